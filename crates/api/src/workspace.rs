@@ -1,0 +1,104 @@
+//! The commands that a front end can give, and the events that it gets back.
+
+use std::sync::Arc;
+
+use async_trait::async_trait;
+use indexmap::IndexMap;
+use serde_json::Value;
+use tokio::sync::{mpsc, oneshot};
+
+use crate::{
+    Agent, Command, CommandInput, Consultation, Error, Event, Export, FileDiff, Lineup, McpStatus,
+    MessageWithParts, NewSession, Notice, Outcome, PermissionReply, PermissionRequest, Place, PromptInput,
+    Provider, QuestionRequest, Selection, Session, SessionFilter, SessionPatch, SessionStatus, ShellInput,
+    Skill, Todo,
+};
+
+pub type Result<T> = std::result::Result<T, Error>;
+
+/// Every event of one directory, in order. The engine never waits for a subscriber, so one that may be slow
+/// drains this into a buffer of its own.
+pub type Events = mpsc::UnboundedReceiver<Arc<Event>>;
+
+/// Resolves when the turn that answers a prompt has ended, after all of its events were sent. Dropping it
+/// does not stop the turn.
+pub type Turn = oneshot::Receiver<Outcome>;
+
+/// One working directory, with its config and its sessions.
+#[async_trait]
+pub trait Workspace: Send + Sync {
+    fn subscribe(&self) -> Events;
+    fn place(&self) -> Place;
+
+    /// What loading the config skipped or doubted.
+    fn notices(&self) -> Vec<Notice>;
+    /// The merged config, with secrets masked.
+    fn config(&self) -> Value;
+    /// The default agent comes first.
+    fn agents(&self) -> Vec<Agent>;
+    /// The user's own, skills, and the built-in `init`, `review`, `auto-advisor` and `red-team`.
+    fn commands(&self) -> Vec<Command>;
+    fn skills(&self) -> Vec<Skill>;
+    /// Reads the whole catalogue, so keep it off the start-up path.
+    fn providers(&self) -> Vec<Provider>;
+    /// Who would answer the next prompt. With no key for any provider it fails with [`Error::NoModel`].
+    fn lineup(&self, session: Option<&str>, selection: &Selection) -> Result<Lineup>;
+    /// Starts the MCP servers if they are not running, and waits for each to answer or fail.
+    async fn mcp(&self) -> IndexMap<String, McpStatus>;
+    /// The project's files relative to the directory, without ignored ones, for completion.
+    async fn files(&self) -> Vec<String>;
+
+    /// The parts of the project's config that are skipped until the user trusts it.
+    fn untrusted(&self) -> Vec<String>;
+    fn trust(&self) -> Result<()>;
+    /// Stores an API key in counsel's private file.
+    fn connect(&self, provider: &str, key: &str) -> Result<()>;
+    /// Keeps a default executor and advisor, each `provider/model`, for projects whose config names none.
+    fn remember(&self, model: &str, advisor: Option<&str>) -> Result<()>;
+
+    fn create_session(&self, new: NewSession) -> Result<Session>;
+    fn session(&self, id: &str) -> Result<Session>;
+    /// The project's sessions, the latest to be updated first.
+    fn sessions(&self, filter: &SessionFilter) -> Result<Vec<Session>>;
+    fn update_session(&self, id: &str, patch: SessionPatch) -> Result<Session>;
+    /// Stops it, and deletes it with its subagents' sessions.
+    async fn delete_session(&self, id: &str) -> Result<()>;
+    /// Copies what comes before the message, or everything.
+    fn fork(&self, id: &str, before: Option<&str>) -> Result<Session>;
+    fn children(&self, id: &str) -> Result<Vec<Session>>;
+    /// Oldest first. Those hidden by an undo that can still be redone are included; see [`Session::revert`].
+    fn messages(&self, id: &str) -> Result<Vec<MessageWithParts>>;
+    fn todos(&self, id: &str) -> Result<Vec<Todo>>;
+    /// What the session changed in the project, or what the turn of one user message did.
+    async fn diff(&self, id: &str, message: Option<&str>) -> Result<Vec<FileDiff>>;
+    fn export(&self, id: &str, sanitize: bool) -> Result<Export>;
+    /// The sessions that are not idle.
+    fn statuses(&self) -> IndexMap<String, SessionStatus>;
+    /// The project's consultations, or those of a session and its subagents, oldest first.
+    fn consultations(&self, session: Option<&str>) -> Result<Vec<Consultation>>;
+
+    /// Returns once the prompt is in the log; a busy session queues it. Text that starts with `@advisor`,
+    /// `/auto-advisor`, `/advisor` or `/red-team` is understood here.
+    async fn prompt(&self, id: &str, input: PromptInput) -> Result<Turn>;
+    async fn command(&self, id: &str, input: CommandInput) -> Result<Turn>;
+    /// Runs the user's own shell command, and shows it to the model with the next prompt.
+    async fn shell(&self, id: &str, input: ShellInput) -> Result<Turn>;
+    async fn compact(&self, id: &str, selection: Selection) -> Result<Turn>;
+    /// Returns once the turn is closed in the log.
+    async fn abort(&self, id: &str) -> Result<()>;
+    /// Undoes files and conversation back to before the user message, or one turn further back.
+    async fn revert(&self, id: &str, message: Option<&str>) -> Result<Session>;
+    /// Redoes one undone turn, or all of them.
+    async fn unrevert(&self, id: &str, all: bool) -> Result<Session>;
+
+    /// Shows the mode and its source, or sets it: `/auto-advisor` without a session. Returns what to tell the
+    /// user.
+    fn auto_advisor(&self, argument: &str) -> Result<String>;
+
+    fn permissions(&self) -> Vec<PermissionRequest>;
+    fn reply_permission(&self, request: &str, reply: PermissionReply, message: Option<String>) -> Result<()>;
+    /// All that wait, those of sessions from before a restart included.
+    fn questions(&self) -> Vec<QuestionRequest>;
+    /// One list of labels or typed words for each question; `None` dismisses the request.
+    async fn reply_question(&self, request: &str, answers: Option<Vec<Vec<String>>>) -> Result<()>;
+}

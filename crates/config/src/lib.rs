@@ -1,0 +1,1 @@
+//! Config layers, agents, permission rules and trust.

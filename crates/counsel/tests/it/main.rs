@@ -1,0 +1,13 @@
+//! The real binary, against the scripted provider.
+
+mod acp;
+mod advisor;
+mod cli;
+mod history;
+mod http;
+mod providers;
+mod setup;
+mod terminal;
+mod tools;
+mod torture;
+mod turns;

@@ -1,0 +1,1 @@
+//! Config, agents, commands, skills and MCP servers as users have them.

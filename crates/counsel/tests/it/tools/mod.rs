@@ -1,0 +1,1 @@
+//! Tools, permissions and undo.

@@ -1,0 +1,1 @@
+//! The loop: retries, compaction and subagents.

@@ -1,0 +1,1 @@
+//! Finds the endpoint, key, limits and prices for a model.

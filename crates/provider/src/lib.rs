@@ -1,0 +1,1 @@
+//! Model protocols, HTTP, retries and the model catalogue.

@@ -1,0 +1,5 @@
+//! The HTTP API, the Agent Client Protocol and the share page.
+
+pub mod acp;
+pub mod http;
+pub mod share;

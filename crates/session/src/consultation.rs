@@ -1,0 +1,246 @@
+//! The entries of a consultation that counsel runs itself, and of the questions that it leads to.
+
+use serde::{Deserialize, Serialize};
+
+use crate::{ModelRef, Pos};
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct ConsultStart {
+    /// The consultation's public id, and that of its part unless `call` is set.
+    pub id: String,
+    /// The assistant message that shows it: a step's, or a new one when the user asked.
+    pub message_id: String,
+    /// The `advisor`, `decide` or `red_team` call that it answers, whose part then shows it.
+    pub call: Option<Pos>,
+    pub trigger: Trigger,
+    pub model: ModelRef,
+    pub subject: Subject,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Trigger {
+    Executor,
+    User,
+    Gate,
+    Plan,
+    Stuck,
+    Done,
+}
+
+impl Trigger {
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::Executor => "executor",
+            Self::User => "user",
+            Self::Gate => "gate",
+            Self::Plan => "plan",
+            Self::Stuck => "stuck",
+            Self::Done => "done",
+        }
+    }
+}
+
+/// The kind of a consultation, with what was asked.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Subject {
+    Guidance { question: Option<String> },
+    Decision(Decision),
+    Manual { question: String },
+    RedTeam { proposal: String },
+}
+
+impl Subject {
+    pub fn kind(&self) -> &'static str {
+        match self {
+            Self::Guidance { .. } => "guidance",
+            Self::Decision(_) => "decision",
+            Self::Manual { .. } => "manual",
+            Self::RedTeam { .. } => "red-team",
+        }
+    }
+}
+
+/// The executor's side of a decision.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Decision {
+    pub question: String,
+    pub context: Option<String>,
+    pub options: Vec<Choice>,
+    pub recommendation: String,
+    pub reason: String,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Choice {
+    pub label: String,
+    pub description: Option<String>,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct ConsultEnd {
+    pub start: Pos,
+    pub reply: Reply,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Reply {
+    Prose(String),
+    Opinion(Opinion),
+    Verdict(Verdict),
+    /// The advisor answered, but not in the required form. It is shown and never acted on.
+    Malformed {
+        text: String,
+        why: String,
+    },
+    Failed(String),
+    Abandoned,
+}
+
+/// The advisor's side of a decision.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Opinion {
+    pub kind: OpinionKind,
+    pub choice: String,
+    /// From 1 to 10.
+    pub confidence: u8,
+    pub reasoning: String,
+    pub evidence: Vec<Citation>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "UPPERCASE")]
+pub enum OpinionKind {
+    Factual,
+    Preference,
+}
+
+impl OpinionKind {
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::Factual => "FACTUAL",
+            Self::Preference => "PREFERENCE",
+        }
+    }
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Citation {
+    pub path: String,
+    pub quote: String,
+    /// counsel found the quote in that file, inside the project.
+    pub verified: bool,
+}
+
+/// A red team's answer. It has no confidence, so no rule about confidence can ever act on it.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Verdict {
+    pub ruling: Ruling,
+    /// The most severe first.
+    pub attacks: Vec<Attack>,
+    pub defense: String,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub enum Ruling {
+    #[serde(rename = "HOLDS")]
+    Holds,
+    #[serde(rename = "HOLDS WITH CAVEATS")]
+    HoldsWithCaveats,
+    #[serde(rename = "FAILS")]
+    Fails,
+}
+
+impl Ruling {
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::Holds => "HOLDS",
+            Self::HoldsWithCaveats => "HOLDS WITH CAVEATS",
+            Self::Fails => "FAILS",
+        }
+    }
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Attack {
+    pub severity: Severity,
+    pub claim: String,
+    pub evidence: Option<String>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Severity {
+    Critical,
+    High,
+    Medium,
+    Low,
+}
+
+impl Severity {
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::Critical => "critical",
+            Self::High => "high",
+            Self::Medium => "medium",
+            Self::Low => "low",
+        }
+    }
+}
+
+/// A choice that is the user's to make. It stays open through cancels and restarts until an [`Answer`], and
+/// it is logged in the root session even when a subagent raised it.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Ask {
+    /// The question's public id.
+    pub id: String,
+    /// The call in this log that waits for the answer, with what the model is told if the turn ends first.
+    pub call: Option<(Pos, String)>,
+    pub matter: Matter,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Matter {
+    Decision {
+        decision: Decision,
+        /// Absent when the advisor was not asked, as when the budget is spent.
+        consultation: Option<Pos>,
+        /// Why the user is asked, in a sentence.
+        why: String,
+    },
+    RedTeam {
+        proposal: String,
+        /// The shell line that the gate holds.
+        action: Option<String>,
+        advisor: Option<ModelRef>,
+        /// Absent when no review took place.
+        reply: Option<Reply>,
+        rebuttal: Option<String>,
+        why: String,
+    },
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Answer {
+    pub ask: Pos,
+    /// An option's label or the user's own words; absent when they dismissed the question.
+    pub text: Option<String>,
+}
+
+/// What the red team did for a session or any of its subagents. Logged in the root session, whose limits
+/// cover them all.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum GateEvent {
+    /// A review is about to be bought.
+    Review,
+    /// The review of this shell line let it through.
+    Cleared(String),
+    /// The review of this shell line did not.
+    Blocked(String),
+    /// This shell line used up the user's "proceed".
+    Proceeded(String),
+}

@@ -1,0 +1,387 @@
+//! The entries of the log. One entry refers to another by its position, never by a public id.
+
+use serde::{Deserialize, Serialize};
+use serde_json::Value;
+
+use crate::{
+    Answer, Ask, Attachment, Block, Charge, ConsultEnd, ConsultStart, GateEvent, ModelRef, Protocol, Tokens,
+    is_default,
+};
+
+/// An entry's index in its log.
+pub type Pos = usize;
+/// Unix time in milliseconds.
+pub type Millis = i64;
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Entry {
+    pub time: Millis,
+    pub body: Body,
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Body {
+    Prompt(Prompt),
+    /// A queued prompt enters the conversation here.
+    Deliver {
+        prompt: Pos,
+    },
+    Context(Context),
+    Reminder(Reminder),
+    Note(Note),
+    StepStart(StepStart),
+    Block(LoggedBlock),
+    StepEnd(StepEnd),
+    ToolStart(ToolStart),
+    ToolEnd(ToolEnd),
+    /// A call that the provider was to run will never get its result.
+    Abandon {
+        call: Pos,
+    },
+    ConsultStart(ConsultStart),
+    ConsultEnd(ConsultEnd),
+    /// The advisor's choice became the result of `decide`. `count` is its number in the session, from 1.
+    AutoExecute {
+        consultation: Pos,
+        count: u32,
+    },
+    Gate(GateEvent),
+    Ask(Ask),
+    Answer(Answer),
+    Charge(Charge),
+    Setting(Setting),
+    Repair(Repair),
+    Compaction(Compaction),
+    Snapshot(Snapshot),
+    /// Hides the prompt at `to` and all that follows it; `None` brings everything back. The point can move
+    /// until the conversation goes on, which makes it final.
+    Revert {
+        to: Option<Pos>,
+    },
+    TurnEnd(Outcome),
+    /// What comes before was copied from the session `origin`, which keeps its cost and its record.
+    Fork {
+        origin: String,
+    },
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Prompt {
+    pub message_id: String,
+    pub parts: Vec<PromptPart>,
+    pub agent: String,
+    pub model: ModelRef,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub variant: Option<String>,
+    /// A client's addition to the system text.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub system: Option<String>,
+    /// Tools that a client switched on or off.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub tools: Vec<(String, bool)>,
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub delivery: Delivery,
+}
+
+impl Prompt {
+    /// What the user typed, without what counsel added.
+    pub fn typed(&self) -> String {
+        let typed = self.parts.iter().filter_map(|part| match &part.content {
+            PromptContent::Text(text) => Some(text.as_str()),
+            _ => None,
+        });
+        typed.collect::<Vec<_>>().join("\n")
+    }
+}
+
+/// When a prompt enters the model's conversation.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Delivery {
+    #[default]
+    Now,
+    /// At the [`Body::Deliver`] that names it.
+    Queued,
+    /// It is for counsel itself, such as `/auto-advisor` or a request to compact.
+    Never,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct PromptPart {
+    pub id: String,
+    pub content: PromptContent,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum PromptContent {
+    Text(String),
+    /// Text for the model that the user did not type, such as the content of an attached file.
+    Synthetic(String),
+    Media(Attachment),
+    /// Names an attached text file or folder for clients; the model reads it in a `Synthetic` part.
+    File {
+        mime: String,
+        url: String,
+        filename: Option<String>,
+    },
+    /// Work that goes straight to a subagent.
+    Subtask {
+        agent: String,
+        description: String,
+        prompt: String,
+    },
+    Compaction {
+        auto: bool,
+    },
+}
+
+/// All that a request holds besides the messages. Logged whenever it changes.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct Context {
+    pub system: String,
+    pub tools: Vec<ToolSpec>,
+    pub native_advisor: Option<NativeAdvisor>,
+    /// Native advice replays as the provider's own blocks, not as text.
+    pub advice_blocks: bool,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct ToolSpec {
+    pub name: String,
+    pub description: String,
+    /// A JSON Schema whose root is an object.
+    pub parameters: Value,
+}
+
+/// The definition of Anthropic's server-side advisor tool.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct NativeAdvisor {
+    /// The model's id on the wire.
+    pub model: String,
+    pub max_uses: u32,
+    pub max_tokens: u32,
+    /// `5m` or `1h`.
+    pub caching: Option<String>,
+}
+
+/// Text for the model alone, which stays in the conversation for good.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Reminder {
+    pub text: String,
+    /// The call whose result carries it. User text in mid-turn would reset the provider's count of advisor
+    /// uses, and is refused while an advisor call is pending.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub inside: Option<Pos>,
+}
+
+/// counsel's own reply to a prompt, for the user alone.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Note {
+    pub id: String,
+    /// The assistant message that shows it: an existing one, or else a new one.
+    pub message_id: String,
+    pub prompt: Pos,
+    pub text: String,
+}
+
+/// A model request is about to be sent. One step is one assistant message.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct StepStart {
+    /// The id of the part that opens the message.
+    pub id: String,
+    pub message_id: String,
+    /// The prompt that it answers.
+    pub prompt: Pos,
+    pub agent: String,
+    pub model: ModelRef,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub variant: Option<String>,
+    /// Absent when counsel sent no request: an imported step, or a call that the user made.
+    pub protocol: Option<Protocol>,
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub purpose: Purpose,
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Purpose {
+    #[default]
+    Work,
+    /// The answer to a failed red team. Its calls are never run.
+    Rebuttal,
+    /// Writes a summary. It is never replayed; the [`Compaction`] that follows it is.
+    Compaction,
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct LoggedBlock {
+    /// The part's public id.
+    pub id: String,
+    pub step: Pos,
+    /// When it began to stream.
+    pub started: Millis,
+    pub block: Block,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct StepEnd {
+    /// The id of the part that closes the message.
+    pub id: String,
+    pub step: Pos,
+    pub ending: Ending,
+    /// The executor's last pass, which is the size of the context.
+    pub tokens: Tokens,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Ending {
+    /// The response came whole.
+    Finished(Stop),
+    /// It broke off and is not asked for again. Its text and advice replay; its calls never run.
+    Interrupted(Failure),
+    /// Nothing of it replays or runs.
+    Discarded(Failure),
+}
+
+/// Why a model stopped.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Stop {
+    Done,
+    ToolCalls,
+    /// The provider paused a call of its own, and resumes it on the next request.
+    Pause,
+    /// The output limit cut the response.
+    Length,
+    /// The context window cut the response.
+    ContextFull,
+    /// A reason that we do not know, treated as `Done`.
+    Other(String),
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Failure {
+    pub kind: FailureKind,
+    pub message: String,
+    /// The HTTP status, if a provider refused.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub status: Option<u16>,
+}
+
+impl Failure {
+    pub fn new(kind: FailureKind, message: impl Into<String>) -> Self {
+        Self { kind, message: message.into(), status: None }
+    }
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum FailureKind {
+    Api,
+    Auth,
+    /// A cancel or a crash.
+    Aborted,
+    OutputLength,
+    ContextOverflow,
+    ContentFilter,
+    Other,
+}
+
+/// A call is about to run.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct ToolStart {
+    pub call: Pos,
+    pub title: String,
+    /// For clients: an object, or null.
+    #[serde(default, skip_serializing_if = "Value::is_null")]
+    pub metadata: Value,
+}
+
+/// A call's result. A call that never ran has one too, with no [`ToolStart`] before it.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct ToolEnd {
+    pub call: Pos,
+    pub status: ToolStatus,
+    /// What the model is told.
+    pub output: String,
+    #[serde(default, skip_serializing_if = "String::is_empty")]
+    pub title: String,
+    /// For clients: an object, or null.
+    #[serde(default, skip_serializing_if = "Value::is_null")]
+    pub metadata: Value,
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub attachments: Vec<Attachment>,
+    /// The files whose content the model now knows.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub seen: Vec<FileStamp>,
+}
+
+impl ToolEnd {
+    pub fn new(call: Pos, status: ToolStatus, output: impl Into<String>) -> Self {
+        let (title, attachments, seen) = Default::default();
+        Self { call, status, output: output.into(), title, metadata: Value::Null, attachments, seen }
+    }
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum ToolStatus {
+    Completed,
+    Failed,
+    /// Held back by a rule, the user or the end of the turn, so it had no effect.
+    NotRun,
+    /// Cancelled or lost while it ran, so it may have had part of its effect.
+    Interrupted,
+}
+
+/// Identifies the content of a file at one time.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct FileStamp {
+    pub path: String,
+    pub stamp: String,
+}
+
+/// A choice that holds for the rest of the session.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Setting {
+    /// The advisor in place of the configured one; `None` switches it off.
+    Advisor(Option<ModelRef>),
+}
+
+/// A provider refused something stored, which from now on is left out of all that came before.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Repair {
+    Advice,
+    Reasoning,
+}
+
+/// From here on the model reads `summary` in place of everything before `keep_from`.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Compaction {
+    pub summary: String,
+    pub keep_from: Pos,
+}
+
+/// The project's files as a git tree. Only a turn that ran a tool able to change them has these.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Snapshot {
+    Before(String),
+    After(String),
+}
+
+/// How a turn ended.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Outcome {
+    Finished,
+    /// It needs the user: a decision or a permission, named in the text.
+    Stopped(String),
+    Cancelled,
+    Failed(Failure),
+}

@@ -1,0 +1,38 @@
+//! The session log and the pure folds over it: what the model sees, what it cost, and what happens next.
+//!
+//! Nothing here does I/O or reads a clock. The serialised form of [`Entry`] is the store's format, so a
+//! field may be added with a default, and never renamed or removed.
+
+mod block;
+mod consultation;
+pub mod conversation;
+mod entry;
+pub mod fork;
+mod header;
+mod log;
+mod model;
+mod money;
+pub mod record;
+pub mod recovery;
+mod steps;
+pub mod turn;
+
+pub use block::{Advice, Attachment, Block, Meaning, ToolCall};
+pub use consultation::{
+    Answer, Ask, Attack, Choice, Citation, ConsultEnd, ConsultStart, Decision, GateEvent, Matter, Opinion,
+    OpinionKind, Reply, Ruling, Severity, Subject, Trigger, Verdict,
+};
+pub use entry::{
+    Body, Compaction, Context, Delivery, Ending, Entry, Failure, FailureKind, FileStamp, LoggedBlock, Millis,
+    NativeAdvisor, Note, Outcome, Pos, Prompt, PromptContent, PromptPart, Purpose, Reminder, Repair, Setting,
+    Snapshot, StepEnd, StepStart, Stop, ToolEnd, ToolSpec, ToolStart, ToolStatus,
+};
+pub use header::{Header, Summary};
+pub use log::Log;
+pub use model::{ModelRef, Protocol};
+pub use money::{Charge, Price, Role, Spend, Tokens};
+pub use steps::Step;
+
+fn is_default<T: Default + PartialEq>(value: &T) -> bool {
+    *value == T::default()
+}

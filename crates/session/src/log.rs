@@ -1,0 +1,212 @@
+//! The log itself, and which of its entries an undo has hidden.
+
+use crate::{
+    Ask, Body, Context, Delivery, Entry, LoggedBlock, Meaning, ModelRef, Pos, Prompt, Setting, StepStart,
+    Summary, ToolCall,
+};
+
+/// A session's entries. It only grows.
+#[derive(Clone, Debug, Default)]
+pub struct Log {
+    entries: Vec<Entry>,
+    /// Entries of turns that were undone for good.
+    undone: Vec<bool>,
+    /// The first entry hidden by an undo that can still be redone.
+    revert: Option<Pos>,
+    summary: Summary,
+}
+
+/// Whether an entry takes the conversation on, after which nothing can be redone.
+pub(crate) fn settles_revert(body: &Body) -> bool {
+    matches!(body, Body::Prompt(_))
+}
+
+impl FromIterator<Entry> for Log {
+    fn from_iter<I: IntoIterator<Item = Entry>>(entries: I) -> Self {
+        let mut log = Self::default();
+        for entry in entries {
+            log.push(entry);
+        }
+        log
+    }
+}
+
+impl Log {
+    pub fn push(&mut self, entry: Entry) -> Pos {
+        let pos = self.entries.len();
+        if let Body::Revert { to } = entry.body {
+            self.revert = to.filter(|&to| to < pos).map(|to| self.entrance(to));
+        } else if settles_revert(&entry.body)
+            && let Some(from) = self.revert.take()
+        {
+            self.undone[from..].fill(true);
+            for (undone, entry) in self.undone.iter_mut().zip(&self.entries).skip(from) {
+                *undone &= !outlives_undo(&entry.body);
+            }
+            for pos in from..pos {
+                if let Body::Deliver { prompt } = self.entries[pos].body
+                    && let Some(undone) = self.undone.get_mut(prompt)
+                {
+                    *undone = true;
+                }
+            }
+        }
+        self.summary.add(&self.entries, &entry);
+        self.entries.push(entry);
+        self.undone.push(false);
+        pos
+    }
+
+    pub fn entries(&self) -> &[Entry] {
+        &self.entries
+    }
+
+    pub fn len(&self) -> usize {
+        self.entries.len()
+    }
+
+    pub fn is_empty(&self) -> bool {
+        self.entries.is_empty()
+    }
+
+    pub fn summary(&self) -> &Summary {
+        &self.summary
+    }
+
+    pub fn body(&self, pos: Pos) -> Option<&Body> {
+        self.entries.get(pos).map(|entry| &entry.body)
+    }
+
+    /// Where the prompt at `prompt` entered the conversation.
+    pub fn entrance(&self, prompt: Pos) -> Pos {
+        if self.prompt(prompt).is_none_or(|prompt| prompt.delivery != Delivery::Queued) {
+            return prompt;
+        }
+        let delivers =
+            |&pos: &Pos| matches!(self.entries[pos].body, Body::Deliver { prompt: p } if p == prompt);
+        (prompt..self.len()).find(delivers).unwrap_or(prompt)
+    }
+
+    /// The first entry hidden by an undo that can still be redone.
+    pub fn revert(&self) -> Option<Pos> {
+        self.revert
+    }
+
+    /// Whether the entry belongs to a turn that was undone and can no longer be redone.
+    pub fn is_undone(&self, pos: Pos) -> bool {
+        self.undone.get(pos).copied().unwrap_or(false)
+    }
+
+    /// The entries from `from` on that no undo hides.
+    pub fn visible_from(&self, from: Pos) -> impl DoubleEndedIterator<Item = (Pos, &Body)> + Clone {
+        let hidden_from = self.revert.unwrap_or(Pos::MAX);
+        (from..self.len())
+            .map(|pos| (pos, &self.entries[pos].body))
+            .filter(move |&(pos, body)| !self.undone[pos] && (pos < hidden_from || outlives_undo(body)))
+    }
+
+    pub fn visible(&self) -> impl DoubleEndedIterator<Item = (Pos, &Body)> + Clone {
+        self.visible_from(0)
+    }
+
+    /// What this session added itself, undone or not: all of it, unless it is a fork. Spend, limits and the
+    /// record count these.
+    pub fn own(&self) -> impl DoubleEndedIterator<Item = (Pos, &Body)> + Clone {
+        let fork = self.entries.iter().rposition(|entry| matches!(entry.body, Body::Fork { .. }));
+        (fork.map_or(0, |pos| pos + 1)..self.len()).map(|pos| (pos, &self.entries[pos].body))
+    }
+
+    pub fn prompt(&self, pos: Pos) -> Option<&Prompt> {
+        match self.body(pos)? {
+            Body::Prompt(prompt) => Some(prompt),
+            _ => None,
+        }
+    }
+
+    pub fn step_start(&self, pos: Pos) -> Option<&StepStart> {
+        match self.body(pos)? {
+            Body::StepStart(start) => Some(start),
+            _ => None,
+        }
+    }
+
+    pub fn block(&self, pos: Pos) -> Option<&LoggedBlock> {
+        match self.body(pos)? {
+            Body::Block(block) => Some(block),
+            _ => None,
+        }
+    }
+
+    pub fn call(&self, pos: Pos) -> Option<&ToolCall> {
+        match &self.block(pos)?.block.meaning {
+            Meaning::ToolCall(call) => Some(call),
+            _ => None,
+        }
+    }
+
+    /// The prompt that enters the conversation with this entry, and its position.
+    pub fn entering<'a>(&'a self, pos: Pos, body: &'a Body) -> Option<(Pos, &'a Prompt)> {
+        match body {
+            Body::Prompt(prompt) if prompt.delivery == Delivery::Now => Some((pos, prompt)),
+            Body::Deliver { prompt } => Some((*prompt, self.prompt(*prompt)?)),
+            _ => None,
+        }
+    }
+
+    /// The latest prompt to have entered the conversation.
+    pub fn last_prompt(&self) -> Option<(Pos, &Prompt)> {
+        self.visible().rev().find_map(|(pos, body)| self.entering(pos, body))
+    }
+
+    /// The entries since the latest prompt entered the conversation, with that one.
+    pub fn turn(&self) -> impl DoubleEndedIterator<Item = (Pos, &Body)> + Clone {
+        self.visible_from(self.last_prompt().map_or(0, |(pos, _)| self.entrance(pos)))
+    }
+
+    /// The prompts that still wait to enter the conversation, oldest first.
+    pub fn queued(&self) -> Vec<Pos> {
+        let mut queued = Vec::new();
+        for (pos, entry) in self.entries.iter().enumerate() {
+            match &entry.body {
+                Body::Prompt(prompt) if prompt.delivery == Delivery::Queued => queued.push(pos),
+                Body::Deliver { prompt } => queued.retain(|waiting| waiting != prompt),
+                _ => {}
+            }
+        }
+        queued
+    }
+
+    /// The system text and tools of the latest request.
+    pub fn context(&self) -> Option<&Context> {
+        self.visible().rev().find_map(|(_, body)| match body {
+            Body::Context(context) => Some(context),
+            _ => None,
+        })
+    }
+
+    /// The advisor that the user chose for this session, if they did; `Some(None)` means off.
+    pub fn chosen_advisor(&self) -> Option<Option<&ModelRef>> {
+        self.entries.iter().rev().find_map(|entry| match &entry.body {
+            Body::Setting(Setting::Advisor(model)) => Some(model.as_ref()),
+            _ => None,
+        })
+    }
+
+    /// The decisions and reviews that wait for the user, oldest first.
+    pub fn open_asks(&self) -> Vec<(Pos, &Ask)> {
+        let mut open = Vec::new();
+        for (pos, entry) in self.entries.iter().enumerate() {
+            match &entry.body {
+                Body::Ask(ask) => open.push((pos, ask)),
+                Body::Answer(answer) => open.retain(|(ask, _)| *ask != answer.ask),
+                _ => {}
+            }
+        }
+        open
+    }
+}
+
+/// An undo takes back conversation, not what a provider refused.
+fn outlives_undo(body: &Body) -> bool {
+    matches!(body, Body::Repair(_))
+}

@@ -1,0 +1,222 @@
+//! Every consultation of a session in one form, whichever transport carried it.
+
+use rust_decimal::Decimal;
+
+use crate::{
+    Advice, Body, Log, Matter, Meaning, Millis, ModelRef, Pos, Reply, Spend, Step, Subject, Trigger,
+};
+
+static NATIVE_SUBJECT: Subject = Subject::Guidance { question: None };
+
+#[derive(Clone, Debug)]
+pub struct Consultation<'a> {
+    /// Its native call, or its start.
+    pub pos: Pos,
+    pub id: &'a str,
+    pub time: Millis,
+    pub ended: Option<Millis>,
+    pub model: ModelRef,
+    pub native: bool,
+    pub trigger: Trigger,
+    pub subject: &'a Subject,
+    /// Absent while it runs.
+    pub reply: Option<Heard<'a>>,
+    pub spend: Spend,
+    /// Its number among the session's auto-executions.
+    pub auto_executed: Option<u32>,
+    pub asked_user: bool,
+    /// What the user answered, if they were asked about this decision.
+    pub answer: Option<&'a str>,
+}
+
+/// How a consultation ended.
+#[derive(Clone, Copy, Debug)]
+pub enum Heard<'a> {
+    Native(&'a Advice),
+    Portable(&'a Reply),
+}
+
+impl Consultation<'_> {
+    /// `completed`, `failed`, `abandoned` or `malformed`; `None` while it runs.
+    pub fn status(&self) -> Option<&'static str> {
+        Some(match self.reply? {
+            Heard::Native(Advice::Error(_)) | Heard::Portable(Reply::Failed(_)) => "failed",
+            Heard::Portable(Reply::Abandoned) => "abandoned",
+            Heard::Portable(Reply::Malformed { .. }) => "malformed",
+            _ => "completed",
+        })
+    }
+
+    /// What the advisor said, if it can be read.
+    pub fn advice(&self) -> Option<String> {
+        match self.reply? {
+            Heard::Native(Advice::Readable(text)) => Some(text.clone()),
+            Heard::Native(_) => None,
+            Heard::Portable(reply) => reply.text(),
+        }
+    }
+
+    /// `None` when a price was unknown or usage was lost.
+    pub fn cost(&self) -> Option<Decimal> {
+        (!self.spend.partial).then_some(self.spend.total)
+    }
+
+    /// For a decision `auto-executed` or `asked-user`, and for a red team its verdict.
+    pub fn outcome(&self) -> Option<&'static str> {
+        match self.reply {
+            Some(Heard::Portable(Reply::Verdict(verdict))) => Some(verdict.ruling.name()),
+            _ if self.auto_executed.is_some() => Some("auto-executed"),
+            _ => self.asked_user.then_some("asked-user"),
+        }
+    }
+}
+
+impl Reply {
+    /// The reply as plain text, if the advisor said anything.
+    pub fn text(&self) -> Option<String> {
+        let mut lines = Vec::new();
+        match self {
+            Self::Prose(text) | Self::Malformed { text, .. } => lines.push(text.clone()),
+            Self::Opinion(opinion) => {
+                let (kind, confidence) = (opinion.kind.name(), opinion.confidence);
+                lines.push(format!("{} ({kind}, confidence {confidence}/10)", opinion.choice));
+                lines.push(opinion.reasoning.clone());
+                lines.extend(opinion.evidence.iter().map(|citation| {
+                    let check = if citation.verified { "checked" } else { "NOT FOUND" };
+                    format!("- {}: \"{}\" ({check})", citation.path, citation.quote)
+                }));
+            }
+            Self::Verdict(verdict) => {
+                lines.push(format!("Verdict: {}", verdict.ruling.name()));
+                lines.extend(verdict.attacks.iter().enumerate().map(|(index, attack)| {
+                    let evidence = attack.evidence.as_ref().map(|text| format!(" (Evidence: {text})"));
+                    let (number, severity) = (index + 1, attack.severity.name());
+                    format!("{number}. [{severity}] {}{}", attack.claim, evidence.unwrap_or_default())
+                }));
+                lines.push(format!("Strongest defense: {}", verdict.defense));
+            }
+            Self::Failed(_) | Self::Abandoned => return None,
+        }
+        Some(lines.join("\n"))
+    }
+}
+
+/// The session's own consultations, oldest first. An undo does not remove any.
+pub fn record(log: &Log) -> Vec<Consultation<'_>> {
+    let from = log.own().next().map_or(log.len(), |(pos, _)| pos);
+    consultations_from(log, from)
+}
+
+/// The consultation whose native call or start is at `pos`.
+pub fn consultation_at(log: &Log, pos: Pos) -> Option<Consultation<'_>> {
+    consultations_from(log, pos).into_iter().next().filter(|found| found.pos == pos)
+}
+
+/// The consultations that began at `from` or later, those that a fork inherited included.
+pub fn consultations_from(log: &Log, from: Pos) -> Vec<Consultation<'_>> {
+    static ABANDONED: Reply = Reply::Abandoned;
+    let mut found: Vec<Consultation<'_>> = Vec::new();
+    for (pos, entry) in log.entries().iter().enumerate().skip(from) {
+        let begin = |id, model, trigger, subject, native| Consultation {
+            pos,
+            id,
+            time: entry.time,
+            ended: None,
+            model,
+            native,
+            trigger,
+            subject,
+            reply: None,
+            spend: Spend::default(),
+            auto_executed: None,
+            asked_user: false,
+            answer: None,
+        };
+        match &entry.body {
+            Body::ConsultStart(start) => {
+                found.push(begin(&start.id, start.model.clone(), start.trigger, &start.subject, false));
+            }
+            Body::Block(logged) if matches!(logged.block.meaning, Meaning::AdvisorCall { .. }) => {
+                found.push(begin(
+                    &logged.id,
+                    native_advisor(log, pos),
+                    Trigger::Executor,
+                    &NATIVE_SUBJECT,
+                    true,
+                ));
+            }
+            body => {
+                let Some(about) = concerns(log, pos) else { continue };
+                let Some(consultation) = found.iter_mut().rev().find(|c| c.pos == about) else { continue };
+                let mut end =
+                    |heard| (consultation.reply, consultation.ended) = (Some(heard), Some(entry.time));
+                match body {
+                    Body::Block(logged) => {
+                        if let Meaning::Advice { advice, .. } = &logged.block.meaning {
+                            end(Heard::Native(advice));
+                        }
+                    }
+                    Body::Abandon { .. } => end(Heard::Portable(&ABANDONED)),
+                    Body::ConsultEnd(ended) => end(Heard::Portable(&ended.reply)),
+                    Body::Charge(charge) => consultation.spend += charge,
+                    Body::AutoExecute { count, .. } => consultation.auto_executed = Some(*count),
+                    Body::Ask(_) => consultation.asked_user = true,
+                    Body::Answer(answer) => consultation.answer = answer.text.as_deref(),
+                    _ => {}
+                }
+            }
+        }
+    }
+    found
+}
+
+/// The consultation that the entry at `pos` ends, pays for or follows from.
+pub fn concerns(log: &Log, pos: Pos) -> Option<Pos> {
+    match log.body(pos)? {
+        Body::Block(logged) => match &logged.block.meaning {
+            Meaning::Advice { id, .. } => native_call(log, id, pos),
+            _ => None,
+        },
+        Body::Abandon { call } => Some(*call),
+        Body::ConsultEnd(end) => Some(end.start),
+        Body::Charge(charge) => charge.consultation,
+        Body::AutoExecute { consultation, .. } => Some(*consultation),
+        Body::Ask(ask) => match ask.matter {
+            Matter::Decision { consultation, .. } => consultation,
+            Matter::RedTeam { .. } => None,
+        },
+        Body::Answer(answer) if answer.ask < pos => concerns(log, answer.ask),
+        _ => None,
+    }
+}
+
+/// The latest native advisor call with this id before `before`.
+fn native_call(log: &Log, id: &str, before: Pos) -> Option<Pos> {
+    (0..before).rev().find(|&pos| {
+        log.block(pos)
+            .is_some_and(|b| matches!(&b.block.meaning, Meaning::AdvisorCall { id: call } if call == id))
+    })
+}
+
+/// The native calls for which `step` brought advice, in order. An error result is not billed, so it has none.
+pub fn answered_calls(log: &Log, step: &Step<'_>) -> Vec<Pos> {
+    let calls = step.blocks.iter().filter_map(|(pos, block)| match &block.meaning {
+        Meaning::Advice { advice: Advice::Error(_), .. } => None,
+        Meaning::Advice { id, .. } => native_call(log, id, *pos),
+        _ => None,
+    });
+    calls.collect()
+}
+
+/// The model that was on offer when the native call at `call` was made.
+pub fn native_advisor(log: &Log, call: Pos) -> ModelRef {
+    let provider =
+        log.block(call).and_then(|block| log.step_start(block.step)).map(|step| &step.model.provider);
+    let offered = (0..call).rev().find_map(|pos| match log.body(pos)? {
+        Body::Context(context) if log.is_undone(call) || !log.is_undone(pos) => {
+            context.native_advisor.as_ref()
+        }
+        _ => None,
+    });
+    ModelRef::new(provider.map_or("anthropic", String::as_str), offered.map_or("unknown", |tool| &tool.model))
+}

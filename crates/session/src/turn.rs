@@ -1,0 +1,162 @@
+//! What happens next in a turn, decided from the log alone.
+
+use crate::{Body, Failure, FailureKind, Log, Pos, Purpose, Reminder, Step, Stop, ToolStatus};
+
+/// How often a turn resumes a paused response.
+pub const MOST_RESUMPTIONS: usize = 3;
+/// How often a turn asks the model to go on after the output limit cut it off.
+pub const MOST_CONTINUATIONS: usize = 2;
+/// The number of identical calls in one response at which `doom_loop` is asked.
+const REPEATS_IN_A_RESPONSE: usize = 3;
+/// The same, for calls in a row that all gave the same result. It leaves room for the `stuck` checkpoint.
+const REPEATS_IN_A_ROW: usize = 5;
+
+const CUT_OFF: &str = "Your response was cut off. Go on from where it stopped, in smaller pieces.";
+const GO_ON: &str = "Go on.";
+const LAST_STEP: &str = "This is your last step in this turn, and no more tool calls will be run. \
+                         Say what you did, what is left, and what you would do next.";
+
+#[derive(Debug, PartialEq)]
+pub enum Next {
+    /// Send a request; anything about it may have changed since the last one.
+    Request,
+    /// Send a request with the same model, system text and tools, since the provider owes a result.
+    Resume,
+    RunCalls(Vec<Pos>),
+    /// Answer these calls with the text, and do not run them.
+    SkipCalls(Vec<Pos>, &'static str),
+    /// Append this entry and look again.
+    Append(Bookkeeping),
+    /// The model has had its say.
+    Finish,
+    /// The agent has used its `steps`.
+    OutOfSteps,
+    Fail(Failure),
+}
+
+#[derive(Debug, PartialEq)]
+pub enum Bookkeeping {
+    Abandon(Pos),
+    Deliver(Pos),
+    Remind(Reminder),
+}
+
+/// Decides the next move. `most_steps` is the agent's limit on model requests in one turn.
+pub fn next(log: &Log, most_steps: Option<usize>) -> Next {
+    let all = log.turn_steps();
+    let pending = log.pending_calls(&all);
+    let steps: Vec<&Step<'_>> = all.iter().filter(|step| step.replays()).collect();
+    let count =
+        |stops: &[Stop]| steps.iter().filter(|step| step.stop().is_some_and(|s| stops.contains(s))).count();
+    let requests = steps.iter().filter(|step| step.start.protocol.is_some()).count() - count(&[Stop::Pause]);
+    let steps_left = most_steps.map(|most| most.saturating_sub(requests));
+    let last = steps.last().copied();
+    let truncated = last.is_some_and(|step| matches!(step.stop(), Some(Stop::Length | Stop::ContextFull)));
+
+    if let Some(step) = last
+        && let open = step.open_calls()
+        && !open.is_empty()
+    {
+        return if truncated {
+            Next::SkipCalls(
+                open,
+                "Not run: the response was cut off. Make the call again, in smaller pieces.",
+            )
+        } else if step.start.purpose == Purpose::Rebuttal {
+            Next::SkipCalls(open, "Not run: a rebuttal cannot use tools. The user decides what happens next.")
+        } else if steps_left == Some(0) {
+            Next::SkipCalls(open, "Not run: this agent has used all the steps of its turn.")
+        } else {
+            Next::RunCalls(open)
+        };
+    }
+    if let Some(&stale) =
+        pending.iter().find(|&&call| !last.is_some_and(|step| leaves_pending(step, call, log)))
+    {
+        return Next::Append(Bookkeeping::Abandon(stale));
+    }
+    if count(&[Stop::Pause]) > MOST_RESUMPTIONS {
+        let message =
+            format!("The provider paused again after {MOST_RESUMPTIONS} resumptions, so the turn ends.");
+        return Next::Fail(Failure::new(FailureKind::Api, message));
+    }
+    if !pending.is_empty() && steps_left != Some(0) {
+        return Next::Resume;
+    }
+    if let Some(&call) = pending.first() {
+        return Next::Append(Bookkeeping::Abandon(call));
+    }
+    if let Some(&prompt) = log.queued().first() {
+        return Next::Append(Bookkeeping::Deliver(prompt));
+    }
+    if truncated && count(&[Stop::Length, Stop::ContextFull]) > MOST_CONTINUATIONS {
+        let message =
+            "The model keeps running into its output limit. Raise `limit.output` for it, or ask for less.";
+        return Next::Fail(Failure::new(FailureKind::OutputLength, message));
+    }
+
+    let mut reminders =
+        log.visible_from(last.map_or(log.len(), |step| step.pos)).filter_map(|(_, body)| match body {
+            Body::Reminder(reminder) => Some(reminder),
+            _ => None,
+        });
+    let answered = last.is_some_and(|step| step.calls().next().is_none()) && reminders.next().is_none();
+    let unfinished = truncated || last.is_some_and(|step| step.stop() == Some(&Stop::Pause));
+    match (answered, unfinished, steps_left) {
+        (true, false, _) => Next::Finish,
+        (_, _, Some(0)) => Next::OutOfSteps,
+        (true, true, _) => {
+            Next::Append(Bookkeeping::Remind(remind(log, if truncated { CUT_OFF } else { GO_ON })))
+        }
+        (false, _, Some(1)) if !was_told(log, LAST_STEP) => {
+            Next::Append(Bookkeeping::Remind(remind(log, LAST_STEP)))
+        }
+        (false, ..) => Next::Request,
+    }
+}
+
+/// Whether the provider still owes the result of `call` after `last`.
+fn leaves_pending(last: &Step<'_>, call: Pos, log: &Log) -> bool {
+    let Some(made_in) = log.block(call).map(|block| block.step) else { return false };
+    let user_spoke = log.visible_from(call).any(|(_, body)| match body {
+        Body::Reminder(reminder) => reminder.inside.is_none(),
+        Body::Repair(_) | Body::Compaction(_) => true,
+        _ => false,
+    });
+    match last.stop() {
+        _ if user_spoke || made_in > last.pos => false,
+        Some(Stop::Pause) => true,
+        Some(Stop::ToolCalls) => made_in == last.pos && last.calls().next().is_some(),
+        _ => false,
+    }
+}
+
+fn was_told(log: &Log, text: &str) -> bool {
+    log.turn().any(|(_, body)| matches!(body, Body::Reminder(reminder) if reminder.text == text))
+}
+
+/// A reminder for the next request: inside the latest result if that request is the first to carry it, and
+/// otherwise as user text.
+pub fn remind(log: &Log, text: impl Into<String>) -> Reminder {
+    let steps = log.turn_steps();
+    let last = steps.iter().rev().find(|step| step.replays());
+    Reminder { text: text.into(), inside: last.and_then(|step| step.calls().last()).map(|(pos, _)| pos) }
+}
+
+/// Whether the call at `pos` repeats earlier ones so often that the model is going in circles.
+pub fn is_doom_loop(log: &Log, pos: Pos) -> bool {
+    let (Some(block), Some(call)) = (log.block(pos), log.call(pos)) else { return false };
+    let is_same = |other: Pos| {
+        log.call(other).is_some_and(|other| other.name == call.name && other.input == call.input)
+    };
+    if (block.step..=pos).filter(|&other| is_same(other)).count() >= REPEATS_IN_A_RESPONSE {
+        return true;
+    }
+    let mut results = log.turn().rev().filter_map(|(_, body)| match body {
+        Body::ToolEnd(end) if end.status != ToolStatus::Interrupted => Some(end),
+        _ => None,
+    });
+    let Some(latest) = results.next().filter(|end| is_same(end.call)) else { return false };
+    let before = results.take_while(|end| is_same(end.call) && end.output == latest.output);
+    before.take(REPEATS_IN_A_ROW).count() + 2 >= REPEATS_IN_A_ROW
+}

@@ -1,0 +1,1 @@
+//! A scripted model provider and a harness for the binary.

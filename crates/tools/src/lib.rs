@@ -1,0 +1,5 @@
+//! Files, search, shell, snapshots, web and MCP.
+
+pub mod mcp;
+pub mod snapshot;
+pub mod web;

@@ -1,0 +1,1 @@
+//! Snapshots, the web and MCP.

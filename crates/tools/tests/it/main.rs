@@ -1,0 +1,4 @@
+//! The tools, on real files, processes and loopback servers.
+
+mod external;
+mod local;
