@@ -14,6 +14,7 @@ mod model;
 mod money;
 pub mod record;
 pub mod recovery;
+mod size;
 mod steps;
 pub mod turn;
 
@@ -31,6 +32,7 @@ pub use header::{Header, Summary};
 pub use log::Log;
 pub use model::{ModelRef, Protocol};
 pub use money::{Charge, Price, Role, Spend, Tokens};
+pub use size::estimate_tokens;
 pub use steps::Step;
 
 fn is_default<T: Default + PartialEq>(value: &T) -> bool {
