@@ -1,0 +1,114 @@
+//! Starts programs so that they and their descendants end when counsel does, even on SIGKILL.
+//!
+//! Each child leads a new session, so it has no terminal and its process group can be signalled as one. It
+//! also gets a mark in its environment, by which descendants that leave the group are found on Linux. One
+//! small shell, the guardian, is told the groups through a pipe and ends them when that pipe closes.
+
+mod guardian;
+
+use std::io;
+use std::os::unix::process::CommandExt;
+use std::process::{Command, Output, Stdio};
+use std::time::Duration;
+
+use rustix::process::{Pid, Signal, kill_process, kill_process_group, test_kill_process_group};
+
+const MARK: &str = "COUNSEL_JOB";
+/// How long a program gets to clean up, for example to remove its lock files.
+const GRACE: Duration = Duration::from_millis(500);
+
+/// A child and its descendants. Dropping it kills them all.
+#[derive(Debug)]
+#[must_use = "dropping the guard kills the process"]
+pub struct Guard {
+    /// Absent once released.
+    group: Option<Pid>,
+    mark: String,
+}
+
+/// Starts `command` under the guardian. Set its standard streams first.
+pub fn spawn(command: &mut tokio::process::Command) -> io::Result<(tokio::process::Child, Guard)> {
+    let mark = isolate(command.as_std_mut())?;
+    let child = command.spawn()?;
+    let guard = Guard::new(child.id().unwrap_or_default(), mark);
+    Ok((child, guard))
+}
+
+/// As [`spawn`], for code that blocks.
+pub fn spawn_blocking(command: &mut Command) -> io::Result<(std::process::Child, Guard)> {
+    let mark = isolate(command)?;
+    let child = command.spawn()?;
+    let guard = Guard::new(child.id(), mark);
+    Ok((child, guard))
+}
+
+/// Runs `command` to its end with no input, and collects what it prints. Blocks.
+pub fn output(command: &mut Command) -> io::Result<Output> {
+    let command = command.stdin(Stdio::null()).stdout(Stdio::piped()).stderr(Stdio::piped());
+    let (child, guard) = spawn_blocking(command)?;
+    let output = child.wait_with_output()?;
+    guard.release();
+    Ok(output)
+}
+
+#[allow(unsafe_code)]
+fn isolate(command: &mut Command) -> io::Result<String> {
+    let mark = guardian::next_mark()?;
+    command.env(MARK, &mark);
+    // SAFETY: the closure makes one system call, which is async-signal-safe, and does not allocate.
+    unsafe { command.pre_exec(|| Ok(rustix::process::setsid().map(drop)?)) };
+    Ok(mark)
+}
+
+impl Guard {
+    fn new(pid: u32, mark: String) -> Self {
+        let group = i32::try_from(pid).ok().and_then(Pid::from_raw);
+        group.inspect(|&group| guardian::watch(group));
+        Self { group, mark }
+    }
+
+    /// Lets whatever still runs, such as a background job, go on until counsel ends.
+    pub fn release(mut self) {
+        self.group.take().inspect(|&group| guardian::release(group));
+    }
+
+    /// Asks the processes to end, and kills those that have not after half a second. It returns sooner if
+    /// the child is waited for meanwhile.
+    pub async fn terminate(self) {
+        self.signal(Signal::TERM);
+        let deadline = tokio::time::Instant::now() + GRACE;
+        while self.group.is_some_and(is_alive) && tokio::time::Instant::now() < deadline {
+            tokio::time::sleep(Duration::from_millis(5)).await;
+        }
+    }
+
+    fn signal(&self, signal: Signal) {
+        let Some(group) = self.group else { return };
+        // An error means that they are gone already.
+        kill_process_group(group, signal).ok();
+        for pid in marked(&self.mark) {
+            kill_process(pid, signal).ok();
+        }
+    }
+}
+
+impl Drop for Guard {
+    fn drop(&mut self) {
+        self.signal(Signal::KILL);
+        self.group.inspect(|&group| guardian::release(group));
+    }
+}
+
+fn is_alive(group: Pid) -> bool {
+    test_kill_process_group(group).is_ok()
+}
+
+/// The processes that carry `mark`; none on a system without `/proc`.
+fn marked(mark: &str) -> impl Iterator<Item = Pid> {
+    let wanted = format!("{MARK}={mark}");
+    std::fs::read_dir("/proc").into_iter().flatten().flatten().filter_map(move |entry| {
+        let pid = Pid::from_raw(entry.file_name().to_str()?.parse().ok()?)?;
+        let environment = std::fs::read(entry.path().join("environ")).ok()?;
+        environment.split(|&byte| byte == 0).any(|variable| variable == wanted.as_bytes()).then_some(pid)
+    })
+}
