@@ -1,3 +1,60 @@
 //! What a client sees: commands, and the messages, parts and events projected from the log.
+//!
+//! The JSON shapes are OpenCode's. No type has a field for what a provider sent, so encrypted advice and
+//! signatures cannot reach a client.
 
+mod catalog;
+mod consultation;
+mod error;
+mod event;
+pub mod ids;
 pub mod import;
+mod input;
+mod message;
+mod part;
+mod request;
+mod session;
+mod text;
+mod workspace;
+
+pub use catalog::{
+    AdvisorSeat, Agent, AgentMode, CacheCost, Capabilities, Command, CommandSource, Level, Lineup, McpStatus,
+    Modalities, Mode, Model, ModelApi, ModelCost, ModelLimit, Notice, Place, Provider, ProviderSource, Skill,
+};
+pub use consultation::{Consultation, ConsultationKind, ConsultationStatus, Transport};
+pub use counsel_session::{
+    Attack, Choice, Citation, Decision, Millis, Opinion, OpinionKind, Ruling, Severity, Subject, Trigger,
+    Verdict,
+};
+pub use error::{Error, ErrorData, ErrorName, MessageError, Outcome};
+pub use event::{Event, PartAddress};
+pub use input::{
+    CommandInput, NewSession, PartInput, PatchTime, PromptInput, Selection, SessionFilter, SessionPatch,
+    ShellInput,
+};
+pub use message::{
+    AssistantMessage, CacheTokens, Message, MessagePath, MessageTime, MessageWithParts, ModelChoice, Tokens,
+    UserMessage,
+};
+pub use part::{FilePart, Part, PartKind, Span, TextPart, ToolPart, ToolState};
+pub use request::{
+    Dilemma, PermissionAction, PermissionReply, PermissionRequest, PermissionRule, Question, QuestionOption,
+    QuestionRequest, ToolRef,
+};
+pub use session::{
+    Export, FileDiff, FileStatus, Revert, Session, SessionModel, SessionStatus, SessionTime, Share, Todo,
+};
+pub use text::printable;
+pub use workspace::{Events, Result, Turn, Workspace};
+
+/// A JSON object.
+pub type Object = serde_json::Map<String, serde_json::Value>;
+
+/// An exact amount as the number that clients get.
+pub fn dollars(amount: rust_decimal::Decimal) -> f64 {
+    rust_decimal::prelude::ToPrimitive::to_f64(&amount).unwrap_or(f64::MAX)
+}
+
+fn is_default<T: Default + PartialEq>(value: &T) -> bool {
+    *value == T::default()
+}
