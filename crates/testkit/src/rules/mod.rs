@@ -1,0 +1,41 @@
+//! The requests that the real services refuse with HTTP 400.
+//!
+//! Each function takes a request body and returns the refusals that it earns, so a valid request gives none.
+
+mod claude;
+mod messages;
+mod openai;
+mod signature;
+
+use std::collections::HashSet;
+
+pub use messages::{ADVISOR_BETA, Endpoint, messages};
+pub(crate) use messages::{advisor_tool, blocks, content, pending_calls};
+pub use openai::{chat, responses};
+pub use signature::sign;
+
+#[derive(Default)]
+struct Refusals(Vec<String>);
+
+impl Refusals {
+    fn when(&mut self, broken: bool, message: impl ToString) {
+        if broken {
+            self.0.push(message.to_string());
+        }
+    }
+
+    fn check_tool_names<'a>(&mut self, names: impl Iterator<Item = &'a str>) {
+        let mut seen = HashSet::new();
+        for name in names {
+            self.when(
+                !is_identifier(name) || name.len() > 64,
+                format_args!("tool name {name:?} should match pattern '^[a-zA-Z0-9_-]{{1,64}}$'"),
+            );
+            self.when(!seen.insert(name), format_args!("Tool names must be unique: {name}"));
+        }
+    }
+}
+
+fn is_identifier(id: &str) -> bool {
+    !id.is_empty() && id.bytes().all(|byte| byte.is_ascii_alphanumeric() || matches!(byte, b'_' | b'-'))
+}
