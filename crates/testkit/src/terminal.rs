@@ -215,7 +215,7 @@ fn show(mut output: impl Read, display: &Mutex<Display>, keyboard: &Keyboard) {
         display.parser.process(&buffer[..length]);
         display.written.extend(&buffer[..length]);
         let answers = std::mem::take(&mut display.parser.callbacks_mut().0);
-        drop(display);
+        // The display stays locked, so a test that has seen the query cannot type ahead of the answer.
         if !answers.is_empty() {
             drop(lock(keyboard).write_all(answers.as_bytes()));
         }
