@@ -1,0 +1,94 @@
+//! Creating, changing and deleting sessions.
+
+use counsel_session::{Entry, Header, Summary};
+use rusqlite::{Connection, params};
+
+use crate::entries::{Tail, encode};
+use crate::error::Fault;
+use crate::list::{descendants, find};
+use crate::{Error, Result, Store};
+
+/// A session to be created, with the log that it starts from.
+#[derive(Clone, Copy, Debug)]
+pub struct NewSession<'a> {
+    pub header: &'a Header,
+    pub summary: &'a Summary,
+    pub entries: &'a [Entry],
+}
+
+impl Store {
+    /// Creates a session with its first entries, or fails with [`Error::Exists`].
+    pub fn create(&self, header: &Header, summary: &Summary, entries: &[Entry]) -> Result<()> {
+        self.create_all(&[NewSession { header, summary, entries }])
+    }
+
+    /// Creates all of the sessions or none.
+    pub fn create_all(&self, sessions: &[NewSession<'_>]) -> Result<()> {
+        self.database.write(|connection| sessions.iter().try_for_each(|session| insert(connection, session)))
+    }
+
+    /// Changes a header in one step, so that no other process's change is lost, and returns the result. It
+    /// needs no lock. The id stays as it is, and `change` must not use the store.
+    pub fn update_header(&self, id: &str, change: impl FnOnce(&mut Header)) -> Result<Header> {
+        self.database.write(|connection| {
+            let mut header = find(connection, id)?.header;
+            change(&mut header);
+            id.clone_into(&mut header.id);
+            let Header { parent, project, directory, title, .. } = &header;
+            connection
+                .prepare_cached(
+                    "UPDATE sessions SET parent = ?2, project = ?3, directory = ?4, title = ?5, header = ?6
+                     WHERE id = ?1",
+                )?
+                .execute(params![id, parent, project, directory, title.to_lowercase(), encode(&header)?])?;
+            Ok(header)
+        })
+    }
+
+    /// Replaces the header of the session `header.id`.
+    pub fn set_header(&self, header: &Header) -> Result<()> {
+        self.update_header(&header.id, |stored| stored.clone_from(header)).map(drop)
+    }
+
+    /// Deletes a session and its descendants, and returns their headers, the session's own first. Fails with
+    /// [`Error::Locked`] while anyone holds one of their locks, the caller included.
+    pub fn delete(&self, id: &str) -> Result<Vec<Header>> {
+        let (headers, _held_until_committed) = self.database.write(|connection| {
+            let mut headers = vec![find(connection, id)?.header];
+            headers.extend(descendants(connection, id)?.into_iter().map(|session| session.header));
+            let mut locks = Vec::new();
+            for Header { id, .. } in &headers {
+                locks.push(self.lock(id)?);
+                connection.execute(
+                    "DELETE FROM entries WHERE session = (SELECT key FROM sessions WHERE id = ?1)",
+                    [id],
+                )?;
+                connection.execute("DELETE FROM sessions WHERE id = ?1", [id])?;
+            }
+            Ok((headers, locks))
+        })?;
+        Ok(headers)
+    }
+}
+
+fn insert(connection: &Connection, session: &NewSession<'_>) -> Result<(), Fault> {
+    let Header { id, parent, project, directory, title, created, .. } = session.header;
+    let inserted = connection
+        .prepare_cached(
+            "INSERT INTO sessions (id, parent, project, directory, title, updated, header)
+             VALUES (?1, ?2, ?3, ?4, ?5, ?6, ?7) ON CONFLICT (id) DO NOTHING",
+        )?
+        .execute(params![
+            id,
+            parent,
+            project,
+            directory,
+            title.to_lowercase(),
+            created,
+            encode(session.header)?
+        ])?;
+    if inserted == 0 {
+        return Err(Error::Exists(id.clone()).into());
+    }
+    Tail::empty(connection.last_insert_rowid()).extend(connection, session.entries, session.summary)
+}
