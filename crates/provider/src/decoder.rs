@@ -1,0 +1,3 @@
+//! Turns the bytes of a response into events.
+
+pub struct Decoder;
