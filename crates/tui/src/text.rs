@@ -1,0 +1,82 @@
+//! Numbers as people read them, and text that hides nothing. The command line uses these too.
+
+use std::borrow::Cow;
+use std::time::Duration;
+
+use counsel_api::printable;
+
+/// Spells control characters out. What the user is asked to approve must show every character, and
+/// [`printable`] would hide whatever stands inside a sequence.
+pub fn reveal(text: &str) -> Cow<'_, str> {
+    if printable(text).len() == text.len() {
+        return Cow::Borrowed(text);
+    }
+    let mut shown = String::with_capacity(text.len());
+    for c in text.chars() {
+        if printable(c.encode_utf8(&mut [0; 4])).is_empty() {
+            shown.extend(c.escape_default());
+        } else {
+            shown.push(c);
+        }
+    }
+    Cow::Owned(shown)
+}
+
+/// Cents from ten cents up, and enough digits below that for a cheap call not to look free.
+pub fn dollars(amount: f64) -> String {
+    if amount == 0.0 || amount >= 0.1 {
+        return format!("${amount:.2}");
+    }
+    if amount < 0.0001 {
+        return "<$0.0001".into();
+    }
+    let exact = format!("${amount:.4}");
+    exact.strip_suffix("00").or_else(|| exact.strip_suffix('0')).unwrap_or(&exact).to_owned()
+}
+
+/// `0.4s`, `12s`, `3m 05s` or `1h 02m`.
+pub fn duration(elapsed: Duration) -> String {
+    match elapsed.as_secs() {
+        0..10 => format!("{:.1}s", elapsed.as_secs_f64()),
+        seconds @ 10..60 => format!("{seconds}s"),
+        seconds @ 60..3600 => format!("{}m {:02}s", seconds / 60, seconds % 60),
+        seconds => format!("{}h {:02}m", seconds / 3600, seconds % 3600 / 60),
+    }
+}
+
+/// `950`, `12k` or `1.2M`.
+pub fn tokens(count: u64) -> String {
+    match count {
+        0..1000 => count.to_string(),
+        1000..999_500 => format!("{}k", (count + 500) / 1000),
+        _ => format!("{:.1}M", count as f64 / 1e6).replace(".0", ""),
+    }
+}
+
+/// `1 file` or `3 files`.
+pub fn counted(count: usize, noun: &str) -> String {
+    format!("{count} {noun}{}", if count == 1 { "" } else { "s" })
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_command_to_approve_hides_nothing() {
+        assert_eq!(reveal("ls \x1b]; rm x \x07\r"), r"ls \u{1b}]; rm x \u{7}\r");
+    }
+
+    #[test]
+    fn small_amounts_do_not_look_free() {
+        let shown = [0.0, 0.00001, 0.0042, 0.05, 0.031, 0.1234, 12.0].map(dollars);
+        assert_eq!(shown, ["$0.00", "<$0.0001", "$0.0042", "$0.05", "$0.031", "$0.12", "$12.00"]);
+    }
+
+    #[test]
+    fn times_and_counts_are_short() {
+        let times = [400, 12_000, 185_000, 3_720_000].map(|ms| duration(Duration::from_millis(ms)));
+        assert_eq!(times, ["0.4s", "12s", "3m 05s", "1h 02m"]);
+        assert_eq!([950, 12_400, 999_900, 1_240_000].map(tokens), ["950", "12k", "1M", "1.2M"]);
+    }
+}
