@@ -65,13 +65,19 @@ impl Consultation {
         match (self.status, &self.advice, &self.error) {
             _ if self.encrypted => Self::ENCRYPTED.to_owned(),
             (ConsultationStatus::Abandoned, ..) => Self::ABANDONED.to_owned(),
-            (_, Some(advice), Some(why)) => {
-                format!("{advice}\n\nThis reply is malformed: {why}").trim().to_owned()
-            }
+            (_, Some(advice), Some(why)) => Self::malformed(advice, why),
             (_, Some(advice), None) => advice.clone(),
-            (_, None, Some(why)) => format!("The consultation failed: {why}"),
+            (_, None, Some(why)) => Self::failed(why),
             (_, None, None) => String::new(),
         }
+    }
+
+    pub(crate) fn malformed(reply: &str, why: &str) -> String {
+        format!("{reply}\n\nThis reply is malformed: {why}").trim().to_owned()
+    }
+
+    pub(crate) fn failed(why: &str) -> String {
+        format!("The consultation failed: {why}")
     }
 }
 

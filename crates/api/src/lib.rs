@@ -12,6 +12,7 @@ pub mod import;
 mod input;
 mod message;
 mod part;
+pub mod project;
 mod request;
 mod session;
 mod text;

@@ -94,7 +94,7 @@ pub struct AssistantMessage {
     /// The executor's last pass, which is the size of the context.
     #[serde(default)]
     pub tokens: Tokens,
-    /// `stop`, `tool-calls`, `length`, `other`, `error`, or `discarded` for a response that does not count.
+    /// `stop`, `tool-calls`, `length`, `error`, or `discarded` for a response that does not count.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub finish: Option<String>,
     /// Why the turn ended here, if it failed or was cancelled.
@@ -103,6 +103,9 @@ pub struct AssistantMessage {
     /// It is the summary that a compaction wrote.
     #[serde(default, skip_serializing_if = "is_default")]
     pub summary: bool,
+    /// It answers a failed red team. The question or note that follows shows its text beside the attacks.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub rebuttal: bool,
 }
 
 impl AssistantMessage {

@@ -1,0 +1,170 @@
+//! From a session's log to what clients see. Nothing here keeps state, does I/O or reads a clock.
+
+mod consultation;
+mod outline;
+mod question;
+mod render;
+mod sanitize;
+
+use std::path::Path;
+
+use counsel_session::{
+    Body, Failure, FailureKind, Header, Log, Outcome, Pos, Spend, Summary, ToolStatus, record,
+};
+use serde::Deserialize;
+use serde_json::Value;
+
+use self::outline::{Outline, origin};
+pub use self::question::question;
+use self::render::Renderer;
+use crate::{
+    Consultation, Event, Export, MessageError, MessageWithParts, Millis, PartKind, Revert, Session,
+    SessionModel, SessionTime, Share, Todo, Tokens, ToolState, dollars, ids,
+};
+
+/// `family` is the spend of the session together with that of its subagents.
+pub fn session(header: &Header, summary: &Summary, family: Spend) -> Session {
+    let path = Path::new(&header.directory).strip_prefix(&header.project).unwrap_or(Path::new(""));
+    let model = summary.model.as_ref().map(|model| SessionModel {
+        id: model.id.clone(),
+        provider_id: model.provider.clone(),
+        variant: summary.variant.clone(),
+    });
+    Session {
+        id: header.id.clone(),
+        slug: header.id.trim_start_matches("ses_").to_lowercase(),
+        project_id: ids::project(&header.project),
+        directory: header.directory.clone(),
+        path: path.to_string_lossy().into_owned(),
+        parent_id: header.parent.clone(),
+        title: if header.title.is_empty() { "New session".into() } else { header.title.clone() },
+        agent: summary.agent.clone(),
+        model,
+        version: env!("CARGO_PKG_VERSION").into(),
+        cost: dollars(family.total),
+        advisor_cost: dollars(family.advisor),
+        partial: family.partial,
+        tokens: Tokens { total: None, ..family.tokens.into() },
+        time: SessionTime {
+            created: header.created,
+            updated: summary.updated.max(header.created),
+            archived: header.archived,
+        },
+        share: header.share_url.clone().map(|url| Share { url }),
+        metadata: header.metadata.as_object().cloned(),
+        permission: Vec::deserialize(&header.permission).ok(),
+        revert: summary.reverted.clone().map(|message_id| Revert { message_id }),
+    }
+}
+
+/// Oldest first. Those hidden by an undo that can still be redone are included.
+pub fn messages(header: &Header, log: &Log) -> Vec<MessageWithParts> {
+    let renderer = Renderer::new(header, log, 0);
+    Outline::of(log, 0..log.len()).drafts.iter().filter_map(|draft| renderer.whole(draft)).collect()
+}
+
+/// What the entry at `pos`, which was just appended, changed. It reads only the messages that the entry is
+/// about.
+pub fn events_for(header: &Header, log: &Log, pos: Pos) -> Vec<Event> {
+    let Some(entry) = log.entries().get(pos) else { return Vec::new() };
+    let session_id = header.id.clone();
+    let mut events = Vec::new();
+    if matches!(entry.body, Body::Prompt(_)) {
+        let removed = |message_id| Event::MessageRemoved { session_id: session_id.clone(), message_id };
+        events.extend(just_undone(log, pos).into_iter().map(removed));
+    }
+    if let Some(from) = origin(log, pos) {
+        let renderer = Renderer::new(header, log, from);
+        for draft in &Outline::of(log, from..pos + 1).drafts {
+            // A client needs a message before its parts, and a message's last parts before its completion.
+            let info =
+                (draft.touched == pos).then(|| renderer.info(draft)).flatten().map(Event::message_updated);
+            let (before, after) = if draft.opener == pos { (info, None) } else { (None, info) };
+            events.extend(before);
+            let parts = renderer.parts(draft, |slot| slot.touched == pos);
+            events.extend(parts.into_iter().map(|part| Event::part_updated(part, entry.time)));
+            events.extend(after);
+        }
+    }
+    match &entry.body {
+        Body::TurnEnd(outcome) => {
+            let step = outline::last_step(log, pos).and_then(|step| log.step_start(step));
+            let error = turn_error(outcome, step.map_or("", |step| &step.model.provider));
+            events.extend(error.map(|error| Event::SessionError { session_id, error }));
+        }
+        Body::Compaction(_) => events.push(Event::SessionCompacted { session_id }),
+        _ => {}
+    }
+    events
+}
+
+/// The running part of the call at `call`, with `metadata` added for now: live output, or a child session.
+pub fn progress(header: &Header, log: &Log, call: Pos, metadata: Value, time: Millis) -> Option<Event> {
+    let step = log.block(call)?.step;
+    let outline = Outline::of(log, step..log.len());
+    let mut part =
+        Renderer::new(header, log, step).parts(outline.drafts.first()?, |slot| slot.pos == call).pop()?;
+    let PartKind::Tool(tool) = &mut part.kind else { return None };
+    let (ToolState::Running { metadata: shown, .. }, Value::Object(live)) = (&mut tool.state, metadata)
+    else {
+        return None;
+    };
+    shown.extend(live);
+    Some(Event::part_updated(part, time))
+}
+
+/// The list that the latest `todowrite` call left.
+pub fn todos(log: &Log) -> Vec<Todo> {
+    let latest = log.visible().rev().find_map(|(_, body)| match body {
+        Body::ToolEnd(end)
+            if end.status == ToolStatus::Completed && log.call(end.call)?.name == "todowrite" =>
+        {
+            Vec::deserialize(end.metadata.get("todos")?).ok()
+        }
+        _ => None,
+    });
+    latest.unwrap_or_default()
+}
+
+/// The session's own consultations, oldest first, with any that still runs.
+pub fn consultations(header: &Header, log: &Log) -> Vec<Consultation> {
+    record::record(log).iter().map(|recorded| consultation::describe(header, recorded)).collect()
+}
+
+/// `sanitize` keeps the shape, the models and the costs, and removes all that anyone wrote.
+pub fn export(header: &Header, log: &Log, family: Spend, children: Vec<Export>, sanitize: bool) -> Export {
+    let mut export =
+        Export { info: session(header, log.summary(), family), messages: messages(header, log), children };
+    if sanitize {
+        sanitize::export(&mut export);
+    }
+    export
+}
+
+fn turn_error(outcome: &Outcome, provider: &str) -> Option<MessageError> {
+    match outcome {
+        Outcome::Failed(failure) => Some(MessageError::of(failure, provider)),
+        Outcome::Cancelled => {
+            Some(MessageError::of(&Failure::new(FailureKind::Aborted, "The turn was interrupted."), provider))
+        }
+        Outcome::Finished | Outcome::Stopped(_) => None,
+    }
+}
+
+/// The ids of the messages that the prompt at `pos` put beyond redoing.
+fn just_undone(log: &Log, pos: Pos) -> Vec<String> {
+    let since_prompt = (0..pos).rev().take_while(|&earlier| log.prompt(earlier).is_none());
+    let mut reverts = since_prompt.filter_map(|earlier| match log.body(earlier)? {
+        Body::Revert { to } => Some(*to),
+        _ => None,
+    });
+    let Some(to) = reverts.next().flatten() else { return Vec::new() };
+    let undone = (to..pos).filter(|&earlier| log.is_undone(earlier));
+    let ids: indexmap::IndexSet<&str> = undone
+        .filter_map(|earlier| match log.body(earlier)? {
+            Body::Deliver { prompt } => outline::message_id(log, *prompt),
+            _ => outline::message_id(log, earlier),
+        })
+        .collect();
+    ids.into_iter().map(str::to_owned).collect()
+}
