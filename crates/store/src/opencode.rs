@@ -1,1 +1,197 @@
-//! Reads the database of OpenCode.
+//! Reads sessions from OpenCode's database, and writes nothing to it or beside it.
+//!
+//! Only the tables `session`, `message` and `part` are read. Others hold account tokens.
+
+use std::os::unix::ffi::OsStrExt;
+use std::path::{Path, PathBuf};
+use std::time::SystemTime;
+
+use rusqlite::config::DbConfig;
+use rusqlite::types::ValueRef;
+use rusqlite::{Connection, OpenFlags, Row};
+use serde_json::{Map, Value, json};
+
+use crate::database::{BUSY_TIMEOUT, json, text, transaction};
+use crate::error::Fault;
+
+/// A column of `session`, and its place in an export's `info`. Versions of OpenCode differ in which they have.
+const FIELDS: [(&str, &str); 28] = [
+    ("id", "id"),
+    ("slug", "slug"),
+    ("project_id", "projectID"),
+    ("workspace_id", "workspaceID"),
+    ("directory", "directory"),
+    ("path", "path"),
+    ("parent_id", "parentID"),
+    ("title", "title"),
+    ("agent", "agent"),
+    ("model", "model"),
+    ("version", "version"),
+    ("summary_additions", "summary.additions"),
+    ("summary_deletions", "summary.deletions"),
+    ("summary_files", "summary.files"),
+    ("cost", "cost"),
+    ("tokens_input", "tokens.input"),
+    ("tokens_output", "tokens.output"),
+    ("tokens_reasoning", "tokens.reasoning"),
+    ("tokens_cache_read", "tokens.cache.read"),
+    ("tokens_cache_write", "tokens.cache.write"),
+    ("share_url", "share.url"),
+    ("metadata", "metadata"),
+    ("revert", "revert"),
+    ("permission", "permission"),
+    ("time_created", "time.created"),
+    ("time_updated", "time.updated"),
+    ("time_compacting", "time.compacting"),
+    ("time_archived", "time.archived"),
+];
+const JSON_COLUMNS: [&str; 4] = ["model", "metadata", "revert", "permission"];
+
+#[derive(Debug, thiserror::Error)]
+pub enum Error {
+    #[error("OpenCode has no database at {}; if its data is elsewhere, set XDG_DATA_HOME", .0.display())]
+    Absent(PathBuf),
+    #[error("{} changed while it was read; import again to get the rest", .0.display())]
+    Changed(PathBuf),
+    #[error("cannot read {}: {detail}; `opencode export` gives a file that `counsel import` takes", .path.display())]
+    Unreadable { path: PathBuf, detail: String },
+}
+
+/// An open `opencode.db`. OpenCode may be running.
+pub struct Database {
+    path: PathBuf,
+    connection: Connection,
+    /// When the file was last written, if it is read with no locks, so that a later write is noticed.
+    unlocked_since: Option<SystemTime>,
+}
+
+impl Database {
+    pub fn open(file: &Path) -> Result<Self, Error> {
+        let path = file.canonicalize().map_err(|_| Error::Absent(file.to_owned()))?;
+        let has = |suffix: &str| {
+            let mut side = path.clone().into_os_string();
+            side.push(suffix);
+            Path::new(&side).exists()
+        };
+        // A plain read-only connection would create the side files, or write to the `-shm` one.
+        let (options, locked) = match (has("-wal"), has("-shm")) {
+            (true, true) => ("readonly_shm=1", true),
+            (true, false) => ("vfs=unix-none", false),
+            (false, _) => ("immutable=1", false),
+        };
+        let unlocked_since = modified(&path).filter(|_| !locked);
+        let connection = connect(&path, options, locked).map_err(|error| unreadable(&path, error))?;
+        Ok(Self { path, connection, unlocked_since })
+    }
+
+    /// The id of every session, oldest first, which puts a parent before its children.
+    pub fn session_ids(&self) -> Result<Vec<String>, Error> {
+        self.read(|connection| {
+            let mut select = connection
+                .prepare("SELECT id FROM session ORDER BY time_created, parent_id IS NOT NULL, id")?;
+            Ok(select.query_map([], |row| row.get(0))?.collect::<Result<_, _>>()?)
+        })
+    }
+
+    /// A session as `opencode export` prints it: `{info, messages: [{info, parts}]}`.
+    pub fn export(&self, id: &str) -> Result<Value, Error> {
+        self.read(|connection| {
+            let info = connection.query_row_and_then("SELECT * FROM session WHERE id = ?1", [id], info)?;
+            let mut select = connection.prepare_cached(
+                "SELECT id, data FROM message WHERE session_id = ?1 ORDER BY time_created, id",
+            )?;
+            let messages = select.query_and_then([id], |row| message(connection, id, row))?;
+            let messages = messages.collect::<Result<_, _>>()?;
+            Ok(object([("info", info), ("messages", Value::Array(messages))]))
+        })
+    }
+
+    fn read<T>(&self, work: impl FnOnce(&Connection) -> Result<T, Fault>) -> Result<T, Error> {
+        let result = transaction(&self.connection, "BEGIN", work);
+        if self.unlocked_since.is_some_and(|then| Some(then) != modified(&self.path)) {
+            return Err(Error::Changed(self.path.clone()));
+        }
+        result.map_err(|fault| unreadable(&self.path, fault))
+    }
+}
+
+fn connect(path: &Path, options: &str, locked: bool) -> rusqlite::Result<Connection> {
+    let escaped: String = path.as_os_str().as_bytes().iter().map(|byte| format!("%{byte:02x}")).collect();
+    let flags = OpenFlags::SQLITE_OPEN_READ_ONLY | OpenFlags::SQLITE_OPEN_URI;
+    let connection = Connection::open_with_flags(format!("file:{escaped}?{options}"), flags)?;
+    connection.busy_timeout(BUSY_TIMEOUT)?;
+    connection.set_db_config(DbConfig::SQLITE_DBCONFIG_NO_CKPT_ON_CLOSE, true)?;
+    if !locked {
+        // In this mode SQLite indexes the write-ahead log in memory, with no `-shm` file.
+        connection.execute_batch("PRAGMA locking_mode = EXCLUSIVE")?;
+    }
+    Ok(connection)
+}
+
+fn modified(path: &Path) -> Option<SystemTime> {
+    path.metadata().and_then(|file| file.modified()).ok()
+}
+
+fn unreadable(path: &Path, error: impl ToString) -> Error {
+    Error::Unreadable { path: path.to_owned(), detail: error.to_string() }
+}
+
+fn info(row: &Row<'_>) -> Result<Value, Fault> {
+    let mut info = json!({});
+    for (column, place) in FIELDS {
+        let Ok(index) = row.as_ref().column_index(column) else { continue };
+        let value = match row.get_ref(index)? {
+            ValueRef::Integer(number) => number.into(),
+            ValueRef::Real(number) => number.into(),
+            ValueRef::Text(_) if JSON_COLUMNS.contains(&column) => json(row, index)?,
+            ValueRef::Text(text) => String::from_utf8_lossy(text).into(),
+            ValueRef::Null | ValueRef::Blob(_) => continue,
+        };
+        *place.split('.').fold(&mut info, |object, key| &mut object[key]) = value;
+    }
+    Ok(info)
+}
+
+fn message(connection: &Connection, session: &str, row: &Row<'_>) -> Result<Value, Fault> {
+    let id = text(row, 0)?;
+    let mut select =
+        connection.prepare_cached("SELECT id, data FROM part WHERE message_id = ?1 ORDER BY id")?;
+    let parts =
+        select.query_and_then([id], |row| with_ids(row, &[("sessionID", session), ("messageID", id)]))?;
+    let parts = Value::Array(parts.collect::<Result<_, _>>()?);
+    Ok(object([("info", with_ids(row, &[("sessionID", session)])?), ("parts", parts)]))
+}
+
+/// A row of `id` and `data`. OpenCode keeps the ids out of the JSON.
+fn with_ids(row: &Row<'_>, owners: &[(&str, &str)]) -> Result<Value, Fault> {
+    let mut data: Map<String, Value> = serde_json::from_str(&without_lone_surrogates(text(row, 1)?))?;
+    data.insert("id".to_owned(), text(row, 0)?.into());
+    data.extend(owners.iter().map(|&(key, id)| (key.to_owned(), id.into())));
+    Ok(data.into())
+}
+
+/// JavaScript writes half of a surrogate pair, as left by cutting text inside an emoji, as an escape that no
+/// Rust string can hold. Each such escape becomes U+FFFD.
+pub fn without_lone_surrogates(json: &str) -> String {
+    let half = |text: &str| {
+        let unit = u16::from_str_radix(text.strip_prefix("\\u")?.get(..4)?, 16).ok()?;
+        (0xd800..0xe000).contains(&unit).then_some(unit >= 0xdc00)
+    };
+    let (mut clean, mut rest) = (String::with_capacity(json.len()), json);
+    while let Some(start) = rest.find('\\') {
+        let (before, escape) = rest.split_at(start);
+        let (length, replacement) = match half(escape) {
+            Some(false) if half(&escape[6..]) == Some(true) => (12, None),
+            Some(_) => (6, Some("\u{fffd}")),
+            None => (if escape.starts_with("\\\\") { 2 } else { 1 }, None),
+        };
+        clean.extend([before, replacement.unwrap_or(&escape[..length])]);
+        rest = &escape[length..];
+    }
+    clean + rest
+}
+
+/// Unlike `json!`, this moves its values.
+fn object<const N: usize>(fields: [(&str, Value); N]) -> Value {
+    fields.into_iter().collect()
+}
