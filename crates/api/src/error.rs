@@ -87,6 +87,11 @@ impl MessageError {
         Self { name, data: ErrorData { message: message.into(), ..ErrorData::default() } }
     }
 
+    /// The end of a turn that was cancelled.
+    pub fn interrupted() -> Self {
+        Self::new(ErrorName::Aborted, "The turn was interrupted.")
+    }
+
     /// A failure of a request to `provider`.
     pub fn of(failure: &Failure, provider: &str) -> Self {
         let name = match failure.kind {

@@ -9,7 +9,7 @@ mod sanitize;
 use std::path::Path;
 
 use counsel_session::{
-    Body, Failure, FailureKind, Header, Log, Outcome, Pos, Spend, Summary, ToolStatus, record,
+    Body, Header, Log, Outcome, Pos, Spend, Summary, ToolStatus, record,
 };
 use serde::Deserialize;
 use serde_json::Value;
@@ -144,9 +144,7 @@ pub fn export(header: &Header, log: &Log, family: Spend, children: Vec<Export>, 
 fn turn_error(outcome: &Outcome, provider: &str) -> Option<MessageError> {
     match outcome {
         Outcome::Failed(failure) => Some(MessageError::of(failure, provider)),
-        Outcome::Cancelled => {
-            Some(MessageError::of(&Failure::new(FailureKind::Aborted, "The turn was interrupted."), provider))
-        }
+        Outcome::Cancelled => Some(MessageError::interrupted()),
         Outcome::Finished | Outcome::Stopped(_) => None,
     }
 }
