@@ -1,0 +1,47 @@
+//! Slash commands, and what their templates expand to.
+
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub struct Command {
+    pub name: String,
+    pub template: String,
+    pub description: Option<String>,
+    pub agent: Option<String>,
+    pub model: Option<String>,
+    pub variant: Option<String>,
+    /// Whether it runs in a child session. If absent, it does when its agent is a subagent.
+    pub subtask: Option<bool>,
+    pub source: CommandSource,
+    /// False for a template of an untrusted project: its [`Piece::Shell`]s must not run, and its
+    /// [`Piece::File`]s must stay inside the project.
+    pub trusted: bool,
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum CommandSource {
+    BuiltIn,
+    #[default]
+    Config,
+    Skill,
+}
+
+/// A stretch of an expanded template.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum Piece {
+    Text(String),
+    /// A shell line whose output goes here. Arguments in it are quoted.
+    Shell(String),
+    /// What followed an `@`: a file to attach, if there is one of that name. The prompt keeps `@PATH` here.
+    File(String),
+}
+
+impl Command {
+    /// Fills in the arguments. Only the template itself can start a shell insertion.
+    pub fn expand(&self, arguments: &str) -> Vec<Piece> {
+        vec![Piece::Text(format!("{}\n\n{arguments}", self.template))]
+    }
+
+    /// The placeholders that the template uses, such as `$1` and `$ARGUMENTS`.
+    pub fn hints(&self) -> Vec<String> {
+        Vec::new()
+    }
+}

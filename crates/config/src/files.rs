@@ -1,0 +1,120 @@
+//! Reading text files, noticing that they changed, and replacing them in one step.
+
+use std::fs::{self, Metadata};
+use std::io::{self, ErrorKind, Write};
+use std::os::unix::fs::{DirBuilderExt, MetadataExt, PermissionsExt};
+use std::path::{Component, Path, PathBuf};
+
+use crate::ConfigError;
+
+/// The most that a config, Markdown or instruction file may hold.
+pub const MAX_FILE_BYTES: u64 = 1 << 20;
+
+/// The file as it is, or nothing if there is none.
+pub fn read_exact(path: &Path) -> Result<Option<String>, ConfigError> {
+    let metadata = match fs::metadata(path) {
+        Ok(metadata) => metadata,
+        Err(error) if matches!(error.kind(), ErrorKind::NotFound | ErrorKind::NotADirectory) => {
+            return Ok(None);
+        }
+        Err(error) => return Err(ConfigError::unreadable(path, error)),
+    };
+    if !metadata.is_file() {
+        return Err(ConfigError::unreadable(path, "it is not a regular file"));
+    }
+    if metadata.len() > MAX_FILE_BYTES {
+        return Err(ConfigError::unreadable(path, "it is larger than the limit of 1 MiB"));
+    }
+    match fs::read_to_string(path) {
+        Ok(text) => Ok(Some(text)),
+        Err(error) if error.kind() == ErrorKind::InvalidData => {
+            Err(ConfigError::new(path.display(), "is not UTF-8 text", "save it with the UTF-8 encoding"))
+        }
+        Err(error) => Err(ConfigError::unreadable(path, error)),
+    }
+}
+
+/// The file with no BOM and with LF line endings, or nothing if there is none.
+pub fn read(path: &Path) -> Result<Option<String>, ConfigError> {
+    Ok(read_exact(path)?.map(|text| text.trim_start_matches('\u{feff}').replace("\r\n", "\n")))
+}
+
+/// Where a path leads, through links. A part that does not exist is taken as written.
+pub fn resolved(path: &Path) -> PathBuf {
+    let existing = path.ancestors().find_map(|start| Some((start.canonicalize().ok()?, start)));
+    let Some((mut real, start)) = existing else { return path.to_owned() };
+    for component in path.components().skip(start.components().count()) {
+        if component == Component::ParentDir {
+            real.pop();
+        } else {
+            real.push(component);
+        }
+    }
+    real
+}
+
+/// `root` must hold no links.
+pub fn is_inside(root: &Path, path: &Path) -> bool {
+    resolved(path).starts_with(root)
+}
+
+/// Replaces a file in one step, through links and keeping its mode. A new file gets `new_mode`.
+pub fn replace(path: &Path, text: &str, new_mode: u32) -> Result<(), ConfigError> {
+    let write = || -> io::Result<()> {
+        let target = if path.is_symlink() { path.canonicalize()? } else { path.to_owned() };
+        let permissions =
+            fs::metadata(&target).map_or(PermissionsExt::from_mode(new_mode), |m| m.permissions());
+        // A rename would get round the file's own protection.
+        if permissions.readonly() {
+            return Err(io::Error::other("it is read-only"));
+        }
+        let mut file = tempfile::NamedTempFile::new_in(target.parent().unwrap_or(Path::new(".")))?;
+        file.write_all(text.as_bytes())?;
+        file.as_file().set_permissions(permissions)?;
+        file.as_file().sync_all()?;
+        file.persist(target)?;
+        Ok(())
+    };
+    write().map_err(|error| ConfigError::unwritable(path, error))
+}
+
+pub fn create_private_folder(folder: &Path) -> Result<(), ConfigError> {
+    let created = fs::DirBuilder::new().recursive(true).mode(0o700).create(folder);
+    created.map_err(|error| ConfigError::unwritable(folder, error))
+}
+
+/// Every path that a load looked at, the missing ones too, with how it was then.
+#[derive(Clone, Debug, Default)]
+pub struct Watched(Vec<(PathBuf, Option<Stamp>)>);
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+struct Stamp {
+    inode: u64,
+    length: u64,
+    changed: (i64, i64),
+}
+
+impl Stamp {
+    fn of(metadata: &Metadata) -> Self {
+        let changed = (metadata.ctime(), metadata.ctime_nsec());
+        Self { inode: metadata.ino(), length: metadata.len(), changed }
+    }
+}
+
+impl Watched {
+    /// Call it before reading, so that a change in between counts as one.
+    pub fn look(&mut self, path: &Path) -> Option<Metadata> {
+        let metadata = fs::metadata(path).ok();
+        self.0.push((path.to_owned(), metadata.as_ref().map(Stamp::of)));
+        metadata
+    }
+
+    pub fn read(&mut self, path: &Path) -> Result<Option<String>, ConfigError> {
+        self.look(path);
+        read(path)
+    }
+
+    pub fn changed(&self) -> bool {
+        self.0.iter().any(|(path, stamp)| fs::metadata(path).ok().as_ref().map(Stamp::of) != *stamp)
+    }
+}

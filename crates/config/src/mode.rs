@@ -1,0 +1,97 @@
+//! `autoAdvisorMode`, which lives in the project's own config files and nowhere else.
+
+use std::path::{Path, PathBuf};
+
+use serde::Deserialize;
+use serde_json::Value;
+
+use crate::project::{CONFIG_NAMES, dot_folders, folders_down};
+use crate::types::scalar::words;
+use crate::{ConfigError, Environment, files, jsonc};
+
+pub(crate) const KEY: &str = "autoAdvisorMode";
+
+words! {
+    /// What happens when the executor meets a blocking decision.
+    #[derive(Default)]
+    Mode {
+        /// The executor decides alone.
+        #[default]
+        Off = "off",
+        /// The advisor is consulted, and the user decides.
+        Lite = "lite",
+        /// As lite, but a confident factual answer is acted on at once.
+        Full = "full",
+    }
+}
+
+/// The mode in force, and the file that sets it.
+pub fn read(root: &Path, directory: &Path) -> Result<(Mode, Option<PathBuf>), ConfigError> {
+    let Some((path, text, value)) = in_force(&candidates(root, directory))? else {
+        return Ok((Mode::Off, None));
+    };
+    let mode = Mode::deserialize(value).map_err(|error| {
+        let place = format!("{}:{}", path.display(), jsonc::line_of(&text, &[KEY]));
+        ConfigError::new(place, format!("{KEY}: {error}"), "run `counsel advisor mode off`, `lite` or `full`")
+    })?;
+    Ok((mode, Some(path)))
+}
+
+/// Sets the mode in the file whose value is in force, else in an existing project config, else in a new one,
+/// and returns that file. The environment tells which files are the user's global config, which is never written.
+pub fn write(
+    environment: &Environment,
+    root: &Path,
+    directory: &Path,
+    mode: Mode,
+) -> Result<PathBuf, ConfigError> {
+    let candidates = candidates(root, directory);
+    let path = match in_force(&candidates)? {
+        Some((path, ..)) => path,
+        None => {
+            let existing = candidates.into_iter().find(|path| path.exists() && !is_global(environment, path));
+            existing.unwrap_or_else(|| root.join("opencode.jsonc"))
+        }
+    };
+    if is_global(environment, &path) {
+        let hint = "give the project an opencode.jsonc of its own";
+        return Err(ConfigError::new(
+            path.display(),
+            "is global config, where the mode is never written",
+            hint,
+        ));
+    }
+    let text = files::read_exact(&path)?.unwrap_or_default();
+    let edited = jsonc::set(&text, &path.display().to_string(), KEY, &format!("\"{mode}\""))?;
+    if edited != text {
+        files::replace(&path, &edited, 0o644)?;
+    }
+    Ok(path)
+}
+
+/// Highest precedence first.
+fn candidates(root: &Path, directory: &Path) -> Vec<PathBuf> {
+    let folders = folders_down(root, directory).into_iter().chain(dot_folders(root, directory));
+    folders.flat_map(|folder| CONFIG_NAMES.map(|name| folder.join(name))).rev().collect()
+}
+
+fn in_force(candidates: &[PathBuf]) -> Result<Option<(PathBuf, String, Value)>, ConfigError> {
+    for path in candidates {
+        let Some(text) = files::read(path)? else { continue };
+        let mut entries = jsonc::object(&text, &path.display().to_string())?.into_iter();
+        if let Some((_, value)) =
+            entries.rfind(|(key, value)| key.eq_ignore_ascii_case(KEY) && !value.is_null())
+        {
+            return Ok(Some((path.clone(), text, value)));
+        }
+    }
+    Ok(None)
+}
+
+/// Either file may be a link to the other, or both to a third.
+fn is_global(environment: &Environment, path: &Path) -> bool {
+    let folders = [environment.config_dir(), environment.home().join(".opencode"), environment.managed_dir()];
+    let names = || CONFIG_NAMES.into_iter().chain(["config.json"]);
+    let target = files::resolved(path);
+    folders.iter().any(|folder| names().any(|name| files::resolved(&folder.join(name)) == target))
+}

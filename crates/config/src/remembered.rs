@@ -1,0 +1,32 @@
+//! The executor and advisor that the user picked in the interface. They apply where no config names any.
+
+use std::path::PathBuf;
+
+use serde::{Deserialize, Serialize};
+use serde_json::json;
+
+use crate::{ConfigError, Environment, files, jsonc};
+
+/// Both as `provider/model`.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(default)]
+pub struct Remembered {
+    pub model: Option<String>,
+    pub advisor: Option<String>,
+}
+
+pub fn read(environment: &Environment) -> Result<Remembered, ConfigError> {
+    let path = path(environment);
+    let object = jsonc::object(&files::read(&path)?.unwrap_or_default(), &path.display().to_string())?;
+    Remembered::deserialize(object).map_err(|error| ConfigError::unreadable(&path, error))
+}
+
+/// Every loaded config becomes stale.
+pub fn write(environment: &Environment, remembered: &Remembered) -> Result<(), ConfigError> {
+    files::create_private_folder(&environment.data_dir())?;
+    files::replace(&path(environment), &format!("{:#}\n", json!(remembered)), 0o600)
+}
+
+pub fn path(environment: &Environment) -> PathBuf {
+    environment.data_dir().join("defaults.json")
+}

@@ -1,0 +1,131 @@
+//! `provider.ID`: what config says about a provider and its models. Whatever is absent comes from the catalogue.
+
+use indexmap::IndexMap;
+use rust_decimal::Decimal;
+use schemars::JsonSchema;
+use secrecy::SecretString;
+use serde::Deserialize;
+use serde_json::{Map, Value};
+
+use super::scalar::{Timeout, dollars, filled, secret};
+
+#[derive(Clone, Debug, Default, Deserialize, JsonSchema)]
+#[serde(default)]
+pub struct ProviderConfig {
+    /// Selects the wire protocol, such as `@ai-sdk/openai-compatible`.
+    pub npm: Option<String>,
+    pub name: Option<String>,
+    pub id: Option<String>,
+    /// The base URL, unless `options.baseURL` gives one.
+    #[serde(deserialize_with = "filled")]
+    pub api: Option<String>,
+    /// The variables that may hold the key.
+    pub env: Option<Vec<String>>,
+    /// The only models to offer.
+    pub whitelist: Option<Vec<String>>,
+    /// Models not to offer.
+    pub blacklist: Vec<String>,
+    pub options: ProviderOptions,
+    pub models: IndexMap<String, ModelConfig>,
+}
+
+#[derive(Clone, Debug, Default, Deserialize, JsonSchema)]
+#[serde(default, rename_all = "camelCase")]
+pub struct ProviderOptions {
+    #[serde(deserialize_with = "secret")]
+    #[schemars(with = "Option<String>")]
+    pub api_key: Option<SecretString>,
+    /// A bearer token, sent in place of an API key.
+    #[serde(deserialize_with = "secret")]
+    #[schemars(with = "Option<String>")]
+    pub auth_token: Option<SecretString>,
+    /// Includes `/v1`.
+    #[serde(rename = "baseURL", deserialize_with = "filled")]
+    pub base_url: Option<String>,
+    pub headers: IndexMap<String, String>,
+    /// For a whole request.
+    pub timeout: Option<Timeout>,
+    /// Until the response starts.
+    pub header_timeout: Option<Timeout>,
+    /// Between two pieces of a response.
+    pub chunk_timeout: Option<Timeout>,
+    /// Whether this gateway passes Anthropic's advisor tool through.
+    pub native_advisor: Option<bool>,
+    /// Whether to send the session's id as the prompt cache key.
+    pub set_cache_key: Option<bool>,
+    /// Every other key.
+    #[serde(skip)]
+    pub other: Map<String, Value>,
+}
+
+#[derive(Clone, Debug, Default, Deserialize, JsonSchema)]
+#[serde(default)]
+pub struct ModelConfig {
+    /// The id to send, if it differs from the key.
+    pub id: Option<String>,
+    pub name: Option<String>,
+    pub family: Option<String>,
+    pub release_date: Option<String>,
+    pub status: Option<String>,
+    pub limit: ModelLimit,
+    pub cost: Option<ModelCost>,
+    /// Request options, such as `reasoningEffort`.
+    pub options: Map<String, Value>,
+    pub headers: IndexMap<String, String>,
+    /// Named sets of request options. `"disabled": true` removes one.
+    pub variants: IndexMap<String, Map<String, Value>>,
+    pub modalities: Option<Modalities>,
+    /// A protocol or URL for this model alone.
+    pub provider: Option<ModelRoute>,
+    pub attachment: Option<bool>,
+    pub reasoning: Option<bool>,
+    pub temperature: Option<bool>,
+    pub tool_call: Option<bool>,
+    pub experimental: Option<bool>,
+    /// `true`, or `{"field": NAME}` for the field that carries reasoning back.
+    pub interleaved: Option<Value>,
+}
+
+/// In tokens.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Deserialize, JsonSchema)]
+#[serde(default)]
+pub struct ModelLimit {
+    pub context: Option<u64>,
+    pub input: Option<u64>,
+    pub output: Option<u64>,
+}
+
+/// US dollars per million tokens.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Deserialize, JsonSchema)]
+#[serde(default)]
+pub struct ModelCost {
+    #[serde(deserialize_with = "dollars")]
+    #[schemars(with = "Option<f64>")]
+    pub input: Option<Decimal>,
+    #[serde(deserialize_with = "dollars")]
+    #[schemars(with = "Option<f64>")]
+    pub output: Option<Decimal>,
+    #[serde(deserialize_with = "dollars")]
+    #[schemars(with = "Option<f64>")]
+    pub cache_read: Option<Decimal>,
+    #[serde(deserialize_with = "dollars")]
+    #[schemars(with = "Option<f64>")]
+    pub cache_write: Option<Decimal>,
+    /// The rates of a request that reads more than 200,000 tokens.
+    pub context_over_200k: Option<Box<ModelCost>>,
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Eq, Deserialize, JsonSchema)]
+#[serde(default)]
+pub struct Modalities {
+    pub input: Vec<String>,
+    pub output: Vec<String>,
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Eq, Deserialize, JsonSchema)]
+#[serde(default)]
+pub struct ModelRoute {
+    pub npm: Option<String>,
+    #[serde(deserialize_with = "filled")]
+    pub api: Option<String>,
+}
