@@ -8,9 +8,7 @@ mod sanitize;
 
 use std::path::Path;
 
-use counsel_session::{
-    Body, Header, Log, Outcome, Pos, Spend, Summary, ToolStatus, record,
-};
+use counsel_session::{Body, Header, Log, Outcome, Pos, Spend, Summary, ToolStatus, record};
 use serde::Deserialize;
 use serde_json::Value;
 

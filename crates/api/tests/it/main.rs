@@ -1,0 +1,7 @@
+//! The projection, tested with plain logs.
+
+mod consultations;
+mod messages;
+mod plain;
+mod replay;
+mod story;
