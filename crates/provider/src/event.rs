@@ -1,6 +1,6 @@
 //! What a response turns into, whatever its protocol.
 
-use counsel_session::{Block, Failure, Price, Stop, Tokens};
+use counsel_session::{Block, Failure, FailureKind, Price, Stop, Tokens};
 use rust_decimal::Decimal;
 
 use crate::Model;
@@ -54,6 +54,15 @@ pub enum Finish {
     Stopped(Stop),
     /// A refusal or broken output: nothing of the response may be replayed or run.
     Discarded(Failure),
+}
+
+impl Finish {
+    pub(crate) fn refused(reason: Option<&str>) -> Self {
+        let reason = reason.map(|reason| format!(" ({})", reason.trim_end_matches('.'))).unwrap_or_default();
+        let message =
+            format!("The model refused to answer{reason}. Reword the prompt, or choose another model.");
+        Self::Discarded(Failure::new(FailureKind::ContentFilter, message))
+    }
 }
 
 #[derive(Clone, Debug, Default, PartialEq, Eq)]

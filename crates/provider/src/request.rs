@@ -1,10 +1,10 @@
 //! One request to a model, before and after it is encoded.
 
 use bytes::Bytes;
-use counsel_session::conversation::Message;
-use counsel_session::{NativeAdvisor, ToolSpec};
+use counsel_session::conversation::{Input, Message, Output};
+use counsel_session::{NativeAdvisor, Protocol, Tokens, ToolSpec};
 
-use crate::{Endpoint, Model, Options};
+use crate::{Endpoint, Model, Options, chat, messages, responses};
 
 /// Start from [`Request::new`], and set the rest with struct update syntax.
 #[derive(Clone, Copy, Debug)]
@@ -39,6 +39,25 @@ pub enum Cache {
     OneHour,
 }
 
+impl Cache {
+    /// The member that marks the end of a cached prefix.
+    pub(crate) fn control(self) -> Option<&'static str> {
+        match self {
+            Self::Off => None,
+            Self::FiveMinutes => Some(r#""cache_control":{"type":"ephemeral"}"#),
+            Self::OneHour => Some(r#""cache_control":{"type":"ephemeral","ttl":"1h"}"#),
+        }
+    }
+
+    /// `count` tokens written to a cache of this length.
+    pub(crate) fn written(self, count: u64) -> Tokens {
+        match self {
+            Self::OneHour => Tokens { cache_write_1h: count, ..Tokens::default() },
+            _ => Tokens { cache_write: count, ..Tokens::default() },
+        }
+    }
+}
+
 /// A request that no longer borrows the log. A clone shares the bytes.
 #[derive(Clone)]
 pub struct Encoded {
@@ -71,7 +90,47 @@ impl<'a> Request<'a> {
         }
     }
 
-    pub fn encode(&self, _endpoint: &Endpoint) -> Encoded {
-        Encoded { body: Bytes::new(), betas: Vec::new(), cache: self.cache, notices: Vec::new() }
+    /// Writes the request in the endpoint's protocol. `messages` must have been made for that route.
+    pub fn encode(&self, endpoint: &Endpoint) -> Encoded {
+        let mut betas = Vec::new();
+        let (body, notices) = match endpoint.protocol {
+            Protocol::Messages => {
+                betas.extend(self.involves_advisor().then_some(messages::ADVISOR_BETA));
+                messages::encode(self)
+            }
+            Protocol::Chat => chat::encode(self, endpoint.quirks),
+            Protocol::Responses => responses::encode(self, endpoint.quirks),
+        };
+        Encoded { body: body.into(), betas, cache: self.cache, notices }
+    }
+
+    fn involves_advisor(&self) -> bool {
+        let has_advice = |message: &Message<'_>| matches!(message, Message::Assistant(outputs) if outputs.iter().any(|it| matches!(it, Output::Advisor(_))));
+        self.native_advisor.is_some() || (self.advice_blocks && self.messages.iter().any(has_advice))
+    }
+
+    pub(crate) fn offered_tools(&self) -> &'a [ToolSpec] {
+        if self.model.capabilities.tools { self.tools } else { &[] }
+    }
+
+    /// Enough room for most bodies, so that a long history is not copied as it grows.
+    pub(crate) fn capacity(&self) -> usize {
+        const ENVELOPE: usize = 200;
+        let input = |input: &Input<'_>| match input {
+            Input::Text(text) | Input::Result { text, .. } => ENVELOPE + text.len(),
+            Input::Media(attachment) => ENVELOPE + attachment.data.len(),
+        };
+        let output = |output: &Output<'_>| match output {
+            Output::Text { text, .. } => ENVELOPE + text.len(),
+            Output::Call { native, .. } => ENVELOPE + native.map_or(0, |native| native.get().len()),
+            Output::Reasoning { native, .. } | Output::Advisor(native) | Output::Opaque(native) => {
+                native.get().len()
+            }
+        };
+        let sizes = self.messages.iter().map(|message| match message {
+            Message::User(inputs) => inputs.iter().map(input).sum::<usize>(),
+            Message::Assistant(outputs) => outputs.iter().map(output).sum(),
+        });
+        (self.system.len() + self.tools.len() * 2048 + sizes.sum::<usize>()) / 8 * 9 + 1024
     }
 }

@@ -1,0 +1,9 @@
+//! OpenAI Chat Completions, as its many servers speak it.
+
+mod calls;
+mod decode;
+mod encode;
+mod parameters;
+
+pub(crate) use decode::Reader;
+pub(crate) use encode::encode;

@@ -1,0 +1,11 @@
+//! Anthropic Messages.
+
+mod decode;
+mod encode;
+mod parameters;
+mod usage;
+
+pub(crate) use decode::Reader;
+pub(crate) use encode::encode;
+
+pub(crate) const ADVISOR_BETA: &str = "advisor-tool-2026-03-01";
