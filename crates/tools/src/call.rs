@@ -33,7 +33,9 @@ pub enum Effect {
     Read,
     Edit,
     /// `read_only` when every command of the line is known to write nothing.
-    Shell { read_only: bool },
+    Shell {
+        read_only: bool,
+    },
 }
 
 /// A call's result.

@@ -4,15 +4,23 @@
 //! the call needs; the caller judges them, and [`Prepared::run`] does the work. Nothing here reads config.
 
 mod call;
+mod files;
+mod formatter;
 mod limits;
 pub mod mcp;
+mod paths;
 pub mod process;
+mod search;
+mod shell;
 pub mod snapshot;
 mod spec;
 mod toolbox;
 pub mod web;
 
 pub use call::{Effect, Need, Output, Progress, ToolError};
+pub use files::read::{Attached, quote_is_in_file};
+pub use formatter::Formatter;
 pub use limits::{Bounded, Limits};
+pub use search::list_files;
 pub use spec::{parse_input, spec};
-pub use toolbox::*;
+pub use toolbox::{Prepared, Seen, Toolbox, permission_of, specs, uses_patch};

@@ -100,7 +100,10 @@ impl Collector {
             Err(error) => format!("They could not be saved: {error}"),
         };
         let (head, tail) = (String::from_utf8_lossy(&head), String::from_utf8_lossy(tail));
-        let text = format!("{head}\n[Output truncated: {omitted} of {} bytes left out. {rest}]\n\n{tail}", self.bytes);
+        let text = format!(
+            "{head}\n[Output truncated: {omitted} of {} bytes left out. {rest}]\n\n{tail}",
+            self.bytes
+        );
         Bounded { text, truncated: true, spill: spill.ok().map(|(_, path)| path) }
     }
 }

@@ -18,7 +18,11 @@ pub fn spec<T: JsonSchema>(name: &str, description: &str) -> ToolSpec {
     let mut schema = settings.into_generator().into_root_schema_for::<T>();
     schema.remove("description");
     schema.ensure_object().entry("properties").or_insert_with(|| Value::Object(Default::default()));
-    ToolSpec { name: name.to_owned(), description: description.trim().to_owned(), parameters: schema.to_value() }
+    ToolSpec {
+        name: name.to_owned(),
+        description: description.trim().to_owned(),
+        parameters: schema.to_value(),
+    }
 }
 
 /// Removes what costs tokens in every request and tells a model nothing.

@@ -64,7 +64,8 @@ impl Guardian {
         command.args(["-c", include_str!("guardian.sh"), "counsel-guardian", &format!("{MARK}={}", *RUN)]);
         // Without a mark and in its own group, it survives whatever ends counsel, another counsel included.
         command.env_remove(MARK).process_group(0).current_dir("/");
-        self.process = Some(command.stdin(Stdio::piped()).stdout(Stdio::null()).stderr(Stdio::null()).spawn()?);
+        self.process =
+            Some(command.stdin(Stdio::piped()).stdout(Stdio::null()).stderr(Stdio::null()).spawn()?);
         for group in [self.held.as_slice(), &self.released].concat() {
             self.tell('+', group);
         }

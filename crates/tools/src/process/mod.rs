@@ -54,7 +54,8 @@ pub fn output(command: &mut Command) -> io::Result<Output> {
 #[allow(unsafe_code)]
 fn isolate(command: &mut Command) -> io::Result<String> {
     let mark = guardian::next_mark()?;
-    command.env(MARK, &mark);
+    // With the server's password, a command could grant its own permissions.
+    command.env(MARK, &mark).env_remove("OPENCODE_SERVER_PASSWORD");
     // SAFETY: the closure makes one system call, which is async-signal-safe, and does not allocate.
     unsafe { command.pre_exec(|| Ok(rustix::process::setsid().map(drop)?)) };
     Ok(mark)

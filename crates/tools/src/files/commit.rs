@@ -1,0 +1,126 @@
+//! Writes a set of files, each atomically, and either all of them or none.
+
+use std::fs::{self, Permissions};
+use std::io::{self, Write};
+use std::os::unix::fs::{MetadataExt, PermissionsExt, fchown};
+use std::path::{Path, PathBuf};
+use std::sync::{Mutex, PoisonError};
+
+use tempfile::TempPath;
+
+use super::change::cannot_change;
+use super::load_existing;
+use crate::ToolError;
+use crate::paths::resolve;
+
+/// Keeps two sessions of one process from both passing the check and then both writing.
+static WRITING: Mutex<()> = Mutex::new(());
+
+/// One file's content before and after; `None` where it is absent.
+pub struct Change {
+    pub path: PathBuf,
+    /// The file whose mode and owner it gets: itself, or the one that was moved here.
+    pub like: PathBuf,
+    pub before: Option<Vec<u8>>,
+    pub after: Option<Vec<u8>>,
+}
+
+impl Change {
+    pub fn kind(&self) -> &'static str {
+        match (&self.before, &self.after) {
+            (None, _) => "add",
+            (_, None) => "delete",
+            _ => "update",
+        }
+    }
+
+    fn verify(&self) -> io::Result<()> {
+        if resolve(&self.path) != self.path || load_existing(&self.path)? != self.before {
+            return Err(io::Error::other("it changed while the call waited. Read it again"));
+        }
+        // A rename would succeed all the same.
+        if fs::metadata(&self.path).is_ok_and(|metadata| metadata.permissions().readonly()) {
+            return Err(io::Error::other("it is read-only"));
+        }
+        Ok(())
+    }
+}
+
+/// A change whose new content is on disk beside its file.
+struct Staged<'a> {
+    change: &'a Change,
+    content: Option<TempPath>,
+    /// What the file was like, in case it has to be put back.
+    metadata: Option<fs::Metadata>,
+}
+
+pub fn commit(changes: &[Change]) -> Result<(), ToolError> {
+    let _writing = WRITING.lock().unwrap_or_else(PoisonError::into_inner);
+    for change in changes {
+        change.verify().map_err(|error| cannot_change(&change.path, error))?;
+    }
+    let new_folders =
+        changes.iter().flat_map(|change| change.path.ancestors().skip(1).take_while(|up| !up.exists()));
+    let mut new_folders: Vec<&Path> = new_folders.collect();
+    let staged =
+        changes.iter().map(|change| stage(change).map_err(|error| cannot_change(&change.path, error)));
+    staged.collect::<Result<_, _>>().and_then(swap_in).inspect_err(|_| {
+        new_folders.sort_unstable();
+        new_folders.iter().rev().for_each(|folder| drop(fs::remove_dir(folder)));
+    })
+}
+
+fn stage(change: &Change) -> io::Result<Staged<'_>> {
+    let like = fs::metadata(&change.like).ok();
+    let content = change.after.as_ref().map(|content| write_beside(&change.path, content, like.as_ref()));
+    Ok(Staged { change, content: content.transpose()?, metadata: fs::metadata(&change.path).ok() })
+}
+
+fn write_beside(path: &Path, content: &[u8], like: Option<&fs::Metadata>) -> io::Result<TempPath> {
+    let folder = path.parent().unwrap_or(path);
+    fs::create_dir_all(folder)?;
+    let mode = Permissions::from_mode(if like.is_some() { 0o600 } else { 0o666 });
+    let mut file = tempfile::Builder::new().prefix(".counsel-").permissions(mode).tempfile_in(folder)?;
+    file.write_all(content)?;
+    if let Some(like) = like {
+        // Only root may give a file away, and others lose nothing by trying.
+        fchown(file.as_file(), Some(like.uid()), Some(like.gid())).ok();
+        file.as_file().set_permissions(like.permissions())?;
+    }
+    file.as_file().sync_data()?;
+    Ok(file.into_temp_path())
+}
+
+fn swap_in(mut staged: Vec<Staged<'_>>) -> Result<(), ToolError> {
+    // Removals come last, so that a crash in the middle of a move leaves both files, not neither.
+    staged.sort_by_key(|staged| staged.content.is_none());
+    for index in 0..staged.len() {
+        let path = &staged[index].change.path;
+        let Err(error) = put(path, staged[index].content.take()) else { continue };
+        let stuck = staged[..index].iter().filter(|done| done.undo().is_err());
+        let stuck: Vec<_> = stuck.map(|done| done.change.path.to_string_lossy()).collect();
+        if stuck.is_empty() {
+            return Err(cannot_change(path, error));
+        }
+        let (path, stuck) = (path.display(), stuck.join(", "));
+        return Err(ToolError::failed(format!("Cannot change {path}: {error}. These stay changed: {stuck}")));
+    }
+    Ok(())
+}
+
+fn put(path: &Path, content: Option<TempPath>) -> io::Result<()> {
+    match content {
+        Some(content) => Ok(content.persist(path)?),
+        None => fs::remove_file(path),
+    }
+}
+
+impl Staged<'_> {
+    fn undo(&self) -> io::Result<()> {
+        let Change { path, before, .. } = self.change;
+        put(
+            path,
+            before.as_ref().map(|content| write_beside(path, content, self.metadata.as_ref())).transpose()?,
+        )
+    }
+}

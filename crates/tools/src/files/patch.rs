@@ -1,0 +1,216 @@
+//! The `apply_patch` tool, in the format that OpenAI's models are trained on.
+
+use std::io;
+
+use counsel_session::ToolSpec;
+use schemars::JsonSchema;
+use serde::Deserialize;
+
+use super::change::{Draft, Style};
+use super::document::{Document, normalize};
+use super::edit::{line_numbers, overwritten};
+use super::matcher::{Lines, joined};
+use crate::limits::clip;
+use crate::toolbox::Plan;
+use crate::{ToolError, Toolbox};
+
+#[derive(Deserialize, JsonSchema)]
+#[serde(rename_all = "camelCase")]
+pub struct Input {
+    patch_text: String,
+}
+
+pub fn spec() -> ToolSpec {
+    crate::spec::<Input>(
+        "apply_patch",
+        "Add, change, move and delete files. Either the whole patch applies or none of it.\n\n\
+         *** Begin Patch\n*** Add File: new.txt\n+each line\n*** Update File: old.py\n\
+         *** Move to: renamed.py\n@@ def heading():\n unchanged\n-removed\n+added\n\
+         *** Delete File: gone.txt\n*** End Patch\n\n\
+         `Move to` is optional. Start each hunk with `@@`, in the file's order. Give three unchanged lines around \
+         a change, and if that fits several places, put the enclosing function's line after `@@`.",
+    )
+}
+
+enum Operation<'a> {
+    Add(Vec<&'a str>),
+    Delete,
+    Update { move_to: Option<&'a str>, hunks: Vec<Hunk<'a>> },
+}
+
+#[derive(Default)]
+struct Hunk<'a> {
+    /// Lines that come before it, outermost first.
+    headings: Vec<&'a str>,
+    old: Vec<&'a str>,
+    new: Vec<&'a str>,
+    at_end: bool,
+}
+
+pub fn plan(toolbox: &Toolbox, input: &Input) -> Result<Plan, ToolError> {
+    let text = normalize(&input.patch_text);
+    let files =
+        parse(&text).map_err(|cause| ToolError::failed(format!("The patch is not valid: {cause}.")))?;
+    let paths = files.iter().flat_map(|(path, operation)| match operation {
+        Operation::Update { move_to, .. } => [Some(*path), *move_to],
+        _ => [Some(*path), None],
+    });
+    let mut draft =
+        Draft::new(toolbox, paths.flatten().map(|path| toolbox.place(path)).collect(), Style::Patch);
+    let outcome = files.iter().try_for_each(|(path, operation)| {
+        let place = toolbox.place(path);
+        let missing = || io::Error::other("it does not exist");
+        match operation {
+            Operation::Add(lines) => draft.update(&place, |old| overwritten(old, &joined(lines)).map(Some)),
+            Operation::Delete => draft.update(&place, |old| old.map(|_| None).ok_or_else(missing)),
+            Operation::Update { move_to, hunks } => {
+                draft.update(&place, |old| patched(old.ok_or_else(missing)?, hunks).map(Some))?;
+                move_to.map_or(Ok(()), |target| draft.rename(&place, &toolbox.place(target)))
+            }
+        }
+    });
+    Ok(draft.plan(outcome))
+}
+
+/// Text around the markers, such as a code fence, is ignored.
+fn parse(text: &str) -> Result<Vec<(&str, Operation<'_>)>, String> {
+    let mut lines = text.split('\n').zip(1..);
+    lines.find(|(line, _)| line.trim() == "*** Begin Patch").ok_or("`*** Begin Patch` is missing")?;
+    let mut body: Vec<(&str, usize)> = lines.collect();
+    let end = body.iter().rposition(|(line, _)| line.trim() == "*** End Patch");
+    body.truncate(end.ok_or("`*** End Patch` is missing")?);
+    let mut files = Vec::new();
+    for section in body.chunk_by(|_, (line, _)| header(line).is_none()) {
+        // Blank lines between files are layout.
+        let length = section.iter().rposition(|(line, _)| !line.is_empty()).map_or(0, |last| last + 1);
+        let [(first, number), rest @ ..] = &section[..length] else { continue };
+        let (path, mut operation) =
+            header(first).ok_or_else(|| unexpected(first, *number, "a file's header"))?;
+        for &(line, number) in rest {
+            operation.take(line).map_err(|wanted| unexpected(line, number, wanted))?;
+        }
+        if matches!(&operation, Operation::Update { move_to: None, hunks } if hunks.iter().all(Hunk::is_empty))
+        {
+            return Err(format!("the update of {path} has no changes"));
+        }
+        files.push((path, operation));
+    }
+    if files.is_empty() { Err("it names no file".to_owned()) } else { Ok(files) }
+}
+
+fn unexpected(line: &str, number: usize, wanted: &str) -> String {
+    format!("line {number} should be {wanted}, but is `{}`", clip(line, 200))
+}
+
+fn header(line: &str) -> Option<(&str, Operation<'_>)> {
+    let (verb, path) = line.strip_prefix("*** ")?.split_once(" File:")?;
+    let operation = match verb {
+        "Add" => Operation::Add(Vec::new()),
+        "Delete" => Operation::Delete,
+        "Update" => Operation::Update { move_to: None, hunks: Vec::new() },
+        _ => return None,
+    };
+    Some((path.trim(), operation))
+}
+
+impl<'a> Operation<'a> {
+    /// Adds a line of the patch, or says what was expected instead.
+    fn take(&mut self, line: &'a str) -> Result<(), &'static str> {
+        match self {
+            Self::Add(lines) if line.is_empty() => lines.push(line),
+            Self::Add(lines) => lines.push(line.strip_prefix('+').ok_or("a line that starts with `+`")?),
+            Self::Delete => return Err("a file's header"),
+            Self::Update { move_to, hunks } => match line.strip_prefix("*** Move to:") {
+                Some(target) => *move_to = Some(target.trim()),
+                None => {
+                    let is_open = |hunk: &mut Hunk<'_>| hunk.is_empty() || !line.starts_with("@@");
+                    let mut hunk = hunks.pop_if(is_open).unwrap_or_default();
+                    hunk.take(line)?;
+                    hunks.push(hunk);
+                }
+            },
+        }
+        Ok(())
+    }
+}
+
+impl<'a> Hunk<'a> {
+    fn is_empty(&self) -> bool {
+        self.old.is_empty() && self.new.is_empty()
+    }
+
+    fn take(&mut self, line: &'a str) -> Result<(), &'static str> {
+        match line.split_at_checked(1).unwrap_or((if line.is_empty() { " " } else { "" }, "")) {
+            (" ", text) => {
+                self.old.push(text);
+                self.new.push(text);
+            }
+            ("-", text) => self.old.push(text),
+            ("+", text) => self.new.push(text),
+            ("@", rest) if rest.starts_with('@') => {
+                // The line numbers of a unified diff say nothing reliable.
+                let heading =
+                    Some(rest[1..].trim()).filter(|text| !text.is_empty() && !rest.starts_with("@ -"));
+                self.headings.extend(heading);
+            }
+            _ if line.trim_end() == "*** End of File" => self.at_end = true,
+            _ => return Err("a line that starts with a space, `-`, `+` or `@@`"),
+        }
+        Ok(())
+    }
+
+    /// The line where it starts, which is not before `from`.
+    fn locate(&self, file: &Lines<'_>, mut from: usize) -> Result<usize, String> {
+        for heading in &self.headings {
+            let find = |alike: fn(&str, &str) -> bool, start: usize| {
+                file.lines
+                    .iter()
+                    .skip(start)
+                    .position(|line| alike(line.trim(), heading))
+                    .map(|at| start + at)
+            };
+            // Several hunks of one function may each name it, so the heading can lie behind.
+            let found = find(|line, heading| line == heading, from)
+                .or_else(|| find(|line, heading| line.starts_with(heading), from))
+                .or_else(|| find(|line, heading| line.starts_with(heading), 0));
+            from =
+                from.max(found.ok_or_else(|| format!("has the heading `{heading}`, which was not found"))?);
+        }
+        if self.old.is_empty() {
+            let at_end = self.at_end || self.headings.is_empty();
+            return Ok(if at_end { file.lines.len() } else { file.lines.len().min(from + 1) });
+        }
+        if self.at_end {
+            from = from.max(file.lines.len().saturating_sub(self.old.len()));
+        }
+        match file.find(&self.old, from)[..] {
+            [] => Err(format!(
+                "was not found. It expects:\n{}Read the file again",
+                clip(&joined(&self.old), 2000)
+            )),
+            [first, ref others @ ..] if others.is_empty() || !self.headings.is_empty() => Ok(first),
+            ref several => Err(format!(
+                "fits several places, such as lines {}. Give more unchanged lines, or a heading after `@@`",
+                line_numbers(several.iter().copied())
+            )),
+        }
+    }
+}
+
+fn patched(content: &[u8], hunks: &[Hunk<'_>]) -> io::Result<Vec<u8>> {
+    if hunks.is_empty() {
+        return Ok(content.to_vec());
+    }
+    let document = Document::new(content)?;
+    let file = Lines::new(&document.text);
+    let (mut splices, mut from) = (Vec::new(), 0);
+    for (hunk, number) in hunks.iter().filter(|hunk| !hunk.is_empty()).zip(1..) {
+        let failed = |cause: &str| io::Error::other(format!("hunk {number} {cause}"));
+        let start = hunk.locate(&file, from).map_err(|cause| failed(&cause))?;
+        let splice = file.replace(start, &hunk.old, &hunk.new);
+        splices
+            .push(splice.ok_or_else(|| failed("is indented differently from the file; quote it exactly"))?);
+        from = start + hunk.old.len();
+    }
+    document.apply(splices)
+}

@@ -1,0 +1,155 @@
+//! The permissions that a line needs.
+
+use std::path::{Component, Path};
+
+use serde_json::json;
+
+use super::word::{Word, is_harmless_device};
+use super::{Command, Line, has_flag, listed};
+use crate::paths::{Place, distinct};
+use crate::{Need, Toolbox};
+
+/// Bounds the time spent on looking paths up.
+const MAX_PLACES: usize = 20_000;
+
+/// Programs whose first argument says what they do.
+const WITH_SUBCOMMANDS: &str = "apt apt-get aws brew bun bundle cargo composer conda counsel deno docker dotnet gcloud \
+    gem gh git go gradle helm kubectl make mix mvn npm npx pip pip3 pnpm podman poetry rustup systemctl terraform uv yarn";
+/// Subcommands that have their own.
+const WITH_GROUPS: &str = "run exec compose container image stash remote config pr issue repo pip";
+/// Programs whose arguments are text, never files.
+const TEXT_ONLY: &str = "echo printf tr basename dirname export unset which type command seq sleep exit";
+/// Programs whose first operand is a pattern or a script, unless an option gives that.
+const PATTERN_FIRST: &str = "grep egrep fgrep rg sed awk gawk jq yq";
+/// Programs that create what they are given, so that a path counts even if none of it exists.
+const CREATORS: &str = "mkdir touch cp mv ln tee install rsync dd";
+
+pub fn of(toolbox: &Toolbox, script: &str, line: &Line, directory: &Place) -> Vec<Option<Need>> {
+    let local = || line.commands.iter().filter(|command| !command.remote);
+    let places: Vec<(Place, bool)> = local().flat_map(places).take(MAX_PLACES).collect();
+    let force_ask = line.opaque || places.len() == MAX_PLACES;
+    // Where `cd` leads is judged as a path.
+    let judged = || local().filter(|command| command.name() != "cd" || !command.redirects.is_empty());
+    let mut patterns = distinct(judged().flat_map(patterns).filter(|pattern| !pattern.is_empty()));
+    if patterns.is_empty() || force_ask {
+        patterns = distinct([script.trim().to_owned()].into_iter().chain(patterns));
+    }
+    let always = if force_ask { Vec::new() } else { distinct(judged().flat_map(always)) };
+    let metadata = json!({ "command": script });
+    let secrets = places.iter().filter(|(place, is_read)| *is_read && place.is_secret());
+    vec![
+        toolbox.external(places.iter().map(|(place, _)| place).chain([directory])),
+        toolbox.need("read", secrets.map(|(place, _)| place)),
+        Some(Need { always, metadata, force_ask, ..Need::new("bash", patterns) }),
+    ]
+}
+
+/// A word as a rule would spell it: needless quotes do not hide it from a rule.
+fn spelling(word: &Word) -> &str {
+    let is_plain = |character: char| character.is_alphanumeric() || "-_./=:+@,".contains(character);
+    let expands = word.source.contains(['$', '~', '`']) || word.found.is_some();
+    if !expands && !word.text.is_empty() && word.text.chars().all(is_plain) {
+        &word.text
+    } else {
+        &word.source
+    }
+}
+
+/// The ways to write the start of a command: as it is, without assignments, and without the system's folder.
+fn starts(command: &Command) -> Vec<String> {
+    let Some(program) = command.words.first() else { return vec![command.assignments.join(" ")] };
+    let mut starts =
+        vec![[command.assignments.as_slice(), &[spelling(program).to_owned()]].concat().join(" ")];
+    starts.push(if command.is_system_program() { command.name() } else { spelling(program) }.to_owned());
+    distinct(starts)
+}
+
+fn patterns(command: &Command) -> Vec<String> {
+    let args = command.args().iter().map(|word| spelling(word).to_owned());
+    let redirects = command.redirects.iter().filter(|redirect| !redirect.operator.is_empty());
+    let redirects = redirects.map(|redirect| format!("{} {}", redirect.operator, spelling(&redirect.target)));
+    let rest = args.chain(redirects).collect::<Vec<_>>().join(" ");
+    starts(command).iter().map(|start| format!("{start} {rest}").trim().to_owned()).collect()
+}
+
+/// The prefixes that cover this command and others like it.
+fn always(command: &Command) -> Vec<String> {
+    let args: Vec<&str> = command.args().iter().map(spelling).collect();
+    let is_verb =
+        |arg: &str| arg.starts_with(|first: char| first.is_ascii_alphabetic()) && !arg.contains('/');
+    let depth = match args[..] {
+        _ if command.words.is_empty() => None,
+        _ if !listed(WITH_SUBCOMMANDS, command.name()) => Some(0),
+        [group, verb, ..] if listed(WITH_GROUPS, group) && is_verb(verb) => Some(2),
+        [verb, ..] if is_verb(verb) => Some(1),
+        // `git *` would grant far more than was asked.
+        _ => None,
+    };
+    let prefix =
+        |start: &String, depth| format!("{} *", [&[start.as_str()], &args[..depth]].concat().join(" "));
+    match depth {
+        Some(depth) => starts(command).iter().map(|start| prefix(start, depth)).collect(),
+        None => patterns(command).into_iter().filter(|pattern| !pattern.is_empty()).collect(),
+    }
+}
+
+/// The paths that a command names, each with whether it may be read.
+fn places(command: &Command) -> Vec<(Place, bool)> {
+    let creates = listed(CREATORS, command.name());
+    let operands = operands(command).into_iter().map(|word| (word, true, creates));
+    let targets = command.redirects.iter().map(|redirect| {
+        (redirect.target.clone(), !redirect.writes() || redirect.operator.contains('<'), redirect.writes())
+    });
+    let mut places = Vec::new();
+    for (word, is_read, is_created) in
+        operands.chain(targets).filter(|(word, ..)| !is_harmless_device(&word.text))
+    {
+        // If the folder is unknown or the wildcard too wide, the word's own text still tells something.
+        let plain = || Word { wild: false, ..word.clone() }.paths(&command.directories);
+        let secret =
+            || crate::paths::is_secret(word.text.as_ref()).then(|| vec![Path::new("/").join(&word.text)]);
+        let paths = word.paths(&command.directories).or_else(plain).or_else(secret).unwrap_or_default();
+        let paths = paths.iter().filter(|path| is_created || could_exist(path));
+        places.extend(paths.take(MAX_PLACES - places.len()).map(|path| (Place::of(path), is_read)));
+    }
+    if command.name() == "cd" && command.args().is_empty() {
+        places.extend(std::env::home_dir().map(|home| (Place::of(&home), false)));
+    }
+    places
+}
+
+/// Tells a path from other text that starts with a slash, such as `/api/users`.
+fn could_exist(path: &Path) -> bool {
+    let top: std::path::PathBuf = path.components().take(2).collect();
+    path.as_os_str().len() < 4096
+        && (top.exists() || path.components().any(|part| part == Component::ParentDir))
+}
+
+/// The arguments that may be paths, including the values of `--option=PATH` and `of=PATH`.
+fn operands(command: &Command) -> Vec<Word> {
+    let (name, args) = (command.name(), command.words.get(1..command.own).unwrap_or_default());
+    if listed(TEXT_ONLY, name) {
+        return Vec::new();
+    }
+    let gives_pattern = |word: &Word| has_flag(&word.text, "f") || listed("--file --files", &word.text);
+    let mut pattern_pending = listed(PATTERN_FIRST, name) && !args.iter().any(gives_pattern);
+    let mut operands = Vec::new();
+    let mut previous = "";
+    for word in args {
+        let before = std::mem::replace(&mut previous, &word.text);
+        let is_text = listed("-m --message -name -iname -path --exclude --grep", before)
+            || (word.text == "/" && listed("-d -F -t", before))
+            || word.text.starts_with("--exclude");
+        let is_option = word.text.starts_with('-');
+        if is_text || word.found.is_some() || (!is_option && std::mem::take(&mut pattern_pending)) {
+            continue;
+        }
+        let value =
+            word.text.split_once('=').filter(|(key, _)| !key.contains([' ', '/'])).map(|(_, value)| value);
+        let value = value.or(Some(word.text.as_str()).filter(|_| !is_option));
+        // curl and others read the file named after an at sign.
+        let value = value.map(|value| value.trim_start_matches('@')).filter(|value| !value.contains('\n'));
+        operands.extend(value.map(|text| Word { text: text.to_owned(), ..word.clone() }));
+    }
+    operands
+}

@@ -1,0 +1,431 @@
+//! Walks the syntax tree of a line and lists every simple command in it.
+
+use std::ops::ControlFlow;
+use std::path::Path;
+use std::time::{Duration, Instant};
+
+use tree_sitter::{Node, ParseOptions, ParseState, Parser, Tree};
+
+use super::scope::Scope;
+use super::word::{Word, children, is_harmless_device, source};
+use super::wrappers::{Inner, Wrapped, wrapped};
+use super::{Command, Feed, Line, Redirect};
+
+const MAX_DEPTH: usize = 100;
+/// The bytes that may be copied into commands, which nesting and wrappers multiply.
+const MAX_COPIED: usize = 4 << 20;
+const COST_OF_A_WORD: usize = 100;
+const PARSE_TIME: Duration = Duration::from_secs(2);
+
+pub fn analyse(script: &str, directory: &Path) -> Line {
+    let mut walker =
+        Walker { line: Line::default(), depth: 0, copied: 0, deadline: Instant::now() + PARSE_TIME };
+    walker.script(script, &mut Scope::new(directory));
+    if walker.line.opaque {
+        (walker.depth, walker.copied) = (0, 0);
+        walker.skim(script, directory);
+    }
+    walker.line
+}
+
+struct Walker {
+    line: Line,
+    depth: usize,
+    copied: usize,
+    deadline: Instant,
+}
+
+/// What the redirections of a command come to.
+#[derive(Default)]
+struct Redirections<'tree> {
+    files: Vec<Redirect>,
+    input: Option<Feed>,
+    /// The grammar files words that follow a redirection under it.
+    words: Vec<Node<'tree>>,
+    /// And likewise the rest of the line after the start of a here-document.
+    rest: Vec<Node<'tree>>,
+}
+
+impl Walker {
+    fn parse(&self, script: &str) -> Option<Tree> {
+        let mut parser = Parser::new();
+        parser.set_language(&tree_sitter_bash::LANGUAGE.into()).ok()?;
+        // The grammar's scanner reads out of bounds on some characters outside ASCII, and takes others for
+        // blanks. To a shell they are all letters.
+        let is_letter = |byte: u8| !byte.is_ascii() || matches!(byte, b'\r' | 0x0B | 0x0C);
+        let masked: Vec<u8> = script.bytes().map(|byte| if is_letter(byte) { b'x' } else { byte }).collect();
+        let mut in_time = |_: &ParseState| {
+            if Instant::now() < self.deadline { ControlFlow::Continue(()) } else { ControlFlow::Break(()) }
+        };
+        let options = ParseOptions::new().progress_callback(&mut in_time);
+        parser.parse_with_options(&mut |at, _| masked.get(at..).unwrap_or_default(), None, Some(options))
+    }
+
+    fn script(&mut self, script: &str, scope: &mut Scope) {
+        let tree = self.afford(script.len()).then(|| self.parse(script)).flatten();
+        self.line.opaque |= tree.as_ref().is_none_or(|tree| tree.root_node().has_error());
+        if let Some(tree) = tree {
+            self.visit(tree.root_node(), script, scope, &[]);
+        }
+    }
+
+    /// For a line that is not understood: reads each stretch between separators as a command, so that a rule
+    /// that denies one, and the gate, still see it.
+    fn skim(&mut self, script: &str, directory: &Path) {
+        for stretch in script.split([';', '&', '|', '\n', '(', ')', '`']) {
+            let words =
+                stretch.split_whitespace().skip_while(|word| super::listed("{ ! if then else do", word));
+            let words = words.map(|word| Word {
+                dynamic: word.contains('$'),
+                ..Word::literal(word.trim_matches(['"', '\'', '\\']))
+            });
+            let command = Command { words: words.collect(), ..Command::default() };
+            if !command.words.is_empty() {
+                self.record(command, &mut Scope::new(directory));
+            }
+        }
+    }
+
+    fn afford(&mut self, bytes: usize) -> bool {
+        self.copied += bytes;
+        let affordable = self.depth < MAX_DEPTH && self.copied < MAX_COPIED;
+        self.line.opaque |= !affordable;
+        affordable
+    }
+
+    /// `redirects` apply to `node`, though the grammar has them further up.
+    fn visit<'t>(&mut self, node: Node<'t>, script: &str, scope: &mut Scope, redirects: &[Node<'t>]) {
+        if !self.afford(0) {
+            return;
+        }
+        self.depth += 1;
+        match node.kind() {
+            "redirected_statement" => {
+                let (mut own, body): (Vec<_>, Vec<_>) = children(node).into_iter().partition(is_redirect);
+                own.extend(redirects);
+                match body.iter().find(|body| body.kind() != "comment") {
+                    Some(body) => self.visit(*body, script, scope, &own),
+                    None => self.simple(&own, script, scope),
+                }
+            }
+            "command" | "declaration_command" | "unset_command" => {
+                self.simple(&[&children(node), redirects].concat(), script, scope);
+            }
+            "list" => self.list(node, script, scope, redirects),
+            "pipeline" => self.pipeline(node, script, scope, redirects),
+            _ if !redirects.is_empty() => {
+                let Redirections { files, input, rest, .. } = self.redirections(redirects, script, scope);
+                self.record(Command { redirects: files, ..Command::default() }, scope);
+                let outer = std::mem::replace(&mut scope.input, input);
+                self.visit(node, script, scope, &[]);
+                scope.input = outer;
+                self.rest_of_line(&rest, script, scope);
+            }
+            _ => self.structure(node, script, scope),
+        }
+        self.depth -= 1;
+    }
+
+    fn structure(&mut self, node: Node<'_>, script: &str, scope: &mut Scope) {
+        let text = source(node, script);
+        match node.kind() {
+            "comment" | "raw_string" | "ansi_c_string" => {}
+            "variable_assignment" => self.assign(node, script, scope),
+            "file_redirect" | "herestring_redirect" => self.simple(&[node], script, scope),
+            // Inside backquotes, a backslash hides from the grammar what the shell then runs.
+            "command_substitution" if text.trim_start().starts_with('`') && text.contains('\\') => {
+                self.line.opaque = true;
+                self.sequence(node, script, &mut scope.clone());
+            }
+            "subshell" | "command_substitution" | "process_substitution" => {
+                self.sequence(node, script, &mut scope.clone())
+            }
+            "program" | "compound_statement" | "do_group" => self.sequence(node, script, scope),
+            "if_statement"
+            | "case_statement"
+            | "for_statement"
+            | "while_statement"
+            | "function_definition" => {
+                self.branches(node, script, scope);
+            }
+            _ if node.child_count() == 0 => {
+                self.line.opaque |= node.is_named() && count_substitutions(text) > 0
+            }
+            _ => children(node).into_iter().for_each(|child| self.visit(child, script, scope, &[])),
+        }
+    }
+
+    fn sequence(&mut self, node: Node<'_>, script: &str, scope: &mut Scope) {
+        let statements = children(node);
+        for (index, statement) in statements.iter().enumerate().filter(|(_, statement)| statement.is_named())
+        {
+            if statements.get(index + 1).is_some_and(|next| next.kind() == "&") {
+                self.visit(*statement, script, &mut scope.clone(), &[]);
+            } else {
+                self.visit(*statement, script, scope, &[]);
+                scope.go_on_regardless();
+            }
+        }
+    }
+
+    fn branches(&mut self, node: Node<'_>, script: &str, scope: &mut Scope) {
+        if let Some(variable) = node.child_by_field_name("variable") {
+            let values: Vec<_> = node.children_by_field_name("value", &mut node.walk()).collect();
+            let named = self.words(&values, script, scope).into_iter();
+            let redirects = named.map(|target| Redirect { operator: String::new(), target }).collect();
+            self.record(Command { redirects, ..Command::default() }, scope);
+            scope.set(source(variable, script), None);
+        }
+        let before = scope.clone();
+        for child in children(node).into_iter().filter(Node::is_named) {
+            if matches!(child.kind(), "elif_clause" | "else_clause" | "case_item") {
+                scope.join(&before);
+            }
+            self.visit(child, script, scope, &[]);
+            scope.go_on_regardless();
+        }
+        scope.join(&before);
+    }
+
+    /// `a && b && c` nests to the left, and is flattened here so that a long chain does not count as deep.
+    fn list<'t>(&mut self, node: Node<'t>, script: &str, scope: &mut Scope, redirects: &[Node<'t>]) {
+        let mut pending = vec![node];
+        let mut alternative_to: Option<Scope> = None;
+        while let Some(part) = pending.pop() {
+            match part.kind() {
+                "list" => pending.extend(children(part).into_iter().rev()),
+                "&&" => scope.may_stop_here(),
+                "||" => {
+                    scope.go_on_regardless();
+                    alternative_to = Some(scope.clone());
+                }
+                "comment" => {}
+                _ => {
+                    self.visit(part, script, scope, if pending.is_empty() { redirects } else { &[] });
+                    alternative_to.take().inspect(|before| scope.join(before));
+                }
+            }
+        }
+    }
+
+    fn pipeline<'t>(&mut self, node: Node<'t>, script: &str, scope: &mut Scope, redirects: &[Node<'t>]) {
+        let stages = children(node);
+        for (index, stage) in stages.iter().enumerate().filter(|(_, stage)| stage.is_named()) {
+            let mut inner = scope.clone();
+            if index > 0 {
+                inner.input = self.line.commands.last().and_then(output_of);
+            }
+            self.visit(*stage, script, &mut inner, if index + 1 == stages.len() { redirects } else { &[] });
+            // The grammar can take `a | b && cd c` for a pipeline that ends in a list.
+            if matches!(stage.kind(), "list" | "redirected_statement") {
+                scope.join(&inner);
+            }
+        }
+    }
+
+    fn assign(&mut self, node: Node<'_>, script: &str, scope: &mut Scope) {
+        let name = node.child_by_field_name("name").map(|name| source(name, script)).unwrap_or_default();
+        let value = node.child_by_field_name("value").map(|value| Word::of(value, script, scope));
+        children(node).into_iter().for_each(|child| self.visit(child, script, scope, &[]));
+        let text = source(node, script);
+        let is_plain =
+            text.strip_prefix(name).is_some_and(|rest| rest.starts_with('=') && !rest.starts_with("=("));
+        scope.set(
+            name,
+            value.as_ref().filter(|value| is_plain && !value.dynamic).map(|value| value.text.as_str()),
+        );
+        // A variable that is exported already, such as PATH, changes what later commands do.
+        let is_statement = node.parent().is_some_and(|parent| !parent.kind().ends_with("command"));
+        if is_statement && std::env::var_os(name).is_some() {
+            self.record(Command { assignments: vec![text.to_owned()], ..Command::default() }, scope);
+        }
+    }
+
+    /// A simple command, from its assignments, words and redirections.
+    fn simple(&mut self, parts: &[Node<'_>], script: &str, scope: &mut Scope) {
+        let (redirects, mut parts): (Vec<_>, Vec<_>) = parts.iter().copied().partition(is_redirect);
+        let Redirections { files, input, words, rest } = self.redirections(&redirects, script, scope);
+        parts.extend(words);
+        parts.retain(|part| part.kind() != "comment");
+        let (assignments, parts) =
+            parts.split_at(parts.iter().take_while(|part| part.kind() == "variable_assignment").count());
+        let words = self.words(parts, script, scope);
+        assignments.iter().for_each(|assignment| self.visit(*assignment, script, &mut scope.clone(), &[]));
+        parts.iter().for_each(|part| self.visit(*part, script, scope, &[]));
+        let assignments =
+            assignments.iter().map(|assignment| source(*assignment, script).to_owned()).collect();
+        self.record(Command { assignments, words, redirects: files, input, ..Command::default() }, scope);
+        self.rest_of_line(&rest, script, scope);
+    }
+
+    fn words(&mut self, nodes: &[Node<'_>], script: &str, scope: &Scope) -> Vec<Word> {
+        let mut words: Vec<Word> = Vec::new();
+        let mut end = None;
+        for node in nodes {
+            let word = Word::of(*node, script, scope);
+            if !self.afford(word.source.len() + word.text.len()) {
+                break;
+            }
+            let gap = end.replace(node.end_byte()).and_then(|end| script.get(end..node.start_byte()));
+            let gap = gap.unwrap_or(" ").replace("\\\n", "");
+            // The grammar runs on past the end of a line if the next starts with a backslash.
+            self.line.opaque |= gap.contains('\n') || word.source.starts_with('\n');
+            match words.last_mut() {
+                Some(last) if gap.is_empty() => last.extend(&word),
+                _ => words.push(word),
+            }
+        }
+        words
+    }
+
+    fn redirections<'t>(&mut self, nodes: &[Node<'t>], script: &str, scope: &Scope) -> Redirections<'t> {
+        let mut all = Redirections { input: scope.input.clone(), ..Redirections::default() };
+        let mut pending: Vec<Node<'t>> = nodes.iter().rev().copied().collect();
+        while let Some(node) = pending.pop() {
+            let parts = children(node);
+            if node.kind() == "heredoc_redirect" {
+                self.here_document(node, script, scope, &mut all);
+                pending.extend(parts.into_iter().filter(is_redirect).rev());
+                continue;
+            }
+            let is_operator = |part: &&Node<'_>| !part.is_named() || part.kind() == "file_descriptor";
+            let operator: String =
+                parts.iter().take_while(is_operator).map(|part| source(*part, script)).collect();
+            let mut operands = parts.iter().skip_while(is_operator);
+            if !operator.ends_with('-')
+                && let Some(operand) = operands.next()
+            {
+                self.visit(*operand, script, &mut scope.clone(), &[]);
+                all.add(operator, *operand, Word::of(*operand, script, scope));
+            }
+            all.words.extend(operands);
+        }
+        all
+    }
+
+    fn here_document<'t>(&mut self, node: Node<'t>, script: &str, scope: &Scope, all: &mut Redirections<'t>) {
+        let mut expands = true;
+        for (part, index) in children(node).into_iter().zip(0..) {
+            let text = source(part, script);
+            match (part.kind(), node.field_name_for_child(index)) {
+                ("heredoc_start", _) => {
+                    expands = !text.contains(['\'', '"', '\\']);
+                    // The grammar ends the delimiter only at a blank.
+                    self.line.opaque |= text.contains([';', '|', '&', '>', '<', ')']);
+                }
+                ("heredoc_body", _) => {
+                    all.input = Some(Feed::Text(text.into()));
+                    if expands {
+                        let found =
+                            children(part).into_iter().filter(|child| child.kind() != "heredoc_content");
+                        let found: Vec<_> = found.collect();
+                        let parsed: usize =
+                            found.iter().map(|child| count_substitutions(source(*child, script))).sum();
+                        self.line.opaque |= parsed != count_substitutions(text);
+                        found
+                            .into_iter()
+                            .for_each(|child| self.visit(child, script, &mut scope.clone(), &[]));
+                    }
+                }
+                (_, Some("argument")) => all.words.push(part),
+                ("pipeline", _) | (_, Some("right")) => all.rest.push(part),
+                _ => {}
+            }
+        }
+    }
+
+    fn rest_of_line(&mut self, rest: &[Node<'_>], script: &str, scope: &mut Scope) {
+        for node in rest {
+            scope.may_stop_here();
+            self.visit(*node, script, scope, &[]);
+        }
+    }
+
+    /// Lists a command, and then those that it runs.
+    fn record(&mut self, mut command: Command, scope: &mut Scope) {
+        if !self.afford(command.words.iter().map(|word| COST_OF_A_WORD + 2 * word.source.len()).sum()) {
+            return;
+        }
+        (command.directories, command.remote) = (scope.directories.clone(), scope.remote);
+        self.line.opaque |=
+            !scope.remote && command.words.first().is_some_and(|name| name.dynamic || name.wild);
+        let Wrapped { own, inner, remote, directory } = wrapped(&command);
+        command.own = own;
+        scope.apply(&command);
+        let in_this_shell = super::listed("eval command builtin time", command.name());
+        let input = command.input.clone();
+        self.line.commands.push(command);
+        if inner.is_empty() {
+            return;
+        }
+        let mut child = scope.clone();
+        let scope = if in_this_shell { scope } else { &mut child };
+        directory.inspect(|directory| scope.change_directory(directory));
+        if remote {
+            scope.go_remote();
+        }
+        self.depth += 1;
+        let (was_opaque, outer_input) = (self.line.opaque, scope.input.take());
+        for inner in inner {
+            match inner {
+                Inner::Words(words) => {
+                    self.record(Command { words, input: input.clone(), ..Command::default() }, scope)
+                }
+                Inner::Script(script) => {
+                    self.line.opaque |= script.dynamic;
+                    scope.input.clone_from(&input);
+                    self.script(&script.text, scope);
+                }
+                Inner::Input(script) => self.script(&script, scope),
+            }
+        }
+        scope.input = outer_input;
+        // Permissions judge what runs here, whatever the other machine makes of its part.
+        self.line.opaque &= was_opaque || !remote || self.copied >= MAX_COPIED;
+        self.depth -= 1;
+    }
+}
+
+impl Redirections<'_> {
+    fn add(&mut self, operator: String, operand: Node<'_>, target: Word) {
+        let is_descriptor =
+            operator.ends_with('&') && (target.text == "-" || target.text.parse::<u32>().is_ok());
+        if operator.ends_with("<<<") {
+            self.input = Some(Feed::Text(target.text.into()));
+        } else if !is_descriptor
+            && !is_harmless_device(&target.text)
+            && operand.kind() != "process_substitution"
+        {
+            if operator == "<" {
+                self.input = Some(Feed::File(target.clone()));
+            }
+            self.files.push(Redirect { operator, target });
+        }
+    }
+}
+
+fn is_redirect(node: &Node<'_>) -> bool {
+    node.kind().ends_with("_redirect")
+}
+
+/// How often `$(` and backquotes occur unescaped.
+fn count_substitutions(text: &str) -> usize {
+    let text = text.replace("\\\\", "").replace("\\$", "").replace("\\`", "");
+    text.matches("$(").count() + text.matches('`').count()
+}
+
+/// What a command hands to the next in a pipeline, as far as can be told.
+fn output_of(command: &Command) -> Option<Feed> {
+    match (command.name(), command.args()) {
+        ("echo" | "printf", args) => {
+            let words = args
+                .iter()
+                .map(|arg| arg.text.as_str())
+                .skip_while(|arg| super::listed("-n -e -ne %s %s\\n", arg));
+            let separator = if command.name() == "echo" { " " } else { "\n" };
+            Some(Feed::Text(words.collect::<Vec<_>>().join(separator).replace("\\n", "\n").into()))
+        }
+        ("cat", [file]) if file.text != "-" => Some(Feed::File(file.clone())),
+        _ => command.input.clone(),
+    }
+}
