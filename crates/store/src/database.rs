@@ -4,13 +4,14 @@ use std::fs::{DirBuilder, File};
 use std::io;
 use std::os::unix::fs::{DirBuilderExt, OpenOptionsExt};
 use std::path::{Path, PathBuf};
-use std::sync::{Mutex, PoisonError};
+use std::sync::{Mutex, MutexGuard, PoisonError};
 use std::time::Duration;
 
 use rusqlite::config::DbConfig;
 use rusqlite::{Connection, OpenFlags, Row};
 use serde::de::DeserializeOwned;
 
+use crate::checkpoint::{Checkpointer, SHORT_BYTES};
 use crate::error::{Error, Fault, Result};
 
 /// Step `n` takes format `n` to format `n + 1`. A step that has been released never changes.
@@ -22,6 +23,7 @@ pub(crate) const BUSY_TIMEOUT: Duration = Duration::from_secs(15);
 pub(crate) struct Database {
     path: PathBuf,
     connection: Mutex<Connection>,
+    checkpointer: Checkpointer,
 }
 
 impl Database {
@@ -30,8 +32,8 @@ impl Database {
         if !path.exists() {
             create_private(folder, &path).map_err(|error| Error::io(folder, &error))?;
         }
-        let connection = connect(folder, &path).map_err(|fault| fault.at(&path))?;
-        Ok(Self { path, connection: Mutex::new(connection) })
+        let connection = connect(&path).map_err(|fault| fault.at(&path))?;
+        Ok(Self { checkpointer: Checkpointer::new(&path), path, connection: Mutex::new(connection) })
     }
 
     pub(crate) fn path(&self) -> &Path {
@@ -40,22 +42,31 @@ impl Database {
 
     /// Runs `work` on one consistent view of the store.
     pub(crate) fn read<T>(&self, work: impl FnOnce(&Connection) -> Result<T, Fault>) -> Result<T> {
-        self.run("BEGIN", work)
+        self.run(&self.connection(), "BEGIN", work)
     }
 
     /// Keeps all that `work` writes, or none of it.
     pub(crate) fn write<T>(&self, work: impl FnOnce(&Connection) -> Result<T, Fault>) -> Result<T> {
-        self.run("BEGIN IMMEDIATE", work)
+        let connection = self.connection();
+        self.run(&connection, "BEGIN IMMEDIATE", work).inspect(|_| self.checkpointer.after_write(&connection))
     }
 
-    fn run<T>(&self, begin: &str, work: impl FnOnce(&Connection) -> Result<T, Fault>) -> Result<T> {
-        let connection = self.connection.lock().unwrap_or_else(PoisonError::into_inner);
+    fn connection(&self) -> MutexGuard<'_, Connection> {
+        self.connection.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+
+    fn run<T>(
+        &self,
+        connection: &Connection,
+        begin: &str,
+        work: impl FnOnce(&Connection) -> Result<T, Fault>,
+    ) -> Result<T> {
         let checked = |connection: &Connection| {
             // A newer counsel may upgrade the store while this one runs.
             format(connection, &self.path)?;
             work(connection)
         };
-        transaction(&connection, begin, checked).map_err(|fault| fault.at(&self.path))
+        transaction(connection, begin, checked).map_err(|fault| fault.at(&self.path))
     }
 }
 
@@ -98,17 +109,16 @@ fn create_private(folder: &Path, path: &Path) -> io::Result<()> {
     }
 }
 
-fn connect(folder: &Path, path: &Path) -> Result<Connection, Fault> {
+pub(crate) fn connect(path: &Path) -> Result<Connection, Fault> {
     let flags = OpenFlags::SQLITE_OPEN_READ_WRITE | OpenFlags::SQLITE_OPEN_NO_MUTEX;
     let connection = Connection::open_with_flags(path, flags)?;
     connection.busy_timeout(BUSY_TIMEOUT)?;
     connection.set_prepared_statement_cache_capacity(32);
-    // A checkpoint waits for the disk, which no exit should. The next process takes up the write-ahead log.
     connection.set_db_config(DbConfig::SQLITE_DBCONFIG_NO_CKPT_ON_CLOSE, true)?;
     if format(&connection, path)? < FORMAT {
-        upgrade(&connection, folder, path)?;
+        upgrade(&connection, path)?;
     }
-    connection.execute_batch("PRAGMA synchronous = NORMAL; PRAGMA journal_size_limit = 4194304")?;
+    connection.execute_batch(&format!("PRAGMA synchronous = NORMAL; PRAGMA wal_autocheckpoint = 0; PRAGMA journal_size_limit = {SHORT_BYTES}"))?;
     Ok(connection)
 }
 
@@ -120,7 +130,8 @@ fn format(connection: &Connection, path: &Path) -> Result<u32, Fault> {
     Ok(found)
 }
 
-fn upgrade(connection: &Connection, folder: &Path, path: &Path) -> Result<(), Fault> {
+fn upgrade(connection: &Connection, path: &Path) -> Result<(), Fault> {
+    let folder = path.parent().unwrap_or(path);
     // When two connections switch to WAL together, SQLite fails one of them without waiting.
     let turn = File::open(folder).and_then(|folder| folder.lock().map(|()| folder));
     let _turn = turn.map_err(|error| Error::io(folder, &error))?;
@@ -135,4 +146,52 @@ fn upgrade(connection: &Connection, folder: &Path, path: &Path) -> Result<(), Fa
         }
         Ok(())
     })
+}
+
+#[cfg(test)]
+mod tests {
+    use counsel_session::{Body, Entry, Header, Summary};
+
+    use super::*;
+    use crate::Store;
+
+    fn set(store: &Store, pragma: &str) {
+        let connection = store.database.connection();
+        connection.query_row(&format!("PRAGMA {pragma}"), [], |_| Ok(())).unwrap();
+    }
+
+    fn create(store: &Store, id: &str) -> Result<()> {
+        let entry = Entry { time: 1, body: Body::Fork { origin: "x".repeat(100_000) } };
+        store.create(&Header { id: id.into(), ..Header::default() }, &Summary::default(), &[entry])
+    }
+
+    #[test]
+    fn a_full_disk_fails_one_write_and_the_store_goes_on_once_there_is_room() {
+        let folder = tempfile::tempdir().unwrap();
+        let store = Store::open(folder.path()).unwrap();
+        create(&store, "before").unwrap();
+
+        set(&store, "max_page_count = 1");
+        assert!(matches!(create(&store, "after"), Err(Error::Full(_))));
+        assert_eq!(store.load("before").unwrap().len(), 1);
+
+        set(&store, "max_page_count = 100000");
+        create(&store, "after").unwrap();
+    }
+
+    #[test]
+    fn a_program_that_keeps_the_store_locked_stops_writes_but_not_reads() {
+        let folder = tempfile::tempdir().unwrap();
+        let store = Store::open(folder.path()).unwrap();
+        create(&store, "before").unwrap();
+        set(&store, "busy_timeout = 10");
+
+        let other = Connection::open(store.path()).unwrap();
+        other.execute_batch("BEGIN IMMEDIATE").unwrap();
+        assert!(matches!(create(&store, "after"), Err(Error::Busy(_))));
+        assert_eq!(store.load("before").unwrap().len(), 1);
+
+        drop(other);
+        create(&store, "after").unwrap();
+    }
 }

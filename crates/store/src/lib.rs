@@ -3,6 +3,7 @@
 //! Every call is synchronous and short. Anyone may read a session; only the holder of its [`SessionLock`]
 //! appends to it.
 
+mod checkpoint;
 mod database;
 mod entries;
 mod error;
