@@ -177,12 +177,14 @@ fn explain_transport(error: &DynamicTransportError) -> String {
         Some(StreamableHttpError::AuthRequired(_) | StreamableHttpError::InsufficientScope(_)) => {
             REFUSED.to_owned()
         }
-        Some(StreamableHttpError::HttpStatus(refusal)) => match refusal.status {
-            401 | 403 => REFUSED.to_owned(),
-            status @ (300..=399 | 404 | 405) => {
-                format!("it answered {status}; \"url\" must be its streamable HTTP endpoint")
-            }
-            status => format!("it answered {status}"),
+        Some(StreamableHttpError::HttpStatus(refusal)) => format!("it answered {}", refusal.status),
+        // The SDK gives other statuses only as text: `HTTP 404 Not Found: BODY`.
+        Some(StreamableHttpError::UnexpectedServerResponse(text)) => match text.get(..8) {
+            Some("HTTP 401" | "HTTP 403") => REFUSED.to_owned(),
+            _ => format!(
+                "it answered {}; \"url\" must be its streamable HTTP endpoint",
+                clip(text.split(':').next().unwrap_or(text), 100)
+            ),
         },
         Some(StreamableHttpError::Client(error)) => match error.source() {
             Some(cause) => root_cause(cause),

@@ -65,6 +65,9 @@ impl Server {
         let status = match stop.run_until_cancelled(self.serve(&mut connection)).await {
             Some(reason) => {
                 let reason = connection.with_last_words(reason).await;
+                // Part of it is the server's own text, and it is shown as one line.
+                let reason =
+                    reason.replace(char::is_control, " ").split_whitespace().collect::<Vec<_>>().join(" ");
                 (self.notify)(format!("is not available: {reason}"));
                 Status::Failed(reason)
             }

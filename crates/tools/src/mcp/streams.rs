@@ -31,11 +31,10 @@ impl LastWords {
         Self(receiver)
     }
 
-    /// On one line. Waits up to `patience` for the stream to end.
+    /// Waits up to `patience` for the stream to end.
     pub async fn text(&mut self, patience: Duration) -> String {
         tokio::time::timeout(patience, self.0.wait_for(|_| false)).await.ok();
-        let text = String::from_utf8_lossy(&self.0.borrow()).replace(char::is_control, " ");
-        text.split_whitespace().collect::<Vec<_>>().join(" ")
+        String::from_utf8_lossy(&self.0.borrow()).trim().to_owned()
     }
 }
 

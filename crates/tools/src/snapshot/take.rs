@@ -63,7 +63,9 @@ fn record(git: &Git, root: &Path, found: &[Found], latest: Latest<'_>) -> Result
         "--done",
         "--depth=0",
     ];
-    let mut child = git::start(git.command(&arguments).stdin(Stdio::piped()))?;
+    // Without room to spare, glibc returns zlib's buffers to the kernel after each file, which is slow.
+    let mut child =
+        git::start(git.command(&arguments).env("MALLOC_TOP_PAD_", "4194304").stdin(Stdio::piped()))?;
     let sent = child.stdin.take().map(|input| {
         send(&mut BufWriter::with_capacity(1 << 16, input), root, base, gone.into_keys(), &changed)
     });

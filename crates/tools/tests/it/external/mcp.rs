@@ -1,0 +1,236 @@
+use std::process::Command;
+use std::sync::{Arc, Mutex};
+use std::time::Duration;
+
+use base64::prelude::{BASE64_STANDARD, Engine};
+use counsel_tools::mcp::{ServerConfig, Servers, Status, Transport};
+use counsel_tools::{Output, ToolError};
+use serde_json::{Value, json};
+use tokio_util::sync::CancellationToken;
+
+use super::mcp_server::{Scripted, shell, tool};
+use super::{PNG, toolbox};
+
+struct Started {
+    servers: Servers,
+    notices: Arc<Mutex<String>>,
+}
+
+impl Started {
+    fn new(configs: Vec<ServerConfig>) -> Self {
+        let notices = Arc::new(Mutex::new(String::new()));
+        let heard = notices.clone();
+        let notify = move |notice| *heard.lock().unwrap() += &format!("{notice}\n");
+        Self { servers: Servers::start(configs, &["apply_patch"], notify), notices }
+    }
+
+    async fn settled(configs: Vec<ServerConfig>) -> Self {
+        let started = Self::new(configs);
+        started.servers.settled().await;
+        started
+    }
+
+    fn names(&self) -> Vec<String> {
+        self.servers.tools().into_iter().map(|tool| tool.name).collect()
+    }
+
+    fn noticed(&self, text: &str) -> bool {
+        self.notices.lock().unwrap().contains(text)
+    }
+
+    async fn call(&self, name: &str, input: Value) -> Result<Output, ToolError> {
+        self.servers.call(name, &input, &toolbox().1, &CancellationToken::new()).await
+    }
+}
+
+fn says(text: &str) -> Value {
+    json!({ "result": { "content": [{ "type": "text", "text": text }] } })
+}
+
+async fn until(condition: impl Fn() -> bool) {
+    for _ in 0..3000 {
+        if condition() {
+            return;
+        }
+        tokio::time::sleep(Duration::from_millis(20)).await;
+    }
+    panic!("it never happened");
+}
+
+#[tokio::test]
+async fn local_and_remote_tools_are_listed_in_order_and_called_by_their_own_names() {
+    let server = Scripted::new([tool("zip"), tool("do.it")]);
+    let started =
+        Started::settled(vec![server.remote("web", "right").await, server.local("my-srv", "").await]).await;
+
+    assert_eq!(started.names(), ["my-srv_do_it", "my-srv_zip", "web_do_it", "web_zip"]);
+    for name in ["my-srv_do_it", "web_do_it"] {
+        assert_eq!(started.call(name, says(name)).await.unwrap().text, name);
+    }
+    assert!(server.received("tools/call").iter().all(|call| call["name"] == "do.it"));
+    assert_eq!(*started.notices.lock().unwrap(), "");
+}
+
+#[tokio::test]
+async fn names_are_valid_and_distinct_whatever_servers_call_their_tools() {
+    let long = "x".repeat(80);
+    let server = Scripted::new(["patch", "a.b", "a_b", "a_b", "日本", &long, &format!("{long}y")].map(tool));
+    let started = Started::settled(vec![server.local("apply", "").await]).await;
+
+    let names = started.names();
+    for name in &names {
+        assert!(name.len() <= 64 && name.bytes().all(|c| c.is_ascii_alphanumeric() || c == b'_'), "{name}");
+        started.call(name, says("")).await.unwrap();
+    }
+    let mut reached: Vec<_> =
+        server.received("tools/call").iter().map(|call| call["name"].to_string()).collect();
+    reached.dedup();
+    assert_eq!((names.len(), reached.len(), started.servers.has("apply_patch")), (6, 6, false));
+}
+
+#[tokio::test]
+async fn schemas_get_an_object_root_with_no_alternatives() {
+    let schema = json!({
+        "$ref": "#/$defs/common",
+        "anyOf": [
+            { "properties": { "by": { "const": "id" }, "ids": { "type": "array" } }, "required": ["ids"] },
+            { "properties": { "by": { "const": "name" }, "name": { "type": "string", "required": true } } }
+        ],
+        "$defs": { "common": { "properties": { "repo": { "type": "string" } }, "required": ["repo", "gone"] } }
+    });
+    let server = Scripted::new([
+        json!({ "name": "find", "inputSchema": schema }),
+        json!({ "name": "ping", "inputSchema": {} }),
+    ]);
+    let tools = Started::settled(vec![server.local("s", "").await]).await.servers.tools();
+
+    let properties = json!({
+        "repo": { "type": "string" },
+        "by": { "anyOf": [{ "const": "id" }, { "const": "name" }] },
+        "ids": { "type": "array", "items": {} },
+        "name": { "type": "string" }
+    });
+    let expected =
+        json!({ "type": "object", "properties": properties, "required": ["repo"], "$defs": schema["$defs"] });
+    assert_eq!(tools[0].parameters, expected);
+    assert_eq!(tools[1].parameters, json!({ "type": "object", "properties": {} }));
+}
+
+#[tokio::test]
+async fn results_are_bounded_and_images_attached() {
+    let started = Started::settled(vec![Scripted::new([tool("t")]).local("s", "").await]).await;
+    let call = async |result: Value| started.call("s_t", json!({ "result": result })).await;
+
+    let image = |data: &str| json!({ "type": "image", "mimeType": "image/png", "data": data });
+    let output =
+        call(json!({ "content": [image(&BASE64_STANDARD.encode(PNG)), image("AAAA")] })).await.unwrap();
+    assert!(output.attachments.len() == 1 && output.text.contains("left out"), "{}", output.text);
+
+    assert_eq!(
+        call(json!({ "content": [], "structuredContent": { "n": 1 } })).await.unwrap().text,
+        r#"{"n":1}"#
+    );
+    let refusal = json!({ "content": [{ "type": "text", "text": "No such row" }], "isError": true });
+    assert_eq!(call(refusal).await, Err(ToolError::failed("No such row")));
+
+    let long = started.call("s_t", says(&"line\n".repeat(100_000))).await.unwrap();
+    assert!(long.metadata["truncated"] == true && long.text.len() < 100_000);
+}
+
+#[tokio::test]
+async fn broken_servers_are_named_with_their_reason_and_the_rest_work() {
+    let server = Scripted::new([tool("t")]);
+    let missing =
+        Transport::Local { command: vec!["no-such-program".into()], cwd: "/".into(), environment: vec![] };
+    let started = Started::settled(vec![
+        shell("crash", "echo $GREETING from $PWD >&2; exit 3"),
+        ServerConfig { transport: missing, ..shell("missing", "") },
+        ServerConfig { timeout: Some(Duration::from_millis(100)), ..shell("mute", "sleep 600") },
+        server.local("noisy", "echo Listening; echo again; head -c 1000000 /dev/zero >&2").await,
+        ServerConfig { enabled: false, ..shell("off", "exit 1") },
+        server.remote("refusing", "wrong").await,
+    ])
+    .await;
+
+    let expected = [
+        "(exit status: 3); it wrote: hello from /",
+        "cannot run no-such-program",
+        "within 0.1 s",
+        "Connected",
+        "Disabled",
+        "\\\"headers\\\"",
+    ];
+    for (server, expected) in started.servers.statuses().iter().zip(expected) {
+        assert!(format!("{:?}", server.status).contains(expected), "{server:?}");
+        let failed = matches!(server.status, Status::Failed(_));
+        assert_eq!(started.noticed(&format!("MCP server {} is not available", server.name)), failed);
+    }
+    assert!(started.noticed("noisy writes text that is not MCP") && !started.noticed("secret"));
+    assert_eq!(started.call("noisy_t", says("fine")).await.unwrap().text, "fine");
+}
+
+#[tokio::test]
+async fn a_slow_server_holds_up_no_other_and_joins_later() {
+    let (folder, _) = toolbox();
+    let go = folder.path().join("go");
+    let server = Scripted::new([tool("t")]);
+    let wait = format!("until [ -e '{}' ]; do sleep 0.1; done", go.display());
+    let started = Started::new(vec![server.local("late", &wait).await, server.local("quick", "").await]);
+
+    until(|| started.noticed("late is slow to start") && started.names() == ["quick_t"]).await;
+    std::fs::write(go, "").unwrap();
+    until(|| started.names() == ["late_t", "quick_t"]).await;
+}
+
+#[tokio::test]
+async fn a_server_can_add_a_tool_and_its_death_fails_only_its_calls() {
+    let started = Started::settled(vec![Scripted::new([tool("a")]).local("s", "").await]).await;
+    started.call("s_a", json!({ "add": "b", "result": { "content": [] } })).await.unwrap();
+    until(|| started.servers.has("s_b")).await;
+
+    assert!(started.call("s_a", json!({ "exit": true })).await.unwrap_err().to_string().contains("stopped"));
+    until(|| started.noticed("s is not available: it stopped")).await;
+    assert!(started.call("s_a", says("")).await.unwrap_err().to_string().contains("stopped"));
+    assert_eq!(started.names(), ["s_a", "s_b"]);
+}
+
+#[tokio::test]
+async fn the_server_is_told_when_a_call_is_cancelled_or_times_out() {
+    let server = Scripted::new([tool("t")]);
+    let config = ServerConfig { timeout: Some(Duration::from_secs(5)), ..server.local("s", "").await };
+    let started = Started::settled(vec![config]).await;
+    let ((_folder, toolbox), cancel, never_answered) = (toolbox(), CancellationToken::new(), json!({}));
+
+    let (cancelled, ()) =
+        tokio::join!(started.servers.call("s_t", &never_answered, &toolbox, &cancel), async {
+            until(|| !server.received("tools/call").is_empty()).await;
+            cancel.cancel();
+        });
+    assert_eq!(cancelled, Err(ToolError::interrupted()));
+    assert!(started.call("s_t", never_answered).await.unwrap_err().to_string().contains("within 5 s"));
+
+    until(|| server.received("notifications/cancelled").len() == 2).await;
+    assert_eq!(started.call("s_t", says("still here")).await.unwrap().text, "still here");
+}
+
+#[tokio::test]
+async fn a_server_and_its_descendants_end_on_shutdown_or_drop() {
+    for shut_down in [true, false] {
+        let (folder, _) = toolbox();
+        let pids = folder.path().join("pids");
+        let first = format!("trap '' TERM; sleep 600 & printf $$,$! > '{}'", pids.display());
+        let started = Started::settled(vec![Scripted::new([tool("t")]).local("s", &first).await]).await;
+        let pids = std::fs::read_to_string(pids).unwrap();
+        let running = || {
+            let states = Command::new("ps").args(["-o", "stat=", "-p", &pids]).output().unwrap().stdout;
+            String::from_utf8_lossy(&states).lines().filter(|state| !state.trim().starts_with('Z')).count()
+        };
+        assert_eq!(running(), 2);
+
+        let kept = shut_down.then_some(started);
+        if let Some(started) = &kept {
+            started.servers.shutdown().await;
+        }
+        until(|| running() == 0).await;
+    }
+}
