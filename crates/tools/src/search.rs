@@ -86,7 +86,12 @@ pub fn plan_glob(toolbox: &Toolbox, input: GlobInput) -> Result<Plan, ToolError>
 pub fn plan_grep(toolbox: &Toolbox, input: GrepInput) -> Result<Plan, ToolError> {
     let place = toolbox.place(input.path.as_deref().unwrap_or_default());
     let mut builder = RegexMatcherBuilder::new();
-    builder.multi_line(true).crlf(true).size_limit(10 << 20).dfa_size_limit(4 << 20);
+    builder
+        .multi_line(true)
+        .crlf(true)
+        .line_terminator(Some(b'\n'))
+        .size_limit(10 << 20)
+        .dfa_size_limit(4 << 20);
     let matcher = builder.build(&input.pattern).map_err(|error| {
         ToolError::failed(format!("The pattern is not valid: {}", clip(&error.to_string(), 1000)))
     })?;

@@ -74,9 +74,7 @@ impl<'a> Lines<'a> {
         let range = offset(start)..offset(start + old.len());
         if range.end == self.text.len() && !self.text.is_empty() && !self.text.ends_with('\n') {
             // The file goes on having no final newline.
-            if text.pop().is_some() && range.is_empty() {
-                text.insert(0, '\n');
-            }
+            text.pop();
         }
         Some(Splice { range, text })
     }

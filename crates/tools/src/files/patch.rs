@@ -7,7 +7,7 @@ use schemars::JsonSchema;
 use serde::Deserialize;
 
 use super::change::{Draft, Style};
-use super::document::{Document, normalize};
+use super::document::{BOM, Document, normalize};
 use super::edit::{line_numbers, overwritten};
 use super::matcher::{Lines, joined};
 use crate::limits::clip;
@@ -200,6 +200,12 @@ impl<'a> Hunk<'a> {
 fn patched(content: &[u8], hunks: &[Hunk<'_>]) -> io::Result<Vec<u8>> {
     if hunks.is_empty() {
         return Ok(content.to_vec());
+    }
+    if !content.ends_with(b"\n") && !content.is_empty() && content != BOM.as_bytes() {
+        // Hunks deal in whole lines, so a last line without an ending borrows one.
+        let ending: &[u8] = if memchr::memmem::find(content, b"\r\n").is_some() { b"\r\n" } else { b"\n" };
+        let result = patched(&[content, ending].concat(), hunks)?;
+        return Ok(result.strip_suffix(ending).or(result.strip_suffix(b"\n")).unwrap_or(&result).to_vec());
     }
     let document = Document::new(content)?;
     let file = Lines::new(&document.text);

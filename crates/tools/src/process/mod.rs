@@ -1,6 +1,6 @@
 //! Starts programs so that they and their descendants end when counsel does, even on SIGKILL.
 //!
-//! Each child leads a new session, so it has no terminal and its process group can be signalled as one. It
+//! Each child has no terminal and leads a new process group, which can be signalled as one. It
 //! also gets a mark in its environment, by which descendants that leave the group are found on Linux. One
 //! small shell, the guardian, is told the groups through a pipe and ends them when that pipe closes.
 
@@ -9,6 +9,7 @@ mod guardian;
 use std::io;
 use std::os::unix::process::CommandExt;
 use std::process::{Command, Output, Stdio};
+use std::sync::LazyLock;
 use std::time::Duration;
 
 use rustix::process::{Pid, Signal, kill_process, kill_process_group, test_kill_process_group};
@@ -16,6 +17,10 @@ use rustix::process::{Pid, Signal, kill_process, kill_process_group, test_kill_p
 const MARK: &str = "COUNSEL_JOB";
 /// How long a program gets to clean up, for example to remove its lock files.
 const GRACE: Duration = Duration::from_millis(500);
+
+/// Only a new session takes the terminal from a child. That needs a fork, whose cost grows with our memory, so
+/// it is done only when there is a terminal.
+static HAS_TERMINAL: LazyLock<bool> = LazyLock::new(|| std::fs::File::open("/dev/tty").is_ok());
 
 /// A child and its descendants. Dropping it kills them all.
 #[derive(Debug)]
@@ -56,8 +61,12 @@ fn isolate(command: &mut Command) -> io::Result<String> {
     let mark = guardian::next_mark()?;
     // With the server's password, a command could grant its own permissions.
     command.env(MARK, &mark).env_remove("OPENCODE_SERVER_PASSWORD");
-    // SAFETY: the closure makes one system call, which is async-signal-safe, and does not allocate.
-    unsafe { command.pre_exec(|| Ok(rustix::process::setsid().map(drop)?)) };
+    if *HAS_TERMINAL {
+        // SAFETY: the closure makes one system call, which is async-signal-safe, and does not allocate.
+        unsafe { command.pre_exec(|| Ok(rustix::process::setsid().map(drop)?)) };
+    } else {
+        command.process_group(0);
+    }
     Ok(mark)
 }
 

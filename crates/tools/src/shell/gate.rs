@@ -72,9 +72,8 @@ fn kubectl(args: &[&str]) -> Option<&'static str> {
 
 /// Looks at a database client's arguments, its input, and the SQL files that it is given.
 fn statement(command: &Command) -> Option<&'static str> {
-    let in_file = |word: &Word| {
-        let contents =
-            word.paths(&command.directories)?.into_iter().filter_map(|path| files::load(&path).ok());
+    let in_file = |word: &Word, directories: &[PathBuf]| {
+        let contents = word.paths(directories)?.into_iter().filter_map(|path| files::load(&path).ok());
         contents.into_iter().find_map(|content| sql::destructive(&String::from_utf8_lossy(&content)))
     };
     let in_argument = |word: &Word| {
@@ -86,11 +85,11 @@ fn statement(command: &Command) -> Option<&'static str> {
         };
         let text = text.unwrap_or(&word.text);
         let file = text.rsplit(' ').next().filter(|last| last.ends_with(".sql"));
-        sql::destructive(text).or_else(|| in_file(&Word::literal(file?)))
+        sql::destructive(text).or_else(|| in_file(&Word::literal(file?), &command.directories))
     };
     command.args().iter().find_map(in_argument).or_else(|| match command.input.as_ref()? {
         Feed::Text(text) => sql::destructive(text),
-        Feed::File(file) => in_file(file),
+        Feed::File(file, directories) => in_file(file, directories),
     })
 }
 

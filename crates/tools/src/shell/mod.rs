@@ -7,6 +7,7 @@ mod read_only;
 mod run;
 mod scope;
 mod sql;
+mod streams;
 mod word;
 mod wrappers;
 
@@ -90,7 +91,8 @@ struct Redirect {
 #[derive(Clone, Debug)]
 enum Feed {
     Text(Arc<str>),
-    File(Word),
+    /// With the directories from which it is named.
+    File(Word, Vec<PathBuf>),
 }
 
 impl Command {

@@ -7,10 +7,13 @@ use std::time::{Duration, Instant};
 use tree_sitter::{Node, ParseOptions, ParseState, Parser, Tree};
 
 use super::scope::Scope;
-use super::word::{Word, children, is_harmless_device, source};
+use super::streams::{Redirections, count_substitutions, is_redirect, output_of};
+use super::word::{Word, children, source};
 use super::wrappers::{Inner, Wrapped, wrapped};
-use super::{Command, Feed, Line, Redirect};
+use super::{Command, Line, Redirect, listed};
 
+/// After `time` or `!`, the grammar takes these for the names of programs.
+const KEYWORDS: &str = "! { if then elif else for select while until do case function";
 const MAX_DEPTH: usize = 100;
 /// The bytes that may be copied into commands, which nesting and wrappers multiply.
 const MAX_COPIED: usize = 4 << 20;
@@ -28,22 +31,11 @@ pub fn analyse(script: &str, directory: &Path) -> Line {
     walker.line
 }
 
-struct Walker {
-    line: Line,
+pub struct Walker {
+    pub line: Line,
     depth: usize,
     copied: usize,
     deadline: Instant,
-}
-
-/// What the redirections of a command come to.
-#[derive(Default)]
-struct Redirections<'tree> {
-    files: Vec<Redirect>,
-    input: Option<Feed>,
-    /// The grammar files words that follow a redirection under it.
-    words: Vec<Node<'tree>>,
-    /// And likewise the rest of the line after the start of a here-document.
-    rest: Vec<Node<'tree>>,
 }
 
 impl Walker {
@@ -73,8 +65,7 @@ impl Walker {
     /// that denies one, and the gate, still see it.
     fn skim(&mut self, script: &str, directory: &Path) {
         for stretch in script.split([';', '&', '|', '\n', '(', ')', '`']) {
-            let words =
-                stretch.split_whitespace().skip_while(|word| super::listed("{ ! if then else do", word));
+            let words = stretch.split_whitespace().skip_while(|word| listed(KEYWORDS, word));
             let words = words.map(|word| Word {
                 dynamic: word.contains('$'),
                 ..Word::literal(word.trim_matches(['"', '\'', '\\']))
@@ -94,7 +85,7 @@ impl Walker {
     }
 
     /// `redirects` apply to `node`, though the grammar has them further up.
-    fn visit<'t>(&mut self, node: Node<'t>, script: &str, scope: &mut Scope, redirects: &[Node<'t>]) {
+    pub fn visit<'t>(&mut self, node: Node<'t>, script: &str, scope: &mut Scope, redirects: &[Node<'t>]) {
         if !self.afford(0) {
             return;
         }
@@ -278,62 +269,6 @@ impl Walker {
         words
     }
 
-    fn redirections<'t>(&mut self, nodes: &[Node<'t>], script: &str, scope: &Scope) -> Redirections<'t> {
-        let mut all = Redirections { input: scope.input.clone(), ..Redirections::default() };
-        let mut pending: Vec<Node<'t>> = nodes.iter().rev().copied().collect();
-        while let Some(node) = pending.pop() {
-            let parts = children(node);
-            if node.kind() == "heredoc_redirect" {
-                self.here_document(node, script, scope, &mut all);
-                pending.extend(parts.into_iter().filter(is_redirect).rev());
-                continue;
-            }
-            let is_operator = |part: &&Node<'_>| !part.is_named() || part.kind() == "file_descriptor";
-            let operator: String =
-                parts.iter().take_while(is_operator).map(|part| source(*part, script)).collect();
-            let mut operands = parts.iter().skip_while(is_operator);
-            if !operator.ends_with('-')
-                && let Some(operand) = operands.next()
-            {
-                self.visit(*operand, script, &mut scope.clone(), &[]);
-                all.add(operator, *operand, Word::of(*operand, script, scope));
-            }
-            all.words.extend(operands);
-        }
-        all
-    }
-
-    fn here_document<'t>(&mut self, node: Node<'t>, script: &str, scope: &Scope, all: &mut Redirections<'t>) {
-        let mut expands = true;
-        for (part, index) in children(node).into_iter().zip(0..) {
-            let text = source(part, script);
-            match (part.kind(), node.field_name_for_child(index)) {
-                ("heredoc_start", _) => {
-                    expands = !text.contains(['\'', '"', '\\']);
-                    // The grammar ends the delimiter only at a blank.
-                    self.line.opaque |= text.contains([';', '|', '&', '>', '<', ')']);
-                }
-                ("heredoc_body", _) => {
-                    all.input = Some(Feed::Text(text.into()));
-                    if expands {
-                        let found =
-                            children(part).into_iter().filter(|child| child.kind() != "heredoc_content");
-                        let found: Vec<_> = found.collect();
-                        let parsed: usize =
-                            found.iter().map(|child| count_substitutions(source(*child, script))).sum();
-                        self.line.opaque |= parsed != count_substitutions(text);
-                        found
-                            .into_iter()
-                            .for_each(|child| self.visit(child, script, &mut scope.clone(), &[]));
-                    }
-                }
-                (_, Some("argument")) => all.words.push(part),
-                ("pipeline", _) | (_, Some("right")) => all.rest.push(part),
-                _ => {}
-            }
-        }
-    }
-
     fn rest_of_line(&mut self, rest: &[Node<'_>], script: &str, scope: &mut Scope) {
         for node in rest {
             scope.may_stop_here();
@@ -347,12 +282,15 @@ impl Walker {
             return;
         }
         (command.directories, command.remote) = (scope.directories.clone(), scope.remote);
-        self.line.opaque |=
-            !scope.remote && command.words.first().is_some_and(|name| name.dynamic || name.wild);
+        self.line.opaque |= !scope.remote
+            && command
+                .words
+                .first()
+                .is_some_and(|name| name.dynamic || name.wild || listed(KEYWORDS, &name.text));
         let Wrapped { own, inner, remote, directory } = wrapped(&command);
         command.own = own;
         scope.apply(&command);
-        let in_this_shell = super::listed("eval command builtin time", command.name());
+        let in_this_shell = listed("eval command builtin time", command.name());
         let input = command.input.clone();
         self.line.commands.push(command);
         if inner.is_empty() {
@@ -383,49 +321,5 @@ impl Walker {
         // Permissions judge what runs here, whatever the other machine makes of its part.
         self.line.opaque &= was_opaque || !remote || self.copied >= MAX_COPIED;
         self.depth -= 1;
-    }
-}
-
-impl Redirections<'_> {
-    fn add(&mut self, operator: String, operand: Node<'_>, target: Word) {
-        let is_descriptor =
-            operator.ends_with('&') && (target.text == "-" || target.text.parse::<u32>().is_ok());
-        if operator.ends_with("<<<") {
-            self.input = Some(Feed::Text(target.text.into()));
-        } else if !is_descriptor
-            && !is_harmless_device(&target.text)
-            && operand.kind() != "process_substitution"
-        {
-            if operator == "<" {
-                self.input = Some(Feed::File(target.clone()));
-            }
-            self.files.push(Redirect { operator, target });
-        }
-    }
-}
-
-fn is_redirect(node: &Node<'_>) -> bool {
-    node.kind().ends_with("_redirect")
-}
-
-/// How often `$(` and backquotes occur unescaped.
-fn count_substitutions(text: &str) -> usize {
-    let text = text.replace("\\\\", "").replace("\\$", "").replace("\\`", "");
-    text.matches("$(").count() + text.matches('`').count()
-}
-
-/// What a command hands to the next in a pipeline, as far as can be told.
-fn output_of(command: &Command) -> Option<Feed> {
-    match (command.name(), command.args()) {
-        ("echo" | "printf", args) => {
-            let words = args
-                .iter()
-                .map(|arg| arg.text.as_str())
-                .skip_while(|arg| super::listed("-n -e -ne %s %s\\n", arg));
-            let separator = if command.name() == "echo" { " " } else { "\n" };
-            Some(Feed::Text(words.collect::<Vec<_>>().join(separator).replace("\\n", "\n").into()))
-        }
-        ("cat", [file]) if file.text != "-" => Some(Feed::File(file.clone())),
-        _ => command.input.clone(),
     }
 }

@@ -21,6 +21,8 @@ pub struct Scope {
     otherwise: Option<Vec<PathBuf>>,
     /// Those whose value is certain.
     variables: HashMap<Rc<str>, Rc<str>>,
+    /// The variables that were set by commands that may not have run.
+    provisional: Vec<Rc<str>>,
     pub input: Option<Feed>,
     pub remote: bool,
 }
@@ -40,6 +42,7 @@ impl Scope {
             directories: vec![directory.to_owned()],
             otherwise: None,
             variables,
+            provisional: Vec::new(),
             input: None,
             remote: false,
         }
@@ -62,6 +65,9 @@ impl Scope {
         self.variables.remove(name);
         let value = value.filter(|value| value.len() <= MAX_VALUE && self.variables.len() < MAX_VARIABLES);
         self.variables.extend(value.map(|value| (name.into(), value.into())));
+        if value.is_some() && self.otherwise.is_some() && !self.provisional.iter().any(|set| &**set == name) {
+            self.provisional.push(name.into());
+        }
     }
 
     /// Takes in what a builtin does to the shell.
@@ -97,6 +103,9 @@ impl Scope {
 
     /// What follows runs whether or not the commands so far succeeded.
     pub fn go_on_regardless(&mut self) {
+        for name in self.provisional.drain(..) {
+            self.variables.remove(&name);
+        }
         if let Some(otherwise) = self.otherwise.take() {
             self.directories = either(&self.directories, &otherwise);
         }
