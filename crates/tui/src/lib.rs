@@ -1,12 +1,32 @@
 //! The terminal interface. It sends commands to a [`Workspace`] and draws its events.
 
+mod app;
+mod cells;
+mod commands;
+mod composer;
+mod dialogs;
+mod diff;
+mod driver;
+mod highlight;
+mod layout;
+mod list;
+mod markdown;
+mod pager;
+mod status;
+mod terminal;
 pub mod text;
+mod theme;
+mod transcript;
 
-use std::io;
+use std::io::{self, IsTerminal};
 use std::path::PathBuf;
 use std::sync::Arc;
+use std::time::UNIX_EPOCH;
 
-use counsel_api::{Export, Selection, Workspace};
+use counsel_api::{Export, Millis, Selection, Workspace};
+
+use crate::app::App;
+use crate::driver::Driver;
 
 /// Writes the share page of a session, and returns where it is.
 pub type Share = Box<dyn Fn(&Export) -> io::Result<PathBuf> + Send + Sync>;
@@ -37,6 +57,17 @@ pub enum Error {
 
 /// Runs until the user quits or a signal arrives, and returns the exit status. By then the terminal is
 /// restored and the open session's turn is closed. The future is not `Send`, so block on it.
-pub async fn run(_workspace: Arc<dyn Workspace>, _options: Options) -> Result<u8, Error> {
-    Err(Error::NoTerminal)
+pub async fn run(workspace: Arc<dyn Workspace>, options: Options) -> Result<u8, Error> {
+    let dumb = std::env::var("TERM").is_ok_and(|term| term == "dumb");
+    if dumb || !io::stdin().is_terminal() || !io::stdout().is_terminal() {
+        return Err(Error::NoTerminal);
+    }
+    let events = workspace.subscribe();
+    let (reporter, reports) = tokio::sync::mpsc::unbounded_channel();
+    let app = App::new(workspace, options, reporter)?;
+    Ok(Driver::new(app, events, reports)?.run().await?)
+}
+
+fn now() -> Millis {
+    UNIX_EPOCH.elapsed().unwrap_or_default().as_millis() as Millis
 }

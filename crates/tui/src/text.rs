@@ -3,7 +3,7 @@
 use std::borrow::Cow;
 use std::time::Duration;
 
-use counsel_api::printable;
+use counsel_api::{Millis, printable};
 
 /// Spells control characters out. What the user is asked to approve must show every character, and
 /// [`printable`] would hide whatever stands inside a sequence.
@@ -32,6 +32,11 @@ pub fn dollars(amount: f64) -> String {
     }
     let exact = format!("${amount:.4}");
     exact.strip_suffix("00").or_else(|| exact.strip_suffix('0')).unwrap_or(&exact).to_owned()
+}
+
+/// The time between two moments, or none if the clock went back.
+pub fn between(start: Millis, end: Millis) -> Duration {
+    Duration::from_millis(end.saturating_sub(start).try_into().unwrap_or_default())
 }
 
 /// `0.4s`, `12s`, `3m 05s` or `1h 02m`.

@@ -1,0 +1,203 @@
+//! What each built-in command does.
+
+use std::fs::File;
+use std::io::{self, BufWriter, Write};
+use std::path::Path;
+
+use counsel_api::{
+    Error, Export, McpStatus, Notice, Result, Selection, Session, SessionFilter, SessionPatch,
+};
+
+use super::conversation::{Conversation, visible_messages};
+use super::{App, Effect, Report};
+use crate::cells::Cell;
+use crate::commands::Command;
+use crate::dialogs::setup::{Step, Trust};
+use crate::dialogs::{Dialog, pickers};
+
+const SESSIONS_LISTED: usize = 1000;
+
+impl App {
+    pub(super) fn command(&mut self, command: Command, argument: &str) -> Result<()> {
+        let given = Some(argument.to_owned()).filter(|argument| !argument.is_empty());
+        let lineup = self.lineup.clone().unwrap_or_default();
+        let advisor = lineup.advisor.as_ref().map(|seat| seat.model.as_str());
+        match (command, given) {
+            (Command::New, _) => {
+                self.require_idle()?;
+                self.switch_to(Conversation::new(None));
+            }
+            (Command::Sessions, _) => self.list_sessions()?,
+            (Command::Models, None) => {
+                self.show(pickers::executor(&self.workspace.providers(), &lineup.model))
+            }
+            (Command::Models, model) => {
+                self.select(Selection { model, variant: None, ..self.selection.clone() })?
+            }
+            (Command::Agents, None) => self.show(pickers::agents(&self.agents(false), &lineup.agent)),
+            (Command::Agents, agent) => self.select(Selection { agent, ..self.selection.clone() })?,
+            (Command::Advisor, None) => self.show(pickers::advisor(&self.workspace.providers(), advisor)),
+            (Command::Advisor, Some(model)) => self.prompt(&format!("/advisor {model}"))?,
+            (Command::AutoAdvisor, None) => {
+                self.show(pickers::modes(lineup.mode, &self.workspace.auto_advisor("")?))
+            }
+            (Command::AutoAdvisor, Some(mode)) => {
+                self.notify(Notice::info(self.workspace.auto_advisor(&mode)?));
+                self.refresh_lineup()?;
+            }
+            (Command::RedTeam, None) => return Err(refusal("Say what to attack: /red-team PROPOSAL")),
+            (Command::RedTeam, Some(proposal)) => self.prompt(&format!("/red-team {proposal}"))?,
+            (Command::Undo | Command::Redo, _) => self.revert(command == Command::Undo)?,
+            (Command::Compact, _) => self.compact()?,
+            (Command::Fork, _) => {
+                self.show(pickers::fork_points(&visible_messages(&*self.workspace, self.idle_session()?)?));
+            }
+            (Command::Rename, None) => return Err(refusal("Say what to call it: /rename TITLE")),
+            (Command::Rename, title) => {
+                self.workspace
+                    .update_session(&self.session()?.id, SessionPatch { title, ..SessionPatch::default() })?;
+                self.notify(Notice::info(format!("The session is now called “{argument}”.")));
+            }
+            (Command::Diff, _) => {
+                let id = self.session()?.id.clone();
+                self.jobs
+                    .spawn(|workspace| async move { workspace.diff(&id, None).await.map(Report::Changes) });
+            }
+            (Command::Copy, _) => self.copy()?,
+            (Command::Export, file) => self.export(file)?,
+            (Command::Share, _) => self.share()?,
+            (Command::Editor, _) => self.effects.push(Effect::Edit(argument.to_owned())),
+            (Command::Connect, _) => self.set_up(Step::Provider)?,
+            (Command::Trust, _) => match self.workspace.untrusted() {
+                parts if parts.is_empty() => {
+                    self.notify(Notice::info("Nothing in this project waits for your trust."))
+                }
+                parts => self.show(Trust::new(parts)),
+            },
+            (Command::Mcps, _) => self.list_servers(),
+            (Command::Help, _) => self.conversation.transcript.printer.push(Cell::Help),
+            (Command::Exit, _) => self.effects.push(Effect::Quit),
+        }
+        Ok(())
+    }
+
+    fn show(&mut self, dialog: impl Dialog + 'static) {
+        self.dialog = Some(Box::new(dialog));
+    }
+
+    fn session(&self) -> Result<&Session> {
+        self.conversation
+            .session
+            .as_ref()
+            .ok_or_else(|| refusal("There is no session yet. Send a prompt first."))
+    }
+
+    pub(super) fn require_idle(&self) -> Result<()> {
+        match self.conversation.is_busy() {
+            true => Err(Error::Busy("The agent is working. Wait for it, or press esc to interrupt.".into())),
+            false => Ok(()),
+        }
+    }
+
+    pub(super) fn idle_session(&self) -> Result<&Session> {
+        self.require_idle().and_then(|()| self.session())
+    }
+
+    fn list_sessions(&mut self) -> Result<()> {
+        self.require_idle()?;
+        let filter = SessionFilter { roots: true, limit: Some(SESSIONS_LISTED), ..SessionFilter::default() };
+        match self.workspace.sessions(&filter)? {
+            sessions if sessions.is_empty() => self.notify(Notice::info("This project has no sessions yet.")),
+            sessions => self.show(pickers::sessions(&sessions, self.conversation.id(), crate::now())),
+        }
+        Ok(())
+    }
+
+    fn revert(&mut self, undo: bool) -> Result<()> {
+        let session = self.idle_session()?;
+        if !undo && session.revert.is_none() {
+            return Err(refusal("There is nothing to redo."));
+        }
+        let id = session.id.clone();
+        self.jobs.in_order(|workspace| async move {
+            match undo {
+                true => workspace.revert(&id, None).await.map(Report::Undone),
+                false => workspace.unrevert(&id, false).await.map(Report::Redone),
+            }
+        });
+        Ok(())
+    }
+
+    fn compact(&mut self) -> Result<()> {
+        self.session()?;
+        let (id, selection) = (self.session_for_turn()?, self.selection.clone());
+        self.jobs.turn("/compact".into(), |workspace| async move { workspace.compact(&id, selection).await });
+        Ok(())
+    }
+
+    fn copy(&mut self) -> Result<()> {
+        let answer = self.conversation.transcript.cells().iter().rev().find_map(|cell| match &**cell {
+            Cell::Answer(text) if !text.trim().is_empty() => Some(text.clone()),
+            _ => None,
+        });
+        self.effects.push(Effect::Copy(answer.ok_or_else(|| refusal("There is no answer to copy yet."))?));
+        self.notify(Notice::info("Sent the last answer to the terminal's clipboard."));
+        Ok(())
+    }
+
+    fn export(&mut self, file: Option<String>) -> Result<()> {
+        let export = self.workspace.export(&self.session()?.id, false)?;
+        let name = file.clone().unwrap_or_else(|| format!("{}.json", export.info.id));
+        let path = match name.strip_prefix("~/") {
+            Some(rest) => Path::new(&self.place.home).join(rest),
+            None => Path::new(&self.place.directory).join(&name),
+        };
+        // A name that the user typed may be that of a file which they need.
+        let opened = if file.is_some() { File::create_new(&path) } else { File::create(&path) };
+        let saved = opened.and_then(|file| write_json(file, &export));
+        saved.map_err(|error| {
+            Error::Other(format!("Cannot write {name}: {error}. Try /export with another name."))
+        })?;
+        self.notify(Notice::info(format!("Saved the session as {name}")));
+        Ok(())
+    }
+
+    fn share(&mut self) -> Result<()> {
+        let export = self.workspace.export(&self.session()?.id, false)?;
+        let page =
+            (self.share)(&export).map_err(|error| Error::Other(format!("Cannot write the page: {error}")))?;
+        self.notify(Notice::info(format!(
+            "Saved the session as a page; nothing was uploaded.\n{}",
+            page.display()
+        )));
+        Ok(())
+    }
+
+    fn list_servers(&mut self) {
+        let describe = |(name, status)| match status {
+            McpStatus::Connected => Notice::info(format!("{name}: connected")),
+            McpStatus::Disabled => Notice::info(format!("{name}: disabled")),
+            McpStatus::NeedsAuth => Notice::warning(format!("{name}: needs authorization")),
+            McpStatus::Failed { error } => Notice::error(format!("{name}: {error}")),
+        };
+        self.jobs.spawn(|workspace| async move {
+            let mut notices: Vec<Notice> = workspace.mcp().await.into_iter().map(describe).collect();
+            if notices.is_empty() {
+                notices.push(Notice::info(
+                    "No MCP servers are configured. Add them under `mcp` in opencode.jsonc.",
+                ));
+            }
+            Ok(Report::Notices(notices))
+        });
+    }
+}
+
+fn refusal(message: &str) -> Error {
+    Error::BadRequest(message.into())
+}
+
+fn write_json(file: File, export: &Export) -> io::Result<()> {
+    let mut file = BufWriter::new(file);
+    serde_json::to_writer_pretty(&mut file, export)?;
+    file.flush()
+}

@@ -1,0 +1,145 @@
+//! The open session, as far as its events have told.
+
+use counsel_api::{
+    Event, Message, MessageWithParts, Millis, Notice, Result, Session, SessionStatus, Todo, Workspace,
+};
+
+use crate::cells::{View, checklist};
+use crate::layout::{Row, hang, span, truncate};
+use crate::text::{between, counted, duration};
+use crate::theme::{ACCENT, BOLD, MUTED, WARNING};
+use crate::transcript::Transcript;
+
+const TODOS_SHOWN: usize = 5;
+
+pub struct Conversation {
+    /// None until the first prompt, so that opening and closing counsel leaves nothing behind.
+    pub session: Option<Session>,
+    pub transcript: Transcript,
+    /// The tokens in the executor's context.
+    pub context: u64,
+    todos: Vec<Todo>,
+    status: SessionStatus,
+    /// The turns that were started from here and have not ended.
+    turns: usize,
+    busy_since: Option<Millis>,
+}
+
+impl Conversation {
+    pub fn new(title: Option<String>) -> Self {
+        Self {
+            session: None,
+            transcript: Transcript::new(title),
+            context: 0,
+            todos: Vec::new(),
+            status: SessionStatus::Idle,
+            turns: 0,
+            busy_since: None,
+        }
+    }
+
+    pub fn open(workspace: &dyn Workspace, id: &str) -> Result<Self> {
+        let session = workspace.session(id)?;
+        let messages = visible_messages(workspace, &session)?;
+        let waiting: Vec<_> =
+            workspace.questions().into_iter().filter(|asked| asked.session_id == id).collect();
+        let mut conversation = Self { todos: workspace.todos(id)?, ..Self::new(Some(session.title.clone())) };
+        conversation.begin(session);
+        messages.iter().for_each(|message| conversation.measure(&message.info));
+        if conversation.transcript.load(&messages, &waiting) > 0 {
+            let note =
+                format!("This is the end of {}; ctrl+o shows them all.", counted(messages.len(), "message"));
+            conversation.transcript.notify(Notice::info(note));
+        }
+        Ok(conversation)
+    }
+
+    pub fn begin(&mut self, session: Session) {
+        self.transcript.follow(&session.id);
+        self.session = Some(session);
+    }
+
+    pub fn id(&self) -> Option<&str> {
+        self.session.as_ref().map(|session| session.id.as_str())
+    }
+
+    pub fn apply(&mut self, event: &Event) {
+        self.transcript.apply(event);
+        match event {
+            _ if event.session_id() != self.id() => {}
+            Event::SessionUpdated { info, .. } => self.session = Some(info.clone()),
+            Event::SessionStatus { status, .. } => self.status = status.clone(),
+            Event::SessionIdle { .. } => self.status = SessionStatus::Idle,
+            Event::TodoUpdated { todos, .. } => self.todos.clone_from(todos),
+            Event::MessageUpdated { info, .. } => self.measure(info),
+            _ => {}
+        }
+    }
+
+    fn measure(&mut self, message: &Message) {
+        let Some(response) = message.assistant() else { return };
+        // After a compaction the context is little more than the summary.
+        let size = if response.summary { Some(response.tokens.output) } else { response.tokens.total };
+        self.context = size.filter(|&size| size > 0).unwrap_or(self.context);
+    }
+
+    pub fn turn_started(&mut self) {
+        self.turns += 1;
+    }
+
+    pub fn turn_ended(&mut self) {
+        self.turns = self.turns.saturating_sub(1);
+        if !self.is_busy() {
+            self.transcript.end_turn();
+        }
+    }
+
+    pub fn is_busy(&self) -> bool {
+        self.turns > 0 || self.status != SessionStatus::Idle
+    }
+
+    /// Keeps the time of the work in hand. When that has just ended, returns when it began.
+    pub fn clock(&mut self, now: Millis) -> Option<Millis> {
+        if self.is_busy() {
+            self.busy_since.get_or_insert(now);
+            return None;
+        }
+        self.busy_since.take()
+    }
+
+    /// What stands between the conversation and the composer: the work in hand, to-dos and queued prompts.
+    pub fn progress(&self, view: View) -> Vec<Row> {
+        let mut rows = Vec::new();
+        if let SessionStatus::Retry { attempt, message, next } = &self.status {
+            let wait = between(view.now, *next).as_millis().div_ceil(1000);
+            let text = format!("{message} (retry {attempt} in {wait}s)");
+            rows.extend(hang(span("! ", WARNING), &[span(text, WARNING)], view.width));
+        }
+        rows.extend(self.busy_since.map(|since| {
+            let elapsed = between(since, view.now);
+            let time =
+                if elapsed.as_secs() < 10 { format!("{}s", elapsed.as_secs()) } else { duration(elapsed) };
+            let about = span(format!(" · {time} · esc to interrupt"), MUTED);
+            truncate(
+                vec![span(view.spinner(), ACCENT), span(self.transcript.activity(), BOLD), about],
+                view.width,
+            )
+        }));
+        if self.todos.iter().any(|todo| matches!(&*todo.status, "pending" | "in_progress")) {
+            rows.extend(checklist(&self.todos, TODOS_SHOWN, view.width));
+        }
+        let queued = |text| truncate(vec![span("  queued › ", ACCENT), span(text, MUTED)], view.width);
+        rows.extend(self.transcript.queued().map(queued));
+        rows
+    }
+}
+
+/// The messages that no undo hides.
+pub fn visible_messages(workspace: &dyn Workspace, session: &Session) -> Result<Vec<MessageWithParts>> {
+    let undone = session.revert.as_ref().map(|revert| revert.message_id.as_str());
+    Ok(workspace
+        .messages(&session.id)?
+        .into_iter()
+        .take_while(|message| Some(message.info.id()) != undone)
+        .collect())
+}

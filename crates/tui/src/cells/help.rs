@@ -1,0 +1,31 @@
+//! What `/help` prints.
+
+use crate::commands::BUILT_IN;
+use crate::layout::{Row, hang, span};
+use crate::theme::{ACCENT, BOLD, PLAIN};
+
+const KEYS: [(&str, &str); 13] = [
+    ("enter", "Send, or queue while the agent works"),
+    ("ctrl+j", "New line; also shift+enter, alt+enter, or \\ then enter"),
+    ("esc", "Interrupt"),
+    ("tab", "Next agent; shift+tab for the previous"),
+    ("@", "Mention a file, an image or an agent"),
+    ("@advisor", "Ask the advisor yourself"),
+    ("!", "Run a shell command"),
+    ("up, down", "Earlier prompts"),
+    ("ctrl+r", "Search earlier prompts"),
+    ("ctrl+o", "Open the full transcript"),
+    ("ctrl+g", "Write the prompt in $EDITOR"),
+    ("ctrl+z", "Suspend"),
+    ("ctrl+c", "Clear the prompt; twice to quit"),
+];
+
+pub fn rows(width: usize) -> Vec<Row> {
+    let entry =
+        |name: &str, about: &str| hang(span(format!("  {name:<15}"), ACCENT), &[span(about, PLAIN)], width);
+    let mut rows = vec![Row::from(span("  Commands", BOLD))];
+    rows.extend(BUILT_IN.iter().flat_map(|command| entry(&format!("/{}", command.name), command.about)));
+    rows.extend([Row::default(), Row::from(span("  Keys", BOLD))]);
+    rows.extend(KEYS.iter().flat_map(|(key, about)| entry(key, about)));
+    rows
+}

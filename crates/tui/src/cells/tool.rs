@@ -1,0 +1,237 @@
+//! A tool call: one row that says what it did, and under it as much of the result as is worth a glance.
+
+use counsel_api::{Todo, ToolPart, ToolState, printable};
+use serde::Deserialize;
+use serde_json::Value;
+
+use super::{View, checklist};
+use crate::diff::Diff;
+use crate::layout::{
+    Row, Span, chop, clip, indent, omitted, paragraph, prefix, spaces, span, truncate, width_of,
+};
+use crate::text::{between, counted, duration};
+use crate::theme::{ACCENT, BAD, BOLD, GOOD, MUTED, PLAIN, WARNING};
+
+const OUTPUT_LINES: usize = 5;
+const OWN_OUTPUT_LINES: usize = 60;
+const DIFF_LINES: usize = 40;
+
+#[derive(Clone, Debug)]
+pub struct Call {
+    pub part: ToolPart,
+    /// The user ran it with `!`, so its output is what they came for.
+    pub own: bool,
+    /// For a `task`: how many calls the subagent has made, and its latest.
+    pub progress: Option<(usize, ToolPart)>,
+}
+
+impl Call {
+    pub fn new(part: ToolPart) -> Self {
+        Self { part, own: false, progress: None }
+    }
+
+    fn input(&self, key: &str) -> &str {
+        self.part.state.input().get(key).and_then(Value::as_str).unwrap_or_default()
+    }
+
+    fn metadata(&self, key: &str) -> Option<&Value> {
+        self.part.state.metadata()?.get(key)
+    }
+
+    /// The session of the subagent that it runs.
+    pub fn child(&self) -> Option<&str> {
+        self.metadata("sessionId")?.as_str()
+    }
+
+    fn output(&self) -> &str {
+        match &self.part.state {
+            // The output of a command ends with notes for the model, which its metadata leaves out.
+            _ if self.part.tool == "bash" && self.metadata("output").is_some() => {
+                self.metadata("output").and_then(Value::as_str).unwrap_or_default()
+            }
+            ToolState::Completed { output, .. } => output,
+            _ => "",
+        }
+    }
+
+    fn diff(&self) -> Option<Diff> {
+        Some(Diff::parse(self.metadata("diff")?.as_str()?)).filter(|diff| !diff.is_empty())
+    }
+
+    fn todos(&self) -> Vec<Todo> {
+        self.part
+            .state
+            .input()
+            .get("todos")
+            .and_then(|todos| Vec::deserialize(todos).ok())
+            .unwrap_or_default()
+    }
+
+    fn exit(&self) -> Option<i64> {
+        self.metadata("exit")?.as_i64().filter(|&status| status != 0)
+    }
+
+    /// Whether it takes one row, so that a run of such calls needs no gaps.
+    pub fn is_brief(&self) -> bool {
+        match &self.part.state {
+            ToolState::Completed { .. } => {
+                matches!(&*self.part.tool, "read" | "grep" | "glob" | "skill" | "webfetch")
+            }
+            ToolState::Error { .. } => false,
+            _ => self.output().is_empty() && self.progress.is_none(),
+        }
+    }
+
+    pub fn rows(&self, view: View) -> Vec<Row> {
+        let inner = view.width.saturating_sub(2);
+        let diff = self.diff().filter(|_| matches!(self.part.state, ToolState::Completed { .. }));
+        let (name, result) = (self.name(view), self.result(diff.as_ref(), view));
+        let heading = if view.full || (self.part.tool == "bash" && self.part.state.is_final()) {
+            let rows = chop(&[name, result].concat(), inner);
+            if view.full { rows } else { clip(rows, 4, inner) }
+        } else {
+            let mut row = truncate(name, inner.saturating_sub(width_of(&result)));
+            row.spans.extend(result);
+            vec![row]
+        };
+        let mut rows = prefix(heading, &self.mark(view), &spaces(2));
+        rows.extend(match diff {
+            Some(diff) => indent(diff.rows(inner, if view.full { usize::MAX } else { DIFF_LINES }), 2),
+            None => self.body(view),
+        });
+        rows.extend(self.error(view));
+        rows
+    }
+
+    fn mark(&self, view: View) -> Span {
+        match &self.part.state {
+            ToolState::Running { title: None, .. } => span("○ ", MUTED),
+            ToolState::Pending { .. } | ToolState::Running { .. } => span(view.spinner(), ACCENT),
+            ToolState::Completed { .. } if self.exit().is_none() => span("● ", GOOD),
+            _ if self.metadata("notRun").or(self.metadata("interrupted")).is_some() => span("⊘ ", WARNING),
+            _ => span("✗ ", BAD),
+        }
+    }
+
+    /// What is done to what.
+    fn name(&self, view: View) -> Vec<Span> {
+        let searched = || match self.input("path") {
+            path if path.is_empty() || path == view.place.directory => self.input("pattern").to_owned(),
+            path => format!("{} in {}", self.input("pattern"), view.path(path)),
+        };
+        let (verb, object) = match &*self.part.tool {
+            "bash" => ("$", self.input("command").trim().to_owned()),
+            "read" => ("Read", view.path(self.input("filePath"))),
+            "edit" => ("Edit", view.path(self.input("filePath"))),
+            "write" => ("Write", view.path(self.input("filePath"))),
+            "apply_patch" => ("Patch", patched_files(self.input("patchText"))),
+            "grep" => ("Search", searched()),
+            "glob" => ("Find", searched()),
+            "webfetch" => ("Fetch", self.input("url").to_owned()),
+            "skill" => ("Skill", self.input("name").to_owned()),
+            "task" => ("Agent", format!("{}: {}", self.input("subagent_type"), self.input("description"))),
+            "todowrite" => ("To do", String::new()),
+            "question" => ("Question", String::new()),
+            "advisor" => ("Advisor", self.input("question").to_owned()),
+            "decide" => ("Decision", self.input("question").to_owned()),
+            "red_team" => ("Red team", self.input("proposal").to_owned()),
+            other => (other, self.arguments()),
+        };
+        let object = if object == ": " || object.is_empty() { String::new() } else { format!(" {object}") };
+        vec![span(verb, BOLD), span(object, PLAIN)]
+    }
+
+    fn arguments(&self) -> String {
+        let pairs = self.part.state.input().iter().map(|(key, value)| format!("{key}={value}"));
+        pairs.collect::<Vec<_>>().join(" ")
+    }
+
+    /// The outcome in a few words.
+    fn result(&self, diff: Option<&Diff>, view: View) -> Vec<Span> {
+        if let Some(diff) = diff {
+            return [vec![spaces(1)], diff.summary()].concat();
+        }
+        let count = |key| self.metadata(key).and_then(Value::as_u64).map(|count| count as usize);
+        let mut facts: Vec<String> = match &*self.part.tool {
+            "grep" => count("matches").map(|matches| format!("{matches} found")),
+            "glob" => count("count").map(|files| counted(files, "file")),
+            "task" => self.progress.as_ref().map(|(calls, _)| counted(*calls, "call")),
+            "read" => self.part.state.input().get("offset").map(|line| format!("from line {line}")),
+            "todowrite" if self.part.state.is_final() => {
+                let todos = self.todos();
+                let done = todos.iter().filter(|todo| todo.status == "completed").count();
+                Some(format!("{done} of {} done", todos.len()))
+            }
+            _ => None,
+        }
+        .into_iter()
+        .collect();
+        if let Some(time) = self.part.state.time().filter(|_| matches!(&*self.part.tool, "bash" | "task")) {
+            let took = between(time.start, time.end.unwrap_or(view.now));
+            facts.extend((took.as_secs() >= 3 && self.part.state.title().is_some()).then(|| duration(took)));
+        }
+        let mut spans: Vec<Span> = facts.iter().map(|fact| span(format!(" · {fact}"), MUTED)).collect();
+        spans.extend(
+            self.exit().into_iter().flat_map(|exit| [span(" · ", MUTED), span(format!("exit {exit}"), BAD)]),
+        );
+        spans
+    }
+
+    fn body(&self, view: View) -> Vec<Row> {
+        let inner = view.width.saturating_sub(4);
+        let rows = match &*self.part.tool {
+            "todowrite" => {
+                let todos = self.todos();
+                // Until then the list stands above the prompt.
+                let finished = todos.iter().all(|todo| matches!(&*todo.status, "completed" | "cancelled"));
+                return if view.full || finished {
+                    checklist(&todos, todos.len(), view.width)
+                } else {
+                    Vec::new()
+                };
+            }
+            "task" if !self.part.state.is_final() => {
+                let latest = self.progress.iter().map(|(_, part)| Self::new(part.clone()).name(view));
+                let muted = |name: Vec<Span>| name.into_iter().map(|span| span.style(MUTED)).collect();
+                latest.map(|name| truncate(muted(name), inner)).collect()
+            }
+            _ if view.full => chop(&[span(self.output().trim_end(), MUTED)], inner),
+            "bash" => tail(self.output(), if self.own { OWN_OUTPUT_LINES } else { OUTPUT_LINES }, inner),
+            "task" | "question" | "edit" | "write" | "apply_patch" => Vec::new(),
+            _ if self.is_brief() => Vec::new(),
+            _ => clip(chop(&[span(self.output().trim(), MUTED)], inner), 3, inner),
+        };
+        if rows.iter().all(|row| row.width() == 0) {
+            return Vec::new();
+        }
+        prefix(rows, &span("  │ ", MUTED), &span("  │ ", MUTED))
+    }
+
+    fn error(&self, view: View) -> Vec<Row> {
+        let ToolState::Error { error, .. } = &self.part.state else { return Vec::new() };
+        let (text, style) = match (self.metadata("interrupted"), self.metadata("notRun")) {
+            (Some(_), _) => return Vec::new(),
+            (_, Some(_)) if !view.full => (error.lines().next().unwrap_or_default(), MUTED),
+            _ => (error.as_str(), BAD),
+        };
+        let rows = paragraph(text, style, view.prose());
+        indent(if view.full { rows } else { clip(rows, 4, view.prose()) }, 2)
+    }
+}
+
+fn patched_files(patch: &str) -> String {
+    let files = patch.lines().filter_map(|line| line.strip_prefix("*** ")?.split_once("File: "));
+    files.map(|(_, file)| file.trim()).collect::<Vec<_>>().join(", ")
+}
+
+/// The last lines of a command's output, where its verdict usually is.
+fn tail(output: &str, limit: usize, width: usize) -> Vec<Row> {
+    let lines: Vec<&str> = output.trim_end().trim_start_matches('\n').lines().collect();
+    let hidden = if lines.len() > limit + 1 { lines.len() - limit } else { 0 };
+    let shown = lines.iter().skip(hidden).map(|line| {
+        // A progress bar redraws its line after each carriage return.
+        let line = printable(line.trim_end().rsplit('\r').next().unwrap_or_default());
+        truncate(vec![span(line, MUTED)], width)
+    });
+    (hidden > 0).then(|| omitted(hidden, width)).into_iter().chain(shown).collect()
+}

@@ -1,0 +1,101 @@
+//! The commands that the interface itself carries out.
+
+use crate::list::Item;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Command {
+    New,
+    Sessions,
+    Models,
+    Agents,
+    Advisor,
+    AutoAdvisor,
+    RedTeam,
+    Undo,
+    Redo,
+    Compact,
+    Fork,
+    Rename,
+    Diff,
+    Copy,
+    Export,
+    Share,
+    Editor,
+    Connect,
+    Trust,
+    Mcps,
+    Help,
+    Exit,
+}
+
+pub struct BuiltIn {
+    pub command: Command,
+    pub name: &'static str,
+    /// What must follow the name.
+    needs: &'static str,
+    pub about: &'static str,
+}
+
+const fn built_in(command: Command, name: &'static str, needs: &'static str, about: &'static str) -> BuiltIn {
+    BuiltIn { command, name, needs, about }
+}
+
+pub const BUILT_IN: [BuiltIn; 22] = [
+    built_in(Command::New, "new", "", "Start a new session"),
+    built_in(Command::Sessions, "sessions", "", "Open an earlier session"),
+    built_in(Command::Models, "models", "", "Choose the executor"),
+    built_in(Command::Agents, "agents", "", "Choose the agent"),
+    built_in(Command::Advisor, "advisor", "", "Choose this session's advisor, or turn it off"),
+    built_in(Command::AutoAdvisor, "auto-advisor", "", "Choose who settles blocking decisions"),
+    built_in(Command::RedTeam, "red-team", "PROPOSAL", "Have the advisor attack a proposal"),
+    built_in(Command::Undo, "undo", "", "Take back the last turn and its changes"),
+    built_in(Command::Redo, "redo", "", "Restore an undone turn"),
+    built_in(Command::Compact, "compact", "", "Summarize the conversation to free context"),
+    built_in(Command::Fork, "fork", "", "Go on in a copy of this session"),
+    built_in(Command::Rename, "rename", "TITLE", "Give the session a title"),
+    built_in(Command::Diff, "diff", "", "Show what the session changed"),
+    built_in(Command::Copy, "copy", "", "Copy the last answer"),
+    built_in(Command::Export, "export", "", "Save the session as JSON"),
+    built_in(Command::Share, "share", "", "Save the session as a web page"),
+    built_in(Command::Editor, "editor", "", "Write the prompt in $EDITOR"),
+    built_in(Command::Connect, "connect", "", "Add a provider's key and choose default models"),
+    built_in(Command::Trust, "trust", "", "Review what the project's config asks for"),
+    built_in(Command::Mcps, "mcps", "", "Show the MCP servers"),
+    built_in(Command::Help, "help", "", "List commands and keys"),
+    built_in(Command::Exit, "exit", "", "Quit"),
+];
+
+/// Also by the names that other agents use.
+pub fn find(name: &str) -> Option<Command> {
+    let name = name.to_lowercase();
+    let name = match name.as_str() {
+        "clear" => "new",
+        "resume" | "continue" => "sessions",
+        "model" => "models",
+        "agent" => "agents",
+        "summarize" => "compact",
+        "login" => "connect",
+        "mcp" => "mcps",
+        "quit" | "q" => "exit",
+        name => name,
+    };
+    BUILT_IN.iter().find(|built_in| built_in.name == name).map(|built_in| built_in.command)
+}
+
+/// The built-in commands, then the workspace's.
+pub fn suggestions(others: &[counsel_api::Command]) -> Vec<Item> {
+    let own = BUILT_IN.iter().map(|own| Item::new(format!("/{}", own.name), own.about).aside(own.needs));
+    let others = others.iter().filter(|other| BUILT_IN.iter().all(|own| own.name != other.name));
+    let other = |other: &counsel_api::Command| {
+        Item::new(format!("/{}", other.name), other.description.clone().unwrap_or_default())
+            .aside(other.hints.join(" "))
+    };
+    own.chain(others.map(other)).collect()
+}
+
+/// The name and arguments of `/name arguments`.
+pub fn split(text: &str) -> Option<(&str, &str)> {
+    let text = text.strip_prefix('/')?;
+    let (name, arguments) = text.split_once(char::is_whitespace).unwrap_or((text, ""));
+    Some((name, arguments.trim()))
+}

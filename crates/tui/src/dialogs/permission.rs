@@ -1,0 +1,149 @@
+//! Asks whether a tool may go ahead, showing the command or the diff.
+
+use counsel_api::{PermissionReply, PermissionRequest};
+use crossterm::event::KeyCode;
+use serde_json::Value;
+
+use super::menu::{Menu, Picked};
+use super::{Action, Dialog, heading};
+use crate::cells::{Cell, View};
+use crate::composer::Editor;
+use crate::layout::{Row, clip, hints, span};
+use crate::terminal::Live;
+use crate::terminal::input::{Input, cancels, typed};
+use crate::text::reveal;
+use crate::theme::{ACCENT, WARNING};
+
+pub struct Permission {
+    request: PermissionRequest,
+    from_subagent: bool,
+    replies: Vec<PermissionReply>,
+    menu: Menu,
+    /// Present once the user has chosen to reject.
+    reason: Option<Editor>,
+    /// The command or diff, and the width that it is laid out for.
+    subject: (Vec<Row>, usize),
+}
+
+impl Permission {
+    pub fn new(request: PermissionRequest, from_subagent: bool) -> Self {
+        let scope = match &request.always[..] {
+            [all] if all == "*" => format!("every {}", request.permission),
+            patterns => reveal(&patterns.join(", ")).into_owned(),
+        };
+        let mut options = vec![
+            (PermissionReply::Once, ("Allow once", String::new())),
+            (PermissionReply::Always, ("Always", format!("{scope}, until counsel exits"))),
+            (PermissionReply::Reject, ("Reject", "and say why".into())),
+        ];
+        options.retain(|(reply, _)| *reply != PermissionReply::Always || !request.always.is_empty());
+        let (replies, labels): (_, Vec<_>) = options.into_iter().unzip();
+        Self {
+            request,
+            from_subagent,
+            replies,
+            menu: Menu::new(labels),
+            reason: None,
+            subject: (Vec::new(), 0),
+        }
+    }
+
+    fn metadata(&self, key: &str) -> Option<&str> {
+        self.request.metadata.get(key).and_then(Value::as_str).filter(|text| !text.is_empty())
+    }
+
+    fn title(&self, view: View) -> String {
+        let paths =
+            || self.request.patterns.iter().map(|path| view.path(path)).collect::<Vec<_>>().join(", ");
+        let wish = match &*self.request.permission {
+            "bash" => "run this command".into(),
+            "edit" => format!("change {}", reveal(&paths())),
+            "read" => "read this file".into(),
+            "webfetch" => "fetch this page".into(),
+            "external_directory" => "go outside the project".into(),
+            "doom_loop" => "repeat the same call again".into(),
+            "advisor" => "consult the advisor".into(),
+            other => format!("use {other}"),
+        };
+        format!("May {} {wish}?", if self.from_subagent { "a subagent" } else { "counsel" })
+    }
+
+    fn reply(&self, reply: PermissionReply, reason: Option<String>) -> Option<Action> {
+        Some(Action::Permit { request: self.request.id.clone(), reply, reason })
+    }
+}
+
+impl Dialog for Permission {
+    fn input(&mut self, input: &Input) -> Option<Action> {
+        let key = if let Input::Key(key) = input { Some(*key) } else { None };
+        if let Some(reason) = &mut self.reason {
+            match key {
+                Some(key) if cancels(key) => self.reason = None,
+                Some(key) if key.code == KeyCode::Enter => {
+                    let reason = Some(reason.text().trim().to_owned()).filter(|reason| !reason.is_empty());
+                    return self.reply(PermissionReply::Reject, reason);
+                }
+                _ => reason.input(input),
+            }
+            return None;
+        }
+        let reply = match key.and_then(typed) {
+            Some('y') => PermissionReply::Once,
+            Some('n') => PermissionReply::Reject,
+            _ => match self.menu.input(input)? {
+                Picked::Option(index) => *self.replies.get(index)?,
+                _ => return self.reply(PermissionReply::Reject, None),
+            },
+        };
+        if reply == PermissionReply::Reject {
+            self.reason = Some(Editor::default());
+            return None;
+        }
+        self.reply(reply, None)
+    }
+
+    fn view(&mut self, view: View, height: usize) -> Live {
+        let width = view.width;
+        if self.subject.1 != width {
+            self.subject = (self.details().map(|cell| cell.rows(view)).unwrap_or_default(), width);
+        }
+        let (answer, keys) = match &mut self.reason {
+            Some(reason) => (
+                reason.view(
+                    span("› ", ACCENT.bold()),
+                    "Say what to do instead, or leave empty to stop",
+                    width,
+                    3,
+                ),
+                [("enter", "reject"), ("esc", "back")],
+            ),
+            None => (
+                self.menu.view(width, height.saturating_sub(5)),
+                [("enter", "confirm"), ("esc", "reject and stop")],
+            ),
+        };
+        let mut live = Live::from(vec![heading(&self.title(view), WARNING, width)]);
+        live.rows.extend(clip(
+            self.subject.0.clone(),
+            height.saturating_sub(answer.rows.len() + 3).max(2),
+            width,
+        ));
+        live.rows.push(Row::default());
+        live.append(answer);
+        live.rows.push(hints(&keys, width));
+        live
+    }
+
+    fn details(&self) -> Option<Cell> {
+        if let Some(diff) = self.metadata("diff") {
+            return Some(Cell::Patch(diff.to_owned()));
+        }
+        let patterns = self.request.patterns.iter().filter(|pattern| *pattern != "*").map(String::as_str);
+        let input = self.request.metadata.get("input").map(|input| format!("{input:#}"));
+        let lines: Vec<&str> = match self.metadata("command") {
+            Some(command) if self.request.permission == "bash" => vec![command],
+            command => command.into_iter().chain(patterns).chain(input.as_deref()).collect(),
+        };
+        (!lines.is_empty()).then(|| Cell::Verbatim(lines.join("\n")))
+    }
+}

@@ -1,0 +1,163 @@
+//! Getting started: trusting the project, then a provider, its key, an executor and an advisor.
+
+use counsel_api::Provider;
+use crossterm::event::KeyCode;
+
+use super::menu::{Menu, Picked};
+use super::picker::Picker;
+use super::pickers::{PRICES, model_items};
+use super::{Action, Dialog, heading};
+use crate::cells::{Cell, View};
+use crate::composer::Editor;
+use crate::layout::{Row, clip, hints, indent, paragraph, span};
+use crate::list::Item;
+use crate::terminal::Live;
+use crate::terminal::input::{Input, cancels};
+use crate::theme::{ACCENT, PLAIN, WARNING};
+
+/// These stand first among the providers.
+const POPULAR: [&str; 5] = ["anthropic", "openai", "google", "openrouter", "deepseek"];
+
+/// Each step carries what was chosen before it. Models are `provider/model`.
+#[derive(Clone, PartialEq)]
+pub enum Step {
+    Provider,
+    Key { provider: String },
+    Executor { provider: String, key: Option<String> },
+    Advisor { executor: String },
+    Done { executor: String, advisor: Option<String> },
+}
+
+/// Shows nothing, because one step holds a key.
+impl std::fmt::Debug for Step {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        f.write_str("Step")
+    }
+}
+
+/// The dialog of a step; the last has none.
+pub fn dialog(step: &Step, providers: &[Provider]) -> Option<Box<dyn Dialog>> {
+    let find = |id: &str| providers.iter().find(|provider| provider.id == id);
+    Some(match step {
+        Step::Provider => Box::new(provider(providers)),
+        Step::Key { provider } => Box::new(Key::new(find(provider)?)),
+        Step::Executor { provider, .. } => Box::new(executor(find(provider)?)),
+        Step::Advisor { executor } => Box::new(advisor(providers, executor)),
+        Step::Done { .. } => return None,
+    })
+}
+
+fn provider(providers: &[Provider]) -> Picker {
+    let mut providers: Vec<&Provider> = providers.iter().collect();
+    providers
+        .sort_by_key(|provider| POPULAR.iter().position(|id| *id == provider.id).unwrap_or(POPULAR.len()));
+    let choice = |provider: &Provider| {
+        let item = Item::new(&provider.name, "").aside(if provider.connected { "connected" } else { "" });
+        (item, Action::Setup(Step::Key { provider: provider.id.clone() }))
+    };
+    let about = "counsel works with your own API key. Whose models should it use?";
+    Picker::new("Provider (1 of 4)", about, providers.into_iter().map(choice))
+}
+
+fn executor(provider: &Provider) -> Picker {
+    let next = |executor: String| Action::Setup(Step::Advisor { executor });
+    let choices = model_items([provider]).into_iter().map(|item| (item.clone(), next(item.label)));
+    let about = format!("The executor does the work, so a fast model suits. {PRICES}");
+    let preferred = format!("{}/{}", provider.id, provider.preferred.as_deref().unwrap_or_default());
+    Picker::new("Executor (3 of 4)", &about, choices).starting_at(&next(preferred))
+}
+
+fn advisor(providers: &[Provider], executor: &str) -> Picker {
+    let done = |advisor| Action::Setup(Step::Done { executor: executor.to_owned(), advisor });
+    let models = model_items(providers).into_iter().map(|item| (item.clone(), done(Some(item.label))));
+    let none = (Item::new("No advisor", "/advisor adds one later"), done(None));
+    let about = format!(
+        "The executor can consult a stronger model at hard points, billed at that model's rates. {PRICES}"
+    );
+    Picker::new("Advisor (4 of 4)", &about, std::iter::once(none).chain(models)).on_escape(done(None))
+}
+
+struct Key {
+    provider: String,
+    connected: bool,
+    about: String,
+    editor: Editor,
+}
+
+impl Key {
+    fn new(provider: &Provider) -> Self {
+        let mut about =
+            format!("Paste your {} API key. It is kept in a file that only you can read.", provider.name);
+        if provider.connected {
+            about += " Leave it empty to go on as you are.";
+        } else if let Some(variable) = provider.env.first() {
+            about += &format!(" You can also set {variable} instead.");
+        }
+        let mut editor = Editor::default();
+        editor.masked = true;
+        Self { provider: provider.id.clone(), connected: provider.connected, about, editor }
+    }
+}
+
+impl Dialog for Key {
+    fn input(&mut self, input: &Input) -> Option<Action> {
+        match *input {
+            Input::Key(key) if cancels(key) => return Some(Action::Setup(Step::Provider)),
+            Input::Key(key) if key.code == KeyCode::Enter => {
+                let key = Some(self.editor.text().trim().to_owned()).filter(|key| !key.is_empty());
+                let ready = key.is_some() || self.connected;
+                return ready.then(|| Action::Setup(Step::Executor { provider: self.provider.clone(), key }));
+            }
+            _ => self.editor.input(input),
+        }
+        None
+    }
+
+    fn view(&mut self, view: View, _: usize) -> Live {
+        let mut live = Live::from(vec![heading("API key (2 of 4)", ACCENT, view.width)]);
+        live.rows.extend(indent(paragraph(&self.about, PLAIN, view.prose()), 2));
+        live.rows.push(Row::default());
+        live.append(self.editor.view(span("› ", ACCENT.bold()), "", view.width, 3));
+        live.rows.push(hints(&[("enter", "continue"), ("esc", "back")], view.width));
+        live
+    }
+}
+
+pub struct Trust {
+    /// The parts of the project's config that need trust.
+    parts: Vec<String>,
+    menu: Menu,
+}
+
+impl Trust {
+    pub fn new(parts: Vec<String>) -> Self {
+        let mut menu =
+            Menu::new([("Trust it", "until these settings change"), ("Not now", "go on without them")]);
+        // Keys typed ahead at start-up must not grant trust.
+        menu.selected = 1;
+        Self { parts, menu }
+    }
+}
+
+impl Dialog for Trust {
+    fn input(&mut self, input: &Input) -> Option<Action> {
+        Some(Action::Trust(self.menu.input(input)? == Picked::Option(0)))
+    }
+
+    fn view(&mut self, view: View, height: usize) -> Live {
+        let about =
+            "Its config has settings that can run commands, redirect your keys or loosen your permissions:";
+        let mut live = Live::from(vec![heading("Trust this project?", WARNING, view.width)]);
+        live.rows.extend(indent(paragraph(about, PLAIN, view.prose()), 2));
+        let parts = self.details().map(|parts| parts.rows(view)).unwrap_or_default();
+        live.rows.extend(clip(parts, height.saturating_sub(live.rows.len() + 4).max(2), view.width));
+        live.rows.push(Row::default());
+        live.append(self.menu.view(view.width, 4));
+        live.rows.push(hints(&[("a number", "choose"), ("enter", "confirm")], view.width));
+        live
+    }
+
+    fn details(&self) -> Option<Cell> {
+        Some(Cell::Verbatim(self.parts.iter().map(|part| format!("• {part}")).collect::<Vec<_>>().join("\n")))
+    }
+}

@@ -1,0 +1,237 @@
+//! The loop that joins the screen's state to the terminal, the workspace's events and the process's signals.
+
+use std::future::ready;
+use std::io::{self, Write};
+use std::time::Duration;
+
+use counsel_api::{Events, Notice};
+use rustix::process::{Signal, getpgrp, getsid, kill_current_process_group};
+use tokio::process::Command;
+use tokio::signal::unix::{self, SignalKind, signal};
+use tokio::sync::mpsc;
+use tokio::time::{Instant, sleep_until};
+
+use crate::app::{App, Effect, Report};
+use crate::now;
+use crate::terminal::input::Input;
+use crate::terminal::{Frame, Terminal};
+
+/// Events are drawn at most this often. A key is drawn at once.
+const FRAME: Duration = Duration::from_millis(16);
+const SPINNER: Duration = Duration::from_millis(100);
+/// A window that is being dragged is drawn again when it rests.
+const RESIZE: Duration = Duration::from_millis(30);
+/// So that a flood of events cannot keep a key waiting.
+const EVENTS_AT_ONCE: usize = 500;
+
+struct Signals {
+    interrupt: unix::Signal,
+    terminate: unix::Signal,
+    hangup: unix::Signal,
+    quit: unix::Signal,
+    suspend: unix::Signal,
+    resize: unix::Signal,
+}
+
+impl Signals {
+    fn new() -> io::Result<Self> {
+        Ok(Self {
+            interrupt: signal(SignalKind::interrupt())?,
+            terminate: signal(SignalKind::terminate())?,
+            hangup: signal(SignalKind::hangup())?,
+            quit: signal(SignalKind::quit())?,
+            suspend: signal(SignalKind::from_raw(Signal::TSTP.as_raw()))?,
+            resize: signal(SignalKind::window_change())?,
+        })
+    }
+
+    async fn next(&mut self) -> Signal {
+        tokio::select! {
+            _ = self.interrupt.recv() => Signal::INT,
+            _ = self.terminate.recv() => Signal::TERM,
+            _ = self.hangup.recv() => Signal::HUP,
+            _ = self.quit.recv() => Signal::QUIT,
+            _ = self.suspend.recv() => Signal::TSTP,
+            _ = self.resize.recv() => Signal::WINCH,
+        }
+    }
+}
+
+pub struct Driver {
+    app: App,
+    events: Events,
+    reports: mpsc::UnboundedReceiver<Report>,
+    signals: Signals,
+    terminal: Terminal,
+    /// When to draw next. While there is none, the process sleeps.
+    due: Option<Instant>,
+    drawn: Instant,
+    /// The next frame replaces the last screenful.
+    redraw: bool,
+    exit: Option<u8>,
+}
+
+impl Driver {
+    pub fn new(app: App, events: Events, reports: mpsc::UnboundedReceiver<Report>) -> io::Result<Self> {
+        let (signals, terminal) = (Signals::new()?, Terminal::open()?);
+        Ok(Self {
+            app,
+            events,
+            reports,
+            signals,
+            terminal,
+            due: None,
+            drawn: Instant::now(),
+            redraw: false,
+            exit: None,
+        })
+    }
+
+    pub async fn run(mut self) -> io::Result<u8> {
+        let ended = self.serve().await;
+        // A second signal ends the wait for a turn that will not close.
+        tokio::select! {
+            () = self.app.stop() => {}
+            () = async { while self.signals.next().await == Signal::WINCH {} } => {}
+        }
+        self.take_events(usize::MAX);
+        // After a hang-up there is nothing to draw on.
+        _ = self.terminal.draw(self.app.farewell(self.terminal.size(), now()));
+        ended
+    }
+
+    async fn serve(&mut self) -> io::Result<u8> {
+        self.draw()?;
+        self.app.start();
+        self.draw()?;
+        loop {
+            for effect in std::mem::take(&mut self.app.effects) {
+                self.carry_out(effect).await?;
+            }
+            if let Some(status) = self.exit {
+                return Ok(status);
+            }
+            self.step().await?;
+        }
+    }
+
+    async fn step(&mut self) -> io::Result<()> {
+        let due = self.due;
+        // Keys come before drawing, so that a burst of them makes one frame.
+        tokio::select! {
+            biased;
+            signal = self.signals.next() => self.signalled(signal)?,
+            input = self.terminal.input() => self.input(input),
+            () = ready(()), if due.is_some_and(|due| due <= Instant::now()) => self.draw()?,
+            Some(report) = self.reports.recv() => {
+                // A report comes after the events of its job.
+                self.take_events(self.events.len());
+                self.app.report(report);
+                self.draw_by(self.drawn + FRAME);
+            }
+            Some(event) = self.events.recv() => {
+                self.app.event(&event);
+                self.take_events(EVENTS_AT_ONCE);
+                self.draw_by(self.drawn + FRAME);
+            }
+            () = sleep_until(due.unwrap_or(self.drawn)), if due.is_some() => self.draw()?,
+        }
+        Ok(())
+    }
+
+    fn take_events(&mut self, most: usize) {
+        std::iter::from_fn(|| self.events.try_recv().ok())
+            .take(most)
+            .for_each(|event| self.app.event(&event));
+    }
+
+    fn draw_by(&mut self, time: Instant) {
+        self.due = Some(self.due.map_or(time, |due| due.min(time)));
+    }
+
+    fn draw(&mut self) -> io::Result<()> {
+        self.redraw |= self.terminal.remeasure()?;
+        let frame = self.app.frame(self.terminal.size(), now(), self.redraw);
+        self.redraw &= matches!(frame, Frame::Page(_));
+        self.terminal.draw(frame)?;
+        self.terminal.set_title(&self.app.title())?;
+        self.drawn = Instant::now();
+        self.due = self.app.is_animated().then(|| self.drawn + SPINNER);
+        Ok(())
+    }
+
+    fn input(&mut self, input: Option<Input>) {
+        match input {
+            None => self.exit = Some(status_after(Signal::HUP)),
+            Some(Input::Tone(tone)) => (self.terminal.palette.tone, self.redraw) = (Some(tone), true),
+            Some(input) => self.app.input(&input, now()),
+        }
+        self.draw_by(Instant::now());
+    }
+
+    fn signalled(&mut self, signal: Signal) -> io::Result<()> {
+        match signal {
+            Signal::WINCH => self.due = Some(Instant::now() + RESIZE),
+            Signal::TSTP => self.suspend()?,
+            _ => self.exit = Some(status_after(signal)),
+        }
+        Ok(())
+    }
+
+    async fn carry_out(&mut self, effect: Effect) -> io::Result<()> {
+        self.draw_by(Instant::now());
+        match effect {
+            Effect::Quit => self.exit = Some(0),
+            Effect::Suspend => self.suspend()?,
+            Effect::Edit(text) => {
+                self.terminal.release();
+                match edit(&text).await {
+                    Ok(text) => self.app.edited(&text),
+                    Err(error) => {
+                        self.app.notify(Notice::error(format!("The editor failed: {error}. Check $EDITOR.")))
+                    }
+                }
+                // A Ctrl+C in the editor has reached this process too, and was not meant for it.
+                self.signals.interrupt = signal(SignalKind::interrupt())?;
+                self.terminal.take()?;
+            }
+            Effect::Copy(text) => self.terminal.copy(&text)?,
+            Effect::Ring => self.terminal.ring()?,
+            Effect::Redraw => self.redraw = true,
+            Effect::Detach => self.terminal.detach()?,
+        }
+        Ok(())
+    }
+
+    fn suspend(&mut self) -> io::Result<()> {
+        self.draw_by(Instant::now());
+        // In the session leader's own group there is no shell above that could bring counsel back.
+        if getsid(None)? == getpgrp() {
+            self.app.notify(Notice::info("There is no shell to suspend to."));
+            return Ok(());
+        }
+        self.terminal.detach()?;
+        self.terminal.release();
+        kill_current_process_group(Signal::STOP)?;
+        self.terminal.take()
+    }
+}
+
+fn status_after(signal: Signal) -> u8 {
+    128 + signal.as_raw() as u8
+}
+
+/// Lets the user's editor change the text.
+async fn edit(text: &str) -> io::Result<String> {
+    let mut file = tempfile::Builder::new().prefix("counsel-").suffix(".md").tempfile()?;
+    file.write_all(text.as_bytes())?;
+    let named = |name| std::env::var(name).ok().filter(|editor| !editor.trim().is_empty());
+    let editor = named("VISUAL").or_else(|| named("EDITOR")).unwrap_or_else(|| "vi".into());
+    // The variable is a shell command, as for git, so it can hold arguments.
+    let status =
+        Command::new("sh").args(["-c", &format!("{editor} \"$1\""), "sh"]).arg(file.path()).status().await?;
+    if !status.success() {
+        return Err(io::Error::other(format!("`{editor}` ended with {status}")));
+    }
+    Ok(String::from_utf8_lossy(&std::fs::read(file.path())?).trim_start_matches('\u{feff}').to_owned())
+}

@@ -1,0 +1,122 @@
+//! Shows each consultation once. The engine reports one in several ways, for clients that know only one of
+//! them: as a tool part, in the question that it leads to, and in a note.
+
+use std::collections::HashSet;
+
+use counsel_api::{
+    Consultation, ConsultationKind, ConsultationStatus, Notice, Part, QuestionRequest, ToolPart, Transport,
+    Trigger,
+};
+
+use super::{Printer, Transcript};
+use crate::cells::{Card, Cell, Consulting, View};
+use crate::layout::Row;
+use crate::text::dollars;
+
+#[derive(Default)]
+pub struct Consultations {
+    /// The message and call ids of the calls that put a dilemma to the user.
+    asked: HashSet<(String, String)>,
+    /// A failed red team, which waits to be printed with its rebuttal.
+    contested: Option<Card>,
+    /// Native advice that is printed and whose cost is still to come.
+    unbilled: HashSet<String>,
+    /// The next note repeats a card.
+    echo: bool,
+}
+
+impl Consultations {
+    pub fn expect(&mut self, question: &QuestionRequest) {
+        let call = question.tool.clone().filter(|_| question.dilemma.is_some());
+        self.asked.extend(call.map(|call| (call.message_id, call.call_id)));
+    }
+
+    pub fn was_asked(&self, part: &Part, tool: &ToolPart) -> bool {
+        !self.asked.is_empty() && self.asked.contains(&(part.message_id.clone(), tool.call_id.clone()))
+    }
+
+    pub fn rebut(&mut self, text: &str) {
+        if let Some(card) = &mut self.contested {
+            card.rebuttal = Some(format!("{}\n\n{text}", card.rebuttal.take().unwrap_or_default()));
+        }
+    }
+
+    pub fn is_echo(&mut self) -> bool {
+        std::mem::take(&mut self.echo)
+    }
+
+    pub fn release(&mut self, printer: &mut Printer) {
+        if let Some(card) = self.contested.take() {
+            printer.push(Cell::Advice(Box::new(card)));
+        }
+    }
+
+    pub fn new_turn(&mut self, printer: &mut Printer) {
+        self.release(printer);
+        self.echo = false;
+    }
+
+    pub fn contested(&self, view: View) -> impl Iterator<Item = Row> {
+        self.contested.iter().flat_map(move |card| std::iter::once(Row::default()).chain(card.rows(view)))
+    }
+}
+
+impl Transcript {
+    pub(super) fn consultation(&mut self, part: &Part, tool: &ToolPart, consultation: Consultation) {
+        let (id, finished) = (&part.id, tool.state.is_final());
+        if self.consultations.unbilled.contains(id) {
+            if finished {
+                let cost = consultation.cost.map_or_else(|| "an unknown amount".into(), dollars);
+                self.close(id, Some(Cell::Notice(Notice::info(format!("The advice cost {cost}.")))));
+            }
+            return;
+        }
+        // The result of a decision's call says whether it was auto-executed.
+        let undecided = consultation.kind == ConsultationKind::Decision && !finished;
+        if consultation.status == ConsultationStatus::Running || undecided {
+            return match self.opened(id) {
+                Some(Cell::Consulting(consulting)) => consulting.consultation = consultation,
+                _ => self.keep_open(
+                    id,
+                    Cell::Consulting(Box::new(Consulting { consultation, draft: String::new() })),
+                ),
+            };
+        }
+        let billed = finished || consultation.transport == Transport::Portable;
+        let card = Card::of(&consultation, billed);
+        self.consultations.echo = consultation.trigger == Trigger::User;
+        self.consultations.release(&mut self.printer);
+        if card.is_contested() {
+            self.consultations.contested = Some(card);
+            self.close(id, None);
+        } else if self.consultations.was_asked(part, tool) {
+            self.close(id, None);
+        } else {
+            self.close(id, Some(Cell::Advice(Box::new(card))));
+            consultation.answer.into_iter().for_each(|answer| self.printer.push(Cell::Choice(answer)));
+        }
+        if !billed {
+            self.closed.remove(id);
+            self.consultations.unbilled.insert(id.clone());
+        }
+    }
+
+    /// A dilemma goes into the scrollback, where it can be as tall as it needs; its dialog holds only the
+    /// options.
+    pub(super) fn asked(&mut self, question: &QuestionRequest) {
+        let Some(dilemma) = question.dilemma.clone() else { return };
+        self.consultations.expect(question);
+        let decided = self.open.iter().find_map(|(id, cell)| match cell {
+            Cell::Consulting(consulting) if consulting.consultation.status != ConsultationStatus::Running => {
+                Some((id.clone(), Card::of(&consulting.consultation, true)))
+            }
+            _ => None,
+        });
+        let consulted = self.consultations.contested.take().or_else(|| {
+            let (id, card) = decided?;
+            self.close(&id, None);
+            Some(card)
+        });
+        self.printer.push(Cell::Advice(Box::new(Card::asking(dilemma, consulted))));
+    }
+}

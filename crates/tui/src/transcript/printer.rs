@@ -1,0 +1,140 @@
+//! The finished cells, and how far they have been printed.
+
+use std::collections::VecDeque;
+use std::rc::Rc;
+
+use crate::cells::{Cell, View};
+use crate::layout::{Row, indent};
+use crate::markdown::Stream;
+
+/// An answer that is printed while it streams. Its cell is empty until it ends, and later cells wait for it.
+#[derive(Default)]
+struct Writing {
+    index: usize,
+    text: String,
+    stream: Stream,
+    /// Some of its rows are out.
+    begun: bool,
+    ended: bool,
+}
+
+impl Writing {
+    fn spaced(&self, rows: Vec<Row>) -> Vec<Row> {
+        let gap = (!self.begun && !rows.is_empty()).then(Row::default);
+        gap.into_iter().chain(indent(rows, 2)).collect()
+    }
+
+    fn settle(&mut self, view: View) -> Vec<Row> {
+        let rows = self.stream.settle(view.prose());
+        let rows = self.spaced(rows);
+        self.begun |= !rows.is_empty();
+        rows
+    }
+
+    fn open(&self, view: View) -> Vec<Row> {
+        self.spaced(self.stream.open(view.prose()))
+    }
+}
+
+#[derive(Default)]
+pub struct Printer {
+    cells: Vec<Rc<Cell>>,
+    printed: usize,
+    /// Only the last can be unended.
+    writings: VecDeque<Writing>,
+}
+
+impl Printer {
+    pub fn push(&mut self, cell: Cell) {
+        self.cells.push(Rc::new(cell));
+    }
+
+    pub fn last(&self) -> Option<&Cell> {
+        self.cells.last().map(Rc::as_ref)
+    }
+
+    /// Every cell, with the answer so far.
+    pub fn cells(&self) -> Vec<Rc<Cell>> {
+        let mut cells = self.cells.clone();
+        if let Some(writing) = self.writings.back() {
+            cells[writing.index] = Rc::new(Cell::Answer(writing.text.clone()));
+        }
+        cells
+    }
+
+    /// Counts all but the last cells as printed, and says how many those are.
+    pub fn skip_to_last(&mut self, kept: usize) -> usize {
+        self.printed = self.cells.len().saturating_sub(kept);
+        self.printed
+    }
+
+    pub fn write(&mut self, delta: &str) {
+        if self.writings.back().is_none_or(|writing| writing.ended) {
+            self.writings.push_back(Writing { index: self.cells.len(), ..Writing::default() });
+            self.push(Cell::Answer(String::new()));
+        }
+        if let Some(writing) = self.writings.back_mut() {
+            writing.text.push_str(delta);
+            writing.stream.push(delta);
+        }
+    }
+
+    /// Ends the answer, with the whole of its text if that is known.
+    pub fn end(&mut self, whole: Option<&str>) {
+        let Some(writing) = self.writings.back_mut().filter(|writing| !writing.ended) else { return };
+        writing.stream.push(whole.and_then(|whole| whole.strip_prefix(&writing.text)).unwrap_or_default());
+        writing.text = whole.map_or(std::mem::take(&mut writing.text), str::to_owned);
+        writing.ended = true;
+        self.cells[writing.index] = Rc::new(Cell::Answer(writing.text.clone()));
+    }
+
+    /// The rows that have become final since the last call.
+    pub fn take(&mut self, view: View) -> Vec<Row> {
+        let mut rows = Vec::new();
+        while self.printed < self.cells.len() {
+            match self.writings.front_mut().filter(|writing| writing.index == self.printed) {
+                Some(writing) if writing.ended => {
+                    rows.extend(writing.settle(view));
+                    rows.extend(writing.open(view));
+                    self.writings.pop_front();
+                }
+                Some(writing) => {
+                    rows.extend(writing.settle(view));
+                    break;
+                }
+                None => rows.extend(rows_at(&self.cells, self.printed, view)),
+            }
+            self.printed += 1;
+        }
+        rows
+    }
+
+    /// What [`Self::take`] left: the open end of an answer, and the cells that wait for it.
+    pub fn waiting(&self, view: View) -> Vec<Row> {
+        let mut rows = self.writings.front().map(|writing| writing.open(view)).unwrap_or_default();
+        rows.extend((self.printed + 1..self.cells.len()).flat_map(|index| rows_at(&self.cells, index, view)));
+        rows
+    }
+
+    /// The last rows that were taken, laid out again.
+    pub fn retake(&mut self, count: usize, view: View) -> Vec<Row> {
+        let mut rows = Vec::new();
+        if let Some(writing) = self.writings.front_mut() {
+            (writing.stream, writing.begun) = (Stream::default(), false);
+            writing.stream.push(&writing.text);
+            rows = writing.settle(view);
+        }
+        for index in (0..self.printed).rev() {
+            if rows.len() >= count {
+                break;
+            }
+            rows.splice(..0, rows_at(&self.cells, index, view));
+        }
+        rows.split_off(rows.len().saturating_sub(count))
+    }
+}
+
+pub fn rows_at(cells: &[Rc<Cell>], index: usize, view: View) -> Vec<Row> {
+    let above = index.checked_sub(1).and_then(|above| cells.get(above));
+    cells.get(index).map(|cell| cell.rows_after(above.map(Rc::as_ref), view)).unwrap_or_default()
+}
