@@ -1,0 +1,1 @@
+//! Resolution against config files in a scratch home.
