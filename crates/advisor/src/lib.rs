@@ -1,1 +1,15 @@
-//! The advisor's policy and prompts.
+//! When the advisor is consulted, what it is shown, and what may follow from its reply.
+//!
+//! Every rule is a function of the log and of plain settings. Nothing here does I/O.
+
+pub mod checkpoint;
+pub mod decision;
+pub mod intent;
+pub mod limits;
+pub mod prompts;
+pub mod red_team;
+pub mod reply;
+pub mod stats;
+pub mod tools;
+pub mod transcript;
+pub mod transport;

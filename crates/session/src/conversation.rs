@@ -270,10 +270,10 @@ impl<'a> Writer<'a, '_> {
         let marker = |text| Some(Output::Text { text, native: None });
         match &block.meaning {
             Meaning::Text(text) if text.trim().is_empty() => None,
-            // A Responses message item is refused without its reasoning item, which may be left out below.
+            // OpenAI's protocols tie a native text or call to reasoning, which may be left out below.
             Meaning::Text(text) => {
                 let keeps_reasoning = whole && pos > self.floors.reasoning;
-                let native = native.filter(|_| keeps_reasoning || self.route.protocol != Protocol::Responses);
+                let native = native.filter(|_| keeps_reasoning || self.route.protocol == Protocol::Messages);
                 Some(Output::Text { text: text.into(), native })
             }
             Meaning::Reasoning(text) => {
@@ -285,7 +285,7 @@ impl<'a> Writer<'a, '_> {
             }
             Meaning::ToolCall(call) if whole => {
                 let keeps_reasoning =
-                    pos > self.floors.reasoning || self.route.protocol != Protocol::Responses;
+                    pos > self.floors.reasoning || self.route.protocol == Protocol::Messages;
                 Some(if is_portable(&call.id) && self.call_ids.insert(&call.id) {
                     Output::Call {
                         id: call.id.as_str().into(),

@@ -87,12 +87,17 @@ pub struct Prompt {
 impl Prompt {
     /// What the user typed, without what counsel added.
     pub fn typed(&self) -> String {
-        let typed = self.parts.iter().filter_map(|part| match &part.content {
-            PromptContent::Text(text) => Some(text.as_str()),
-            _ => None,
-        });
-        typed.collect::<Vec<_>>().join("\n")
+        typed(&self.parts)
     }
+}
+
+/// See [`Prompt::typed`].
+pub fn typed(parts: &[PromptPart]) -> String {
+    let typed = parts.iter().filter_map(|part| match &part.content {
+        PromptContent::Text(text) => Some(text.as_str()),
+        _ => None,
+    });
+    typed.collect::<Vec<_>>().join("\n")
 }
 
 /// When a prompt enters the model's conversation.

@@ -4,6 +4,7 @@
 //! field may be added with a default, and never renamed or removed.
 
 mod block;
+pub mod compaction;
 mod consultation;
 pub mod conversation;
 mod entry;
@@ -17,6 +18,7 @@ pub mod recovery;
 mod size;
 mod steps;
 pub mod turn;
+pub mod undo;
 
 pub use block::{Advice, Attachment, Block, Meaning, ToolCall};
 pub use consultation::{
@@ -26,7 +28,7 @@ pub use consultation::{
 pub use entry::{
     Body, Compaction, Context, Delivery, Ending, Entry, Failure, FailureKind, FileStamp, LoggedBlock, Millis,
     NativeAdvisor, Note, Outcome, Pos, Prompt, PromptContent, PromptPart, Purpose, Reminder, Repair, Setting,
-    Snapshot, StepEnd, StepStart, Stop, ToolEnd, ToolSpec, ToolStart, ToolStatus,
+    Snapshot, StepEnd, StepStart, Stop, ToolEnd, ToolSpec, ToolStart, ToolStatus, typed,
 };
 pub use header::{Header, Summary};
 pub use log::Log;

@@ -1,8 +1,8 @@
 //! The log itself, and which of its entries an undo has hidden.
 
 use crate::{
-    Ask, Body, Context, Delivery, Entry, LoggedBlock, Meaning, ModelRef, Pos, Prompt, Setting, StepStart,
-    Summary, ToolCall,
+    Ask, Body, Compaction, Context, Delivery, Entry, LoggedBlock, Meaning, ModelRef, Pos, Prompt, Setting,
+    StepStart, Summary, ToolCall,
 };
 
 /// A session's entries. It only grows.
@@ -180,6 +180,14 @@ impl Log {
     pub fn context(&self) -> Option<&Context> {
         self.visible().rev().find_map(|(_, body)| match body {
             Body::Context(context) => Some(context),
+            _ => None,
+        })
+    }
+
+    /// The latest compaction, with its position.
+    pub fn compaction(&self) -> Option<(Pos, &Compaction)> {
+        self.visible().rev().find_map(|(pos, body)| match body {
+            Body::Compaction(compaction) => Some((pos, compaction)),
             _ => None,
         })
     }

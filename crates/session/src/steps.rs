@@ -92,6 +92,15 @@ impl Log {
         self.turn().next().map_or_else(Vec::new, |(pos, _)| self.steps_from(pos))
     }
 
+    /// Whether the next request resumes a call that the provider runs.
+    pub fn awaits_provider(&self) -> bool {
+        let is_call = |body: &Body| {
+            matches!(body, Body::Block(logged)
+                if matches!(logged.block.meaning, Meaning::AdvisorCall { .. } | Meaning::ServerCall { .. }))
+        };
+        self.turn().any(|(_, body)| is_call(body)) && !self.pending_calls(&self.turn_steps()).is_empty()
+    }
+
     /// The calls in `steps` that the provider was to run, and that have neither result nor [`Body::Abandon`].
     pub fn pending_calls(&self, steps: &[Step<'_>]) -> Vec<Pos> {
         let mut pending: Vec<(Pos, &str)> = Vec::new();

@@ -11,6 +11,8 @@ const REPEATS_IN_A_RESPONSE: usize = 3;
 /// The same, for calls in a row that all gave the same result. It leaves room for the `stuck` checkpoint.
 const REPEATS_IN_A_ROW: usize = 5;
 
+pub const NOT_IN_A_REBUTTAL: &str =
+    "Not run: a rebuttal cannot use tools. The user decides what happens next.";
 const CUT_OFF: &str = "Your response was cut off. Go on from where it stopped, in smaller pieces.";
 const GO_ON: &str = "Go on.";
 const LAST_STEP: &str = "This is your last step in this turn, and no more tool calls will be run. \
@@ -63,7 +65,7 @@ pub fn next(log: &Log, most_steps: Option<usize>) -> Next {
                 "Not run: the response was cut off. Make the call again, in smaller pieces.",
             )
         } else if step.start.purpose == Purpose::Rebuttal {
-            Next::SkipCalls(open, "Not run: a rebuttal cannot use tools. The user decides what happens next.")
+            Next::SkipCalls(open, NOT_IN_A_REBUTTAL)
         } else if steps_left == Some(0) {
             Next::SkipCalls(open, "Not run: this agent has used all the steps of its turn.")
         } else {

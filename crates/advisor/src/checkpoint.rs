@@ -1,0 +1,113 @@
+//! The moments at which counsel asks for guidance in the executor's place.
+
+use std::collections::HashMap;
+
+use counsel_config::Checkpoint;
+use counsel_session::{Advice, Body, Log, Meaning, Reply, ToolEnd, ToolStatus, Trigger};
+
+use crate::transcript::quote;
+
+const FAILURES_WHEN_STUCK: usize = 3;
+
+pub fn trigger(checkpoint: Checkpoint) -> Trigger {
+    match checkpoint {
+        Checkpoint::Plan => Trigger::Plan,
+        Checkpoint::Stuck => Trigger::Stuck,
+        Checkpoint::Done => Trigger::Done,
+    }
+}
+
+/// Whether the log calls for `checkpoint`. The caller asks about `plan` before an edit, about `stuck` before
+/// a request, and about `done` when a turn that changed files is about to end.
+pub fn is_due(log: &Log, checkpoint: Checkpoint) -> bool {
+    let fired =
+        |body: &Body| matches!(body, Body::ConsultStart(start) if start.trigger == trigger(checkpoint));
+    !log.turn().any(|(_, body)| fired(body))
+        && match checkpoint {
+            Checkpoint::Plan => !was_guided(log) && edits(log).next().is_none(),
+            Checkpoint::Stuck => is_stuck(log),
+            Checkpoint::Done => true,
+        }
+}
+
+/// The results of this turn's calls that changed a file.
+pub fn edits(log: &Log) -> impl Iterator<Item = &ToolEnd> {
+    results(log).filter(|end| {
+        end.status == ToolStatus::Completed
+            && log.call(end.call).is_some_and(|call| matches!(&*call.name, "edit" | "write" | "apply_patch"))
+    })
+}
+
+fn results(log: &Log) -> impl Iterator<Item = &ToolEnd> {
+    log.turn().filter_map(|(_, body)| match body {
+        Body::ToolEnd(end) => Some(end),
+        _ => None,
+    })
+}
+
+fn was_guided(log: &Log) -> bool {
+    log.turn().any(|(_, body)| match body {
+        Body::ConsultEnd(end) => matches!(end.reply, Reply::Prose(_)),
+        Body::Block(logged) => {
+            matches!(
+                logged.block.meaning,
+                Meaning::Advice { advice: Advice::Readable(_) | Advice::Encrypted, .. }
+            )
+        }
+        _ => false,
+    })
+}
+
+fn is_stuck(log: &Log) -> bool {
+    let mut failures = HashMap::new();
+    results(log).any(|end| {
+        let Some(call) = log.call(end.call).filter(|call| call.name == "bash") else { return false };
+        let ran = matches!(end.status, ToolStatus::Completed | ToolStatus::Failed);
+        if !ran || end.metadata["exit"] == 0 {
+            return false;
+        }
+        let count = failures.entry((call.input["command"].as_str().map(str::trim), &end.output)).or_insert(0);
+        *count += 1;
+        *count >= FAILURES_WHEN_STUCK
+    })
+}
+
+/// What the advisor is asked. `diff` is the turn's, for `done`.
+pub fn question(checkpoint: Checkpoint, diff: &str) -> String {
+    match checkpoint {
+        Checkpoint::Plan => {
+            "The executor is about to make its first edit, which is the last call above and has \
+                             not run. Is the approach right? Say what it should do, or check first."
+                .to_owned()
+        }
+        Checkpoint::Stuck => {
+            "One command has now failed three times with the same output. What is the likely \
+                              cause, and what should the executor do differently?"
+                .to_owned()
+        }
+        Checkpoint::Done => format!(
+            "The executor is about to end its turn. Review its changes against what the user asked for. Name \
+             what is wrong, missing or untested, or say that nothing is.\n{}",
+            quote("diff", diff)
+        ),
+    }
+}
+
+/// How the executor hears the advice.
+pub fn told(checkpoint: Checkpoint, advice: &str) -> String {
+    let (before, after) = match checkpoint {
+        Checkpoint::Plan => (
+            "Not run: the advisor was consulted before the first edit of this turn.",
+            "Weigh it, then make this edit again or a better one.",
+        ),
+        Checkpoint::Stuck => (
+            "The same command failed three times, so the advisor was consulted.",
+            "Weigh it before you go on.",
+        ),
+        Checkpoint::Done => (
+            "The advisor reviewed this turn's changes.",
+            "Fix what it rightly points out, then finish. There will be no further review.",
+        ),
+    };
+    format!("{before}\n{}{after}", quote("advisor", advice))
+}
