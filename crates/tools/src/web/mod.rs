@@ -23,6 +23,7 @@ use tokio_util::sync::CancellationToken;
 use url::{Host, Url};
 
 pub use address::is_private;
+pub use media::{attachment, media_type};
 
 use crate::{Need, Output, ToolError, Toolbox, parse_input};
 

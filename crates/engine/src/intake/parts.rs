@@ -1,0 +1,94 @@
+//! Turns the parts that a client sends into what the model will read.
+
+use base64::Engine;
+use base64::prelude::BASE64_STANDARD;
+use counsel_api::{FilePart, PartInput, Result, ids};
+use counsel_config::Config;
+use counsel_session::{Attachment, PromptContent, PromptPart};
+use counsel_tools::{Attached, Toolbox, web};
+use url::Url;
+
+use crate::refused;
+
+/// About a million tokens, which no model can take with room left to answer.
+const LONGEST_TEXT: usize = 4 << 20;
+
+pub fn resolve(config: &Config, inputs: Vec<PartInput>) -> Result<Vec<PromptPart>> {
+    let mut parts = Vec::new();
+    let mut size = 0;
+    for input in inputs {
+        let mut id = input.id().map(str::to_owned);
+        id.iter().try_for_each(|id| ids::validate("prt", id))?;
+        for content in contents(config, input)? {
+            if let PromptContent::Text(text) | PromptContent::Synthetic(text) = &content {
+                size += text.len();
+            }
+            if size > LONGEST_TEXT {
+                return Err(refused(
+                    "The prompt holds more than 4 MB of text. Put it in a file, and name the file.",
+                ));
+            }
+            parts.push(PromptPart { id: id.take().unwrap_or_else(ids::part), content });
+        }
+    }
+    let is_blank = |part: &PromptPart| matches!(&part.content, PromptContent::Text(text) | PromptContent::Synthetic(text) if text.trim().is_empty());
+    if parts.iter().all(is_blank) { Err(refused("The prompt is empty.")) } else { Ok(parts) }
+}
+
+fn contents(config: &Config, input: PartInput) -> Result<Vec<PromptContent>> {
+    Ok(match input {
+        PartInput::Text { text, synthetic: false, .. } => vec![PromptContent::Text(text)],
+        PartInput::Text { text, synthetic: true, .. } => vec![PromptContent::Synthetic(text)],
+        PartInput::Subtask { agent, description, prompt, .. } => {
+            vec![PromptContent::Subtask { agent, description, prompt }]
+        }
+        PartInput::File { file, .. } => attach(&crate::lineup::toolbox(config), file)?,
+        PartInput::Agent { name, .. } => {
+            let agent = config.agent(&name).filter(|agent| agent.takes_tasks());
+            let told =
+                agent.map(|_| format!("The user wants this done by the subagent `{name}`, through `task`."));
+            told.map(PromptContent::Synthetic).into_iter().collect()
+        }
+    })
+}
+
+/// The user chose the file, so no permission is asked.
+fn attach(toolbox: &Toolbox, FilePart { mime, url, filename }: FilePart) -> Result<Vec<PromptContent>> {
+    let (name, attached, shown_url) = match url.strip_prefix("data:") {
+        Some(data) => {
+            let name = filename.clone().unwrap_or_else(|| "a file".to_owned());
+            let attached =
+                decode(toolbox, data).map_err(|why| refused(format!("Cannot attach {name}: {why}.")))?;
+            (name, attached, "data:text/plain,".to_owned())
+        }
+        None => {
+            let path = Url::parse(&url).ok().and_then(|url| url.to_file_path().ok());
+            let path = path.ok_or_else(|| refused("An attachment needs a `file:` or a `data:` URL."))?;
+            let name = path.to_string_lossy().into_owned();
+            (name.clone(), toolbox.attach(&name).map_err(refused)?, url)
+        }
+    };
+    Ok(match attached {
+        Attached::Media(media) => {
+            vec![PromptContent::Media(Attachment { filename: filename.or(media.filename), ..media })]
+        }
+        Attached::Text { text, .. } => vec![
+            PromptContent::File { mime, url: shown_url, filename },
+            PromptContent::Synthetic(format!("The user attached {name}:\n{text}")),
+        ],
+    })
+}
+
+fn decode(toolbox: &Toolbox, data: &str) -> std::result::Result<Attached, &'static str> {
+    let bytes = match data.split_once(',').ok_or("its `data:` URL has no comma")? {
+        (kind, data) if kind.ends_with(";base64") => {
+            BASE64_STANDARD.decode(data).map_err(|_| "it is not valid base64")?
+        }
+        (_, data) => percent_encoding::percent_decode_str(data).collect(),
+    };
+    if web::media_type(&bytes).is_some() {
+        return web::attachment(&bytes).map(Attached::Media);
+    }
+    let text = std::str::from_utf8(&bytes).map_err(|_| "it is neither UTF-8 text, an image nor a PDF")?;
+    Ok(Attached::Text { text: toolbox.bound(text).text, seen: None })
+}
