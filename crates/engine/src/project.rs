@@ -2,7 +2,7 @@
 
 use std::collections::HashSet;
 use std::path::{Path, PathBuf};
-use std::sync::{Arc, Mutex};
+use std::sync::{Arc, Mutex, Once};
 
 use counsel_api::{Event, Events, Notice, Result};
 use counsel_config::Config;
@@ -26,6 +26,8 @@ pub struct Project {
     pub mcp: Mcp,
     /// The parent of every turn's token.
     pub cancel: CancellationToken,
+    /// Whether a first snapshot has been started.
+    pub warmed: Once,
     directory: PathBuf,
     config: Mutex<Arc<Config>>,
     subscribers: Mutex<Vec<mpsc::UnboundedSender<Arc<Event>>>>,
@@ -43,6 +45,7 @@ impl Project {
             grants: Grants::default(),
             mcp: Mcp::default(),
             cancel: CancellationToken::new(),
+            warmed: Once::new(),
             directory: directory.to_owned(),
             config: Mutex::new(Arc::new(config)),
             subscribers: Mutex::default(),

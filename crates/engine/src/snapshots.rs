@@ -11,7 +11,7 @@ use counsel_tools::snapshot::{self, FileChange, Snapshots};
 use crate::journal::Journal;
 use crate::project::Project;
 use crate::turn::Turn;
-use crate::{Flow, broken, refused, sessions};
+use crate::{Attendance, Flow, broken, refused, sessions};
 
 /// The files as they were before the turn first changed any.
 #[derive(Default)]
@@ -27,6 +27,15 @@ fn snapshots(config: &Config) -> Snapshots {
 }
 
 impl Turn {
+    /// A project's first snapshot is by far its slowest, so where someone waits, it is made while the model thinks.
+    pub fn warm_snapshots(&self) {
+        let (project, config) = (self.project(), &self.lineup.config);
+        if config.snapshot && project.options.attendance == Attendance::Attended {
+            let snapshots = snapshots(config);
+            project.warmed.call_once(|| drop(tokio::spawn(async move { snapshots.take().await })));
+        }
+    }
+
     /// Called before anything that can change files. Only the turn's first call has work to do.
     pub async fn open_snapshot(&self) -> Flow {
         let mut baseline = self.family.baseline.lock().await;

@@ -27,20 +27,16 @@ pub enum Next {
     RunCalls(Vec<Pos>),
     /// Answer these calls with the text, and do not run them.
     SkipCalls(Vec<Pos>, &'static str),
-    /// Append this entry and look again.
-    Append(Bookkeeping),
+    /// The provider will never give the result of this call of its own.
+    Abandon(Pos),
+    /// The queued prompts enter the conversation.
+    Deliver,
+    Remind(Reminder),
     /// The model has had its say.
     Finish,
     /// The agent has used its `steps`.
     OutOfSteps,
     Fail(Failure),
-}
-
-#[derive(Debug, PartialEq)]
-pub enum Bookkeeping {
-    Abandon(Pos),
-    Deliver(Pos),
-    Remind(Reminder),
 }
 
 /// Decides the next move. `most_steps` is the agent's limit on model requests in one turn.
@@ -75,7 +71,7 @@ pub fn next(log: &Log, most_steps: Option<usize>) -> Next {
     if let Some(&stale) =
         pending.iter().find(|&&call| !last.is_some_and(|step| leaves_pending(step, call, log)))
     {
-        return Next::Append(Bookkeeping::Abandon(stale));
+        return Next::Abandon(stale);
     }
     if count(&[Stop::Pause]) > MOST_RESUMPTIONS {
         let message =
@@ -86,10 +82,10 @@ pub fn next(log: &Log, most_steps: Option<usize>) -> Next {
         return Next::Resume;
     }
     if let Some(&call) = pending.first() {
-        return Next::Append(Bookkeeping::Abandon(call));
+        return Next::Abandon(call);
     }
-    if let Some(&prompt) = log.queued().first() {
-        return Next::Append(Bookkeeping::Deliver(prompt));
+    if !log.queued().is_empty() {
+        return Next::Deliver;
     }
     if truncated && count(&[Stop::Length, Stop::ContextFull]) > MOST_CONTINUATIONS {
         let message =
@@ -107,12 +103,8 @@ pub fn next(log: &Log, most_steps: Option<usize>) -> Next {
     match (answered, unfinished, steps_left) {
         (true, false, _) => Next::Finish,
         (_, _, Some(0)) => Next::OutOfSteps,
-        (true, true, _) => {
-            Next::Append(Bookkeeping::Remind(remind(log, if truncated { CUT_OFF } else { GO_ON })))
-        }
-        (false, _, Some(1)) if !was_told(log, LAST_STEP) => {
-            Next::Append(Bookkeeping::Remind(remind(log, LAST_STEP)))
-        }
+        (true, true, _) => Next::Remind(remind(log, if truncated { CUT_OFF } else { GO_ON })),
+        (false, _, Some(1)) if !was_told(log, LAST_STEP) => Next::Remind(remind(log, LAST_STEP)),
         (false, ..) => Next::Request,
     }
 }

@@ -113,8 +113,11 @@ impl<'a> Inquiry<'a> {
             }
             let mut exchange = Exchange::new(self.turn, self.target, Role::Advisor);
             exchange.consultation = Some(start);
-            let show =
-                |text| is_prose.then(|| self.turn.project().send(shown_in.advice_delta(text))).unwrap_or(());
+            let show = |text| {
+                if is_prose {
+                    self.turn.project().send(shown_in.advice_delta(text));
+                }
+            };
             let (blocks, stop) = match exchange.complete(&self.encode(), show).await {
                 Ok((blocks, Finish::Stopped(stop))) => (blocks, stop),
                 Ok((_, Finish::Discarded(failure))) => return Ok(Reply::Failed(failure.message)),

@@ -22,6 +22,12 @@ struct Proposal {
     task_id: Option<String>,
 }
 
+enum Reviewed {
+    /// With what to tell the executor, if a review has just taken place.
+    Passes(Option<String>),
+    Contested(Box<Contested>),
+}
+
 /// A proposal that did not get through.
 struct Contested {
     proposal: String,
@@ -89,10 +95,10 @@ impl Turn {
         let owner = task_id.filter(|id| !id.is_empty()).map(|id| self.child(&id)).transpose()?;
         self.begin(call, "", Value::Null)?;
         match self.review(proposal, None, Some(call.pos)).await? {
-            Ok(told) => Ok(said("", told.unwrap_or_default())),
-            Err(contested) => {
+            Reviewed::Passes(told) => Ok(said("", told.unwrap_or_default())),
+            Reviewed::Contested(contested) => {
                 let told = contested.told();
-                self.contest(call, ToolStatus::Completed, told, contested, owner.map(|owner| owner.id)).await
+                self.contest(call, ToolStatus::Completed, told, *contested, owner.map(|owner| owner.id)).await
             }
         }
     }
@@ -111,42 +117,36 @@ impl Turn {
         };
         let proposal = format!("Run this command ({}):\n{action}", reason.trim_end_matches('.'));
         match self.review(proposal, Some(action), None).await? {
-            Ok(None) => Ok(()),
-            Ok(Some(text)) => Ok(self
+            Reviewed::Passes(None) => Ok(()),
+            Reviewed::Passes(Some(text)) => Ok(self
                 .journal
                 .append(Body::Reminder(Reminder { text, inside: Some(call.pos) }))
                 .map(drop)?),
-            Err(contested) => {
+            Reviewed::Contested(contested) => {
                 let told = format!("{}\n{}", red_team::NOT_RUN, contested.told());
-                self.contest(call, ToolStatus::NotRun, told, contested, None).await
+                self.contest(call, ToolStatus::NotRun, told, *contested, None).await
             }
         }
     }
 
-    /// On success, what to tell the executor of a review that has just taken place.
-    async fn review(
-        &self,
-        proposal: String,
-        action: Option<String>,
-        call: Option<Pos>,
-    ) -> Flow<Result<Option<String>, Contested>> {
+    async fn review(&self, proposal: String, action: Option<String>, call: Option<Pos>) -> Flow<Reviewed> {
         let _gate = self.family.gate.lock().await;
         let root = &self.family.root;
         let mark = |event: fn(String) -> GateEvent| {
             action.iter().try_for_each(|line| root.append(Body::Gate(event(line.clone()))).map(drop))
         };
         let unreviewed = |why| {
-            Err(Contested {
+            Reviewed::Contested(Box::new(Contested {
                 proposal: proposal.clone(),
                 action: action.clone(),
                 advisor: None,
                 reply: None,
                 why,
-            })
+            }))
         };
         match root.read(|log| red_team::passage(log, action.as_deref())) {
-            Passage::Cleared => return Ok(Ok(None)),
-            Passage::Proceed => return mark(GateEvent::Proceeded).map(|()| Ok(None)),
+            Passage::Cleared => return Ok(Reviewed::Passes(None)),
+            Passage::Proceed => return mark(GateEvent::Proceeded).map(|()| Reviewed::Passes(None)),
             Passage::AskUser(why) => return Ok(unreviewed(why)),
             Passage::Review => root.append(Body::Gate(GateEvent::Review))?,
         };
@@ -157,16 +157,17 @@ impl Turn {
                 Err(NotSent(why)) => return Ok(unreviewed(format!("There was no review: {why}."))),
             };
         let Some(why) = red_team::objection(&consulted.reply) else {
-            return mark(GateEvent::Cleared).map(|()| Ok(Some(red_team::told(&consulted.reply))));
+            return mark(GateEvent::Cleared)
+                .map(|()| Reviewed::Passes(Some(red_team::told(&consulted.reply))));
         };
         mark(GateEvent::Blocked)?;
-        Ok(Err(Contested {
+        Ok(Reviewed::Contested(Box::new(Contested {
             proposal,
             action,
             advisor: Some(consulted.model),
             reply: Some(consulted.reply),
             why,
-        }))
+        })))
     }
 
     /// Answers the call, gets the rebuttal of the design's owner, and leaves the choice to the user.

@@ -23,14 +23,14 @@ struct Todos {
 #[derive(Deserialize, Serialize, JsonSchema)]
 struct Todo {
     content: String,
-    status: Progress,
+    status: Status,
     #[serde(default)]
     priority: Priority,
 }
 
 #[derive(PartialEq, Deserialize, Serialize, JsonSchema)]
 #[serde(rename_all = "snake_case")]
-enum Progress {
+enum Status {
     Pending,
     InProgress,
     Completed,
@@ -97,10 +97,8 @@ impl Turn {
     pub(super) async fn call_todowrite(&self, call: &Call) -> Handled {
         let Todos { todos } = parse_input(TODO, &call.call.input)?;
         self.permit(call, &anything(TODO), Effect::Read).await?;
-        let open = todos
-            .iter()
-            .filter(|todo| matches!(todo.status, Progress::Pending | Progress::InProgress))
-            .count();
+        let open =
+            todos.iter().filter(|todo| matches!(todo.status, Status::Pending | Status::InProgress)).count();
         let told = format!("The list is saved, with {open} of {} items open.", todos.len());
         Ok(Output { metadata: json!({"todos": todos}), ..said(format!("{open} todos"), told) })
     }

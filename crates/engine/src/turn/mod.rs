@@ -2,6 +2,7 @@
 
 mod compaction;
 mod response;
+mod settle;
 mod step;
 mod title;
 
@@ -9,20 +10,18 @@ use std::collections::HashSet;
 use std::sync::{Arc, Mutex};
 
 use counsel_advisor::limits::Purse;
-use counsel_advisor::transport::Carrier;
 use counsel_api::{Notice, ToolRef};
-use counsel_config::{Action, Rule};
-use counsel_session::turn::{self, Bookkeeping, Next};
+use counsel_session::turn::{self, Next};
 use counsel_session::{Body, Context, FailureKind, ModelRef, Outcome, Pos, Purpose};
 use counsel_tools::Effect;
 use tokio_util::sync::CancellationToken;
 
-use crate::context::{self, Circumstances};
+use self::settle::Settled;
 use crate::guard::Guard;
 use crate::journal::Journal;
-use crate::lineup::{Lineup, Seat, selection_of};
+use crate::lineup::Lineup;
 use crate::project::Project;
-use crate::{Attendance, Flow, failed, lock, sessions};
+use crate::{Flow, failed, lock, sessions};
 
 /// What a prompt starts.
 #[derive(Clone, Debug, PartialEq)]
@@ -51,13 +50,6 @@ pub struct Turn {
     parent: Option<Arc<Lineup>>,
     /// What `context` was made for.
     settled: Option<Settled>,
-}
-
-#[derive(Clone, PartialEq)]
-struct Settled {
-    prompt: Pos,
-    advisor: Option<Option<ModelRef>>,
-    budget_is_spent: bool,
 }
 
 /// What the turn of a root session shares with its subagents.
@@ -95,6 +87,7 @@ impl Turn {
     }
 
     pub async fn run(&mut self, job: Job) -> Outcome {
+        self.warm_snapshots();
         let naming = self.clone();
         let (done, ()) = tokio::join!(self.serve(job), naming.name_session());
         let saved = if self.parent.is_none() { self.close_snapshot().await } else { Ok(()) };
@@ -137,13 +130,9 @@ impl Turn {
                 Next::Resume => self.request().await?,
                 Next::RunCalls(calls) => self.run_calls(&calls).await?,
                 Next::SkipCalls(calls, why) => self.skip_calls(&calls, why)?,
-                Next::Append(Bookkeeping::Abandon(call)) => {
-                    drop(self.journal.append(Body::Abandon { call })?)
-                }
-                Next::Append(Bookkeeping::Remind(reminder)) => {
-                    drop(self.journal.append(Body::Reminder(reminder))?)
-                }
-                Next::Append(Bookkeeping::Deliver(_)) => self.deliver_queued().await?,
+                Next::Abandon(call) => _ = self.journal.append(Body::Abandon { call })?,
+                Next::Remind(reminder) => _ = self.journal.append(Body::Reminder(reminder))?,
+                Next::Deliver => self.deliver_queued().await?,
                 Next::Finish if self.check_when_done().await? => {}
                 Next::Finish => return Ok(()),
                 Next::OutOfSteps => {
@@ -176,63 +165,6 @@ impl Turn {
         self.prompt = queued.last().copied().unwrap_or(self.prompt);
         self.journal.append_all(queued.into_iter().map(|prompt| Body::Deliver { prompt }).collect())?;
         self.settle().await
-    }
-
-    /// Brings the lineup and the context up to date. It is never called while a native call is pending.
-    pub async fn settle(&mut self) -> Flow {
-        let advisor = self.journal.read(|log| log.chosen_advisor().map(|model| model.cloned()));
-        let wanted = Settled { prompt: self.prompt, advisor, budget_is_spent: self.purse()?.is_empty() };
-        if self.settled.as_ref() == Some(&wanted) {
-            return Ok(());
-        }
-        let prompt =
-            self.journal.read(|log| log.prompt(self.prompt).cloned()).ok_or_else(|| failed("No prompt."))?;
-        let mut lineup = self.journal.read(|log| {
-            let seat = Seat {
-                header: &self.journal.header,
-                summary: log.summary(),
-                log,
-                parent: self.parent.as_deref(),
-            };
-            Lineup::resolve(self.project(), seat, &selection_of(&prompt)).map_err(failed)
-        })?;
-        let switched_off = prompt.tools.iter().filter(|(_, on)| !on).map(|(tool, _)| tool.as_str());
-        let permissions = switched_off.map(|tool| counsel_tools::permission_of(tool).unwrap_or(tool));
-        lineup.rules.extend(permissions.map(|permission| Rule::new(permission, "*", Action::Deny)));
-        self.lineup = Arc::new(lineup);
-
-        let circumstances = Circumstances {
-            began: self.journal.read(|log| log.entries().first().map_or(0, |entry| entry.time)),
-            attended: self.project().options.attendance == Attendance::Attended,
-            budget_is_spent: self.purse()?.is_empty(),
-            system: prompt.system.as_deref(),
-            mcp_tools: self.mcp_tools().await?,
-        };
-        self.explain_advisor(circumstances.budget_is_spent);
-        let context = context::context(&self.lineup, circumstances);
-        if self.journal.read(|log| log.context() != Some(&context)) {
-            self.journal.append(Body::Context(context.clone()))?;
-        }
-        (self.context, self.settled) = (Arc::new(context), Some(wanted));
-        Ok(())
-    }
-
-    fn explain_advisor(&self, budget_is_spent: bool) {
-        let Some(guide) = &self.lineup.guide else { return };
-        let model = &guide.settings.model;
-        match &guide.carrier {
-            Carrier::Native if budget_is_spent => {
-                self.notify_once(Notice::warning(format!(
-                    "The budget for advice is spent, so {model} is withdrawn."
-                )));
-            }
-            Carrier::Portable { fallback: Some(why) } => {
-                self.notify_once(Notice::info(format!(
-                    "{model} advises by the portable transport, because {why}."
-                )));
-            }
-            _ => {}
-        }
     }
 
     pub fn project(&self) -> &Arc<Project> {
