@@ -8,6 +8,7 @@ mod files;
 mod formatter;
 mod limits;
 pub mod mcp;
+mod media;
 mod paths;
 pub mod process;
 mod search;

@@ -127,7 +127,7 @@ fn describe(toolbox: &Toolbox, changes: &[Change], style: Style) -> Value {
     let diffs: Vec<Value> = changes.iter().map(file_diff).collect();
     let diff: String = diffs.iter().filter_map(|diff| diff["patch"].as_str()).collect();
     let mut metadata = json!({ "diagnostics": {}, "diff": diff, "truncated": false });
-    let files = changes.iter().zip(diffs);
+    let mut files = changes.iter().zip(diffs);
     if style == Style::Patch {
         let files = files.map(|(change, mut file)| {
             file["filePath"] = file["file"].clone();
@@ -136,7 +136,7 @@ fn describe(toolbox: &Toolbox, changes: &[Change], style: Style) -> Value {
             file
         });
         metadata["files"] = files.collect();
-    } else if let Some((change, file)) = files.last() {
+    } else if let Some((change, file)) = files.next() {
         metadata["filepath"] = file["file"].clone();
         metadata["exists"] = change.before.is_some().into();
         metadata["filediff"] = file;

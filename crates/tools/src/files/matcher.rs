@@ -128,8 +128,8 @@ fn reindent(quoted: &str, known: &HashMap<&str, &str>) -> Option<String> {
         let width = (quoted.len() * to.len()).checked_div(from.len())?;
         (width * from.len() == quoted.len() * to.len()).then_some(to.get(..1)?.repeat(width))
     };
-    let rules: [&dyn Fn(&str) -> Option<String>; 2] = [&shifted, &scaled];
-    let rule =
-        rules.into_iter().find(|rule| known.iter().all(|(from, to)| rule(from).as_deref() == Some(to)))?;
-    rule(quoted)
+    let explains = |rule: &dyn Fn(&str) -> Option<String>| {
+        known.iter().all(|(from, to)| rule(from).as_deref() == Some(to))
+    };
+    if explains(&shifted) { shifted(quoted) } else { scaled(quoted).filter(|_| explains(&scaled)) }
 }

@@ -4,7 +4,6 @@ use std::fs;
 use std::io::{self, BufRead, BufReader, Read as _};
 use std::path::{Path, PathBuf};
 
-use base64::prelude::{BASE64_STANDARD, Engine};
 use counsel_session::{Attachment, FileStamp, ToolSpec};
 use schemars::JsonSchema;
 use serde::Deserialize;
@@ -12,14 +11,12 @@ use serde_json::json;
 
 use super::document::{BOM, normalize};
 use super::{load, open, require_text, stamp};
+use crate::media::{attachment, media_type};
 use crate::paths::resolve;
 use crate::toolbox::{Action, Plan};
 use crate::{Limits, Output, ToolError, Toolbox};
 
 const MAX_LINE_CHARS: usize = 2000;
-/// Providers take 5 MiB of base64.
-const MAX_IMAGE: usize = (5 << 20) / 4 * 3;
-const MAX_IMAGE_SIDE: u32 = 8000;
 
 #[derive(Deserialize, JsonSchema)]
 #[serde(rename_all = "camelCase")]
@@ -148,19 +145,9 @@ impl Read {
         Output { text, metadata, ..Output::default() }
     }
 
-    /// An image that a provider refuses would fail every later request too, so it is refused here.
     fn media(&self, mime: &str, content: &[u8]) -> io::Result<Output> {
-        let side =
-            |at: usize| content.get(at..).and_then(<[u8]>::first_chunk).map(|side| u32::from_be_bytes(*side));
-        if mime.starts_with("image/") && content.len() > MAX_IMAGE {
-            return Err(io::Error::other("the image is larger than 3.75 MB; make a smaller copy"));
-        }
-        if mime == "image/png" && side(16).max(side(20)) > Some(MAX_IMAGE_SIDE) {
-            return Err(io::Error::other("a side of the image is over 8000 pixels; make a smaller copy"));
-        }
         let filename = self.path.file_name().map(|name| name.to_string_lossy().into_owned());
-        let attachment =
-            Attachment { mime: mime.to_owned(), filename, data: BASE64_STANDARD.encode(content) };
+        let attachment = Attachment { filename, ..attachment(content).map_err(io::Error::other)? };
         let text = format!("{} is attached ({mime}, {} bytes).", self.path.display(), content.len());
         let metadata = json!({ "preview": text, "truncated": false, "loaded": [] });
         Ok(Output { text, metadata, attachments: vec![attachment], ..Output::default() })
@@ -193,18 +180,6 @@ fn next_line(reader: &mut impl BufRead) -> io::Result<Option<String>> {
         Some((end, _)) => format!("{}... (line cut at {MAX_LINE_CHARS} characters)", &line[..end]),
         None => line.to_owned(),
     }))
-}
-
-/// Goes by content, because providers refuse an image whose stated type is wrong.
-fn media_type(content: &[u8]) -> Option<&'static str> {
-    match content {
-        [0x89, b'P', b'N', b'G', ..] => Some("image/png"),
-        [0xFF, 0xD8, 0xFF, ..] => Some("image/jpeg"),
-        [b'G', b'I', b'F', b'8', b'7' | b'9', b'a', ..] => Some("image/gif"),
-        [b'R', b'I', b'F', b'F', _, _, _, _, b'W', b'E', b'B', b'P', ..] => Some("image/webp"),
-        [b'%', b'P', b'D', b'F', b'-', ..] => Some("application/pdf"),
-        _ => None,
-    }
 }
 
 fn similar_names(missing: &Path) -> Option<String> {

@@ -5,7 +5,7 @@ use counsel_session::Attachment;
 use rmcp::model::{CallToolResult, ContentBlock, ResourceContents};
 use serde_json::json;
 
-use crate::web::media;
+use crate::media;
 use crate::{Output, ToolError, Toolbox};
 
 const MAX_ATTACHMENTS: usize = 8;

@@ -3,7 +3,7 @@
 use std::env;
 use std::path::{Path, PathBuf};
 
-use super::word::Word;
+use super::word::{MAX_ENTRIES, Word};
 use super::{Command, Feed, Line, git_subcommand, has_flag, is_option, leading_options, listed, sql};
 use crate::paths::{Place, distinct, resolve};
 use crate::{files, process};
@@ -15,6 +15,10 @@ const KUBECTL_OPTIONS: &str = "-n -s -v -f -l --namespace --context --kubeconfig
 
 /// Why the line cannot be taken back, for the first of its commands that cannot.
 pub fn irreversible(line: &Line, root: &Path) -> Option<String> {
+    if line.is_cut {
+        return Some("the line is too large to be checked".to_owned());
+    }
+    let mut budget = MAX_ENTRIES;
     line.commands.iter().find_map(|command| {
         let args = command.arg_texts();
         if args.contains(&"--help") {
@@ -22,7 +26,7 @@ pub fn irreversible(line: &Line, root: &Path) -> Option<String> {
         }
         match command.name() {
             "git" => git(&args).map(str::to_owned),
-            "rm" => removal(command, root),
+            "rm" => removal(command, root, &mut budget),
             "terraform" | "tofu" | "terragrunt" => terraform(&args).map(str::to_owned),
             "kubectl" | "oc" => kubectl(&args).map(str::to_owned),
             "dropdb" => Some("dropdb drops a database".to_owned()),
@@ -73,7 +77,8 @@ fn kubectl(args: &[&str]) -> Option<&'static str> {
 /// Looks at a database client's arguments, its input, and the SQL files that it is given.
 fn statement(command: &Command) -> Option<&'static str> {
     let in_file = |word: &Word, directories: &[PathBuf]| {
-        let contents = word.paths(directories)?.into_iter().filter_map(|path| files::load(&path).ok());
+        let contents =
+            word.paths(directories, &mut 1000)?.into_iter().filter_map(|path| files::load(&path).ok());
         contents.into_iter().find_map(|content| sql::destructive(&String::from_utf8_lossy(&content)))
     };
     let in_argument = |word: &Word| {
@@ -93,13 +98,13 @@ fn statement(command: &Command) -> Option<&'static str> {
     })
 }
 
-fn removal(command: &Command, root: &Path) -> Option<String> {
+fn removal(command: &Command, root: &Path, budget: &mut usize) -> Option<String> {
     let args = command.args();
     let (before, after) = args.split_at(args.iter().position(|arg| arg.text == "--").unwrap_or(args.len()));
     before.iter().find(|arg| has_flag(&arg.text, "rR") || is_option(&arg.text, "--recursive"))?;
     let mut targets = before.iter().filter(|arg| !arg.text.starts_with('-')).chain(after.iter().skip(1));
     targets.find_map(|target| {
-        let paths = target.paths(&command.directories).filter(|_| !target.dynamic && !command.remote);
+        let paths = target.paths(&command.directories, budget).filter(|_| !target.dynamic && !command.remote);
         let name = if target.source.is_empty() { "what it is handed" } else { &target.source };
         match paths {
             None => Some(format!("rm -r deletes {name}, which cannot be checked beforehand")),

@@ -62,6 +62,8 @@ pub struct Line {
     commands: Vec<Command>,
     /// It may run commands that are not listed.
     opaque: bool,
+    /// Not even a rough reading got to its end.
+    is_cut: bool,
 }
 
 /// A simple command. One with no words stands for redirections, an assignment or a loop's values.

@@ -4,7 +4,7 @@ use std::path::{Component, Path};
 
 use serde_json::json;
 
-use super::word::{Word, is_harmless_device};
+use super::word::{MAX_ENTRIES, Word, is_harmless_device};
 use super::{Command, Line, has_flag, listed};
 use crate::paths::{Place, distinct};
 use crate::{Need, Toolbox};
@@ -26,8 +26,10 @@ const CREATORS: &str = "mkdir touch cp mv ln tee install rsync dd";
 
 pub fn of(toolbox: &Toolbox, script: &str, line: &Line, directory: &Place) -> Vec<Option<Need>> {
     let local = || line.commands.iter().filter(|command| !command.remote);
-    let places: Vec<(Place, bool)> = local().flat_map(places).take(MAX_PLACES).collect();
-    let force_ask = line.opaque || places.len() == MAX_PLACES;
+    let mut budget = MAX_ENTRIES;
+    let places: Vec<(Place, bool)> =
+        local().flat_map(|command| places(command, &mut budget)).take(MAX_PLACES).collect();
+    let force_ask = line.opaque || budget == 0 || places.len() == MAX_PLACES;
     // Where `cd` leads is judged as a path.
     let judged = || local().filter(|command| command.name() != "cd" || !command.redirects.is_empty());
     let mut patterns = distinct(judged().flat_map(patterns).filter(|pattern| !pattern.is_empty()));
@@ -94,7 +96,7 @@ fn always(command: &Command) -> Vec<String> {
 }
 
 /// The paths that a command names, each with whether it may be read.
-fn places(command: &Command) -> Vec<(Place, bool)> {
+fn places(command: &Command, budget: &mut usize) -> Vec<(Place, bool)> {
     let creates = listed(CREATORS, command.name());
     let operands = operands(command).into_iter().map(|word| (word, true, creates));
     let targets = command.redirects.iter().map(|redirect| {
@@ -105,10 +107,11 @@ fn places(command: &Command) -> Vec<(Place, bool)> {
         operands.chain(targets).filter(|(word, ..)| !is_harmless_device(&word.text))
     {
         // If the folder is unknown or the wildcard too wide, the word's own text still tells something.
-        let plain = || Word { wild: false, ..word.clone() }.paths(&command.directories);
+        let plain = || Word { wild: false, ..word.clone() }.paths(&command.directories, &mut 0);
         let secret =
             || crate::paths::is_secret(word.text.as_ref()).then(|| vec![Path::new("/").join(&word.text)]);
-        let paths = word.paths(&command.directories).or_else(plain).or_else(secret).unwrap_or_default();
+        let paths =
+            word.paths(&command.directories, budget).or_else(plain).or_else(secret).unwrap_or_default();
         let paths = paths.iter().filter(|path| is_created || could_exist(path));
         places.extend(paths.take(MAX_PLACES - places.len()).map(|path| (Place::of(path), is_read)));
     }

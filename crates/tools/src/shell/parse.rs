@@ -17,6 +17,8 @@ const KEYWORDS: &str = "! { if then elif else for select while until do case fun
 const MAX_DEPTH: usize = 100;
 /// The bytes that may be copied into commands, which nesting and wrappers multiply.
 const MAX_COPIED: usize = 4 << 20;
+/// The grammar needs memory in the square of a broken pipeline's length.
+const MAX_PIPES: usize = 1500;
 const COST_OF_A_WORD: usize = 100;
 const PARSE_TIME: Duration = Duration::from_secs(2);
 
@@ -25,7 +27,7 @@ pub fn analyse(script: &str, directory: &Path) -> Line {
         Walker { line: Line::default(), depth: 0, copied: 0, deadline: Instant::now() + PARSE_TIME };
     walker.script(script, &mut Scope::new(directory));
     if walker.line.opaque {
-        (walker.depth, walker.copied) = (0, 0);
+        (walker.copied, walker.line.is_cut) = (0, false);
         walker.skim(script, directory);
     }
     walker.line
@@ -40,6 +42,9 @@ pub struct Walker {
 
 impl Walker {
     fn parse(&self, script: &str) -> Option<Tree> {
+        if script.matches('|').count() > MAX_PIPES {
+            return None;
+        }
         let mut parser = Parser::new();
         parser.set_language(&tree_sitter_bash::LANGUAGE.into()).ok()?;
         // The grammar's scanner reads out of bounds on some characters outside ASCII, and takes others for
@@ -65,7 +70,8 @@ impl Walker {
     /// that denies one, and the gate, still see it.
     fn skim(&mut self, script: &str, directory: &Path) {
         for stretch in script.split([';', '&', '|', '\n', '(', ')', '`']) {
-            let words = stretch.split_whitespace().skip_while(|word| listed(KEYWORDS, word));
+            let words =
+                stretch.split_whitespace().skip_while(|word| listed(KEYWORDS, word) || *word == "time");
             let words = words.map(|word| Word {
                 dynamic: word.contains('$'),
                 ..Word::literal(word.trim_matches(['"', '\'', '\\']))
@@ -81,6 +87,7 @@ impl Walker {
         self.copied += bytes;
         let affordable = self.depth < MAX_DEPTH && self.copied < MAX_COPIED;
         self.line.opaque |= !affordable;
+        self.line.is_cut |= !affordable;
         affordable
     }
 
@@ -319,7 +326,7 @@ impl Walker {
         }
         scope.input = outer_input;
         // Permissions judge what runs here, whatever the other machine makes of its part.
-        self.line.opaque &= was_opaque || !remote || self.copied >= MAX_COPIED;
+        self.line.opaque &= was_opaque || !remote || self.line.is_cut;
         self.depth -= 1;
     }
 }

@@ -87,7 +87,7 @@ impl Scope {
     }
 
     pub fn change_directory(&mut self, target: &Word) {
-        let paths = target.paths(&self.directories).filter(|_| !target.dynamic && target.text != "-");
+        let paths = target.paths(&self.directories, &mut 0).filter(|_| !target.dynamic && target.text != "-");
         let paths = distinct(paths.unwrap_or_default().iter().map(|path| resolve(path)));
         if !paths.iter().all(|path| path.is_dir()) {
             self.may_stop_here();

@@ -10,8 +10,8 @@ use super::listed;
 use super::scope::Scope;
 
 const MAX_ALTERNATIVES: usize = 64;
-/// How many folder entries one wildcard may have to look at.
-const MAX_ENTRIES: usize = 20_000;
+/// How many folder entries the wildcards of one line may look at.
+pub const MAX_ENTRIES: usize = 50_000;
 
 #[derive(Clone, Debug, Default)]
 pub struct Word {
@@ -101,9 +101,9 @@ impl Word {
     }
 
     /// The absolute paths that it names from any of `directories`, with wildcards expanded. `None` if there is
-    /// no telling.
-    pub fn paths(&self, directories: &[PathBuf]) -> Option<Vec<PathBuf>> {
-        let (mut paths, mut budget) = (Vec::new(), MAX_ENTRIES);
+    /// no telling, or if that takes more folder entries than `budget` has left.
+    pub fn paths(&self, directories: &[PathBuf], budget: &mut usize) -> Option<Vec<PathBuf>> {
+        let mut paths = Vec::new();
         for text in if self.wild { alternatives(&self.text)? } else { vec![self.text.clone()] } {
             let root = [PathBuf::from("/")];
             let starts = if text.starts_with('/') {
@@ -112,7 +112,7 @@ impl Word {
                 Some(directories).filter(|all| !all.is_empty())?
             };
             for start in starts {
-                let matches = if self.wild { expand(start, &text, &mut budget)? } else { Vec::new() };
+                let matches = if self.wild { expand(start, &text, budget)? } else { Vec::new() };
                 paths.extend(if matches.is_empty() { vec![start.join(&text)] } else { matches });
             }
         }
@@ -178,9 +178,9 @@ fn alternatives(text: &str) -> Option<Vec<String>> {
 
 /// The entries of `folder`, paid for from `budget`.
 fn entries(folder: &Path, budget: &mut usize) -> Option<Vec<std::fs::DirEntry>> {
-    let entries: Vec<_> = folder.read_dir().into_iter().flatten().flatten().take(*budget + 1).collect();
-    *budget = budget.checked_sub(entries.len())?;
-    Some(entries)
+    let entries: Vec<_> = folder.read_dir().into_iter().flatten().flatten().take(*budget).collect();
+    *budget -= entries.len();
+    (*budget > 0).then_some(entries)
 }
 
 fn matcher(pattern: &str) -> Option<globset::GlobMatcher> {
@@ -210,13 +210,13 @@ fn expand(start: &Path, pattern: &str, budget: &mut usize) -> Option<Vec<PathBuf
     Some(paths)
 }
 
-fn find(mut pending: Vec<PathBuf>, name: &str, mut budget: usize) -> Option<Vec<PathBuf>> {
+fn find(mut pending: Vec<PathBuf>, name: &str, budget: &mut usize) -> Option<Vec<PathBuf>> {
     let (matcher, mut found) = (matcher(name)?, Vec::new());
     while let Some(path) = pending.pop() {
         if path.file_name().is_some_and(|name| matcher.is_match(name)) {
             found.push(path);
         } else if !path.is_symlink() {
-            pending.extend(entries(&path, &mut budget)?.iter().map(std::fs::DirEntry::path));
+            pending.extend(entries(&path, budget)?.iter().map(std::fs::DirEntry::path));
         }
     }
     Some(found)

@@ -5,7 +5,6 @@
 
 mod address;
 mod html;
-pub(crate) mod media;
 mod response;
 
 use std::error::Error;

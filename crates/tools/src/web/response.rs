@@ -4,9 +4,10 @@ use reqwest::Response;
 use reqwest::header::CONTENT_TYPE;
 use serde_json::json;
 
-use super::{Format, failure, html, media};
+use super::{Format, failure, html};
 use crate::call::blocking;
 use crate::limits::clip;
+use crate::media;
 use crate::{Output, ToolError, Toolbox};
 
 const MAX_BYTES: usize = 5 << 20;

@@ -58,6 +58,8 @@ async fn a_command_cannot_hide_from_a_rule() {
         "sudo -Eu root env -i A=1 nice -n 5 timeout -s KILL 5 touch a",
         "env -S 'touch a'",
         "time command touch a",
+        "time { touch a; }",
+        "! ! touch a",
         "ls | xargs -n 1 touch a",
         "find . -exec ls {} \\; -exec touch a \\;",
         "touch a; echo 'unclosed",
@@ -72,10 +74,21 @@ async fn a_command_cannot_hide_from_a_rule() {
 async fn a_line_that_is_not_understood_forces_a_question() {
     let project = Project::new();
     let deep = format!("{}ls{}", "$(".repeat(20_000), ")".repeat(20_000));
+    let pipeline = "a|".repeat(50_000);
+    (0..300).for_each(|number| drop(project.write(&number.to_string(), "")));
+    let wildcards = format!("ls {}", "*.c ".repeat(200));
     let wrapped = "sudo ".repeat(20_000) + "ls";
-    for line in
-        ["git status; (", "$TOOL x", "bash -c \"ls $X\"", "eval $(cat f)", "/bin/t*ch a", &deep, &wrapped]
-    {
+    for line in [
+        "git status; (",
+        "$TOOL x",
+        "bash -c \"ls $X\"",
+        "eval $(cat f)",
+        "/bin/t*ch a",
+        &deep,
+        &wrapped,
+        &pipeline,
+        &wildcards,
+    ] {
         let need = project.line(line).await.needs.pop().unwrap();
         assert!(need.force_ask && need.always.is_empty(), "{line:.40}");
     }
