@@ -1,16 +1,21 @@
 //! Replaces the older part of a conversation with a summary.
 
+use std::sync::Arc;
+
 use counsel_advisor::transcript::{carried_over, transcript};
-use counsel_api::{Notice, ids};
+use counsel_api::{Notice, Selection, ids};
 use counsel_provider::{Cache, Encoded, Request};
-use counsel_session::compaction::{cut, fixed_tokens, ran_out, tokens_after_compaction, used_tokens};
+use counsel_session::compaction::{
+    cut, fixed_tokens, overflowed, ran_out, tokens_after_compaction, used_tokens,
+};
 use counsel_session::conversation::{Input, Message};
 use counsel_session::{
     Body, Compaction, Delivery, Failure, FailureKind, Log, Outcome, Pos, Prompt, PromptContent, PromptPart,
-    Purpose,
+    Purpose, Stop,
 };
 
 use super::Turn;
+use crate::lineup::{Lineup, Seat};
 use crate::{Flow, failed};
 
 const INSTRUCTION: &str = include_str!("../prompts/compaction.md");
@@ -108,34 +113,53 @@ impl Turn {
         self.journal.append(Body::Prompt(Prompt { message_id, parts, delivery: Delivery::Never, ..asked }))
     }
 
-    /// First as one more message, which reuses the cached prefix. A conversation that no longer fits, or a
-    /// model that will not stop working, gets a fitted transcript and no tools.
+    /// First as one more message, which reuses the cached prefix. A conversation that no longer fits, another
+    /// model, or one that will not stop working gets a fitted transcript and no tools.
     async fn summarise(&self, prompt: Pos, used: u64) -> Flow<String> {
-        let text = |step| {
-            self.journal.read(|log| log.steps_from(step).first().map(|step| step.text()).unwrap_or_default())
-        };
-        let window = self.lineup.target.model.limits.context.unwrap_or(u64::MAX);
-        let overflowed = self.journal.read(counsel_session::compaction::overflowed);
-        if used < window && !overflowed {
-            match self
-                .step_with(Purpose::Compaction, prompt, |log| self.encode(log, Some(INSTRUCTION)))
-                .await
-                .map(text)
-            {
-                Ok(summary) if !summary.is_empty() => return Ok(summary),
+        let other = self.other_summariser()?;
+        let writer = other.as_ref().unwrap_or(self);
+        let window = writer.lineup.target.model.limits.context.unwrap_or(u64::MAX);
+        if other.is_none() && used < window && !self.journal.read(overflowed) {
+            match self.write_summary(prompt, |log| self.encode(log, Some(INSTRUCTION))).await {
+                Ok(None) => {}
                 Err(Outcome::Failed(failure)) if failure.kind == FailureKind::ContextOverflow => {}
-                Err(outcome) => return Err(outcome),
-                Ok(_) => {}
+                written => return written.map(Option::unwrap_or_default),
             }
         }
         let room = (used.min(window) / 10 * 6).max(4000);
-        let summary =
-            text(self.step_with(Purpose::Compaction, prompt, |log| self.encode_transcript(log, room)).await?);
-        if summary.is_empty() {
-            Err(failed("The model wrote no summary, so nothing was compacted."))
-        } else {
-            Ok(summary)
-        }
+        let summary = writer.write_summary(prompt, |log| writer.encode_transcript(log, room)).await?;
+        summary.ok_or_else(|| failed("The model wrote no summary, so nothing was compacted."))
+    }
+
+    async fn write_summary(&self, prompt: Pos, encode: impl Fn(&Log) -> Encoded) -> Flow<Option<String>> {
+        let step = self.step_with(Purpose::Compaction, prompt, encode).await?;
+        let written = self.journal.read(|log| {
+            let steps = log.steps_from(step);
+            // Prose before a call announces the call, and is no summary.
+            let step =
+                steps.first().filter(|step| !matches!(step.stop(), Some(Stop::ToolCalls | Stop::Pause)))?;
+            Some(step.text())
+        });
+        Ok(written.filter(|text| !text.is_empty()))
+    }
+
+    /// This turn on the model of the `compaction` agent, if that names one of its own.
+    fn other_summariser(&self) -> Flow<Option<Self>> {
+        let model = self.lineup.config.agent("compaction").and_then(|agent| agent.model.clone());
+        let Some(model) = model.filter(|model| *model != self.lineup.executor().to_string()) else {
+            return Ok(None);
+        };
+        let selection = Selection { agent: None, model: Some(model), variant: None };
+        let lineup = self.journal.read(|log| {
+            let seat = Seat {
+                header: &self.journal.header,
+                summary: log.summary(),
+                log,
+                parent: self.parent.as_deref(),
+            };
+            Lineup::with_advisor(self.project(), seat, &selection, Some("off")).map_err(failed)
+        })?;
+        Ok(Some(Self { lineup: Arc::new(lineup), ..self.clone() }))
     }
 
     fn encode_transcript(&self, log: &Log, room: u64) -> Encoded {
