@@ -147,7 +147,10 @@ impl Walker {
                 self.branches(node, script, scope);
             }
             _ if node.child_count() == 0 => {
-                self.line.opaque |= node.is_named() && count_substitutions(text) > 0
+                // The grammar leaves some text unparsed, such as the default in `${name:-default}`.
+                let starts_process =
+                    node.kind() != "string_content" && (text.contains("<(") || text.contains(">("));
+                self.line.opaque |= node.is_named() && (starts_process || count_substitutions(text) > 0);
             }
             _ => children(node).into_iter().for_each(|child| self.visit(child, script, scope, &[])),
         }

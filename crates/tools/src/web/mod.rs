@@ -21,8 +21,8 @@ use serde_json::{Value, json};
 use tokio_util::sync::CancellationToken;
 use url::{Host, Url};
 
+pub use crate::media::{attachment, media_type};
 pub use address::is_private;
-pub use media::{attachment, media_type};
 
 use crate::{Need, Output, ToolError, Toolbox, parse_input};
 

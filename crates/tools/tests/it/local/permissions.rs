@@ -81,6 +81,7 @@ async fn a_line_that_is_not_understood_forces_a_question() {
     for line in [
         "git status; (",
         "$TOOL x",
+        ": ${u:-<(touch a)}",
         "bash -c \"ls $X\"",
         "eval $(cat f)",
         "/bin/t*ch a",
