@@ -1,0 +1,123 @@
+//! `counsel doctor`
+
+use std::path::Path;
+
+use counsel_api::{AdvisorSeat, Lineup, Selection, Workspace};
+use counsel_config::{ADVISOR, Config, mode};
+use counsel_store::Filter;
+use counsel_tui::text::dollars;
+use serde::Serialize;
+
+use super::auth::{self, KeyInUse};
+use crate::context::Context;
+use crate::error::{Result, status};
+use crate::output::Format;
+
+#[derive(clap::Args)]
+#[command(
+    after_help = "It sends no request and starts no server. The exit status is 1 if it finds a problem."
+)]
+pub struct Args {
+    #[command(flatten)]
+    format: Format,
+}
+
+#[derive(Default, Serialize)]
+#[serde(rename_all = "camelCase")]
+struct Findings {
+    version: &'static str,
+    project: String,
+    /// Config files and variables, lowest precedence first.
+    sources: Vec<String>,
+    instructions: Vec<String>,
+    keys: Vec<KeyInUse>,
+    agents: Vec<Lineup>,
+    /// The file that sets `autoAdvisorMode`.
+    mode_source: Option<String>,
+    untrusted: Vec<String>,
+    skipped: Vec<String>,
+    /// What would stop a run.
+    problems: Vec<String>,
+}
+
+pub fn run(args: Args, context: &Context) -> Result<u8> {
+    let mut findings = Findings { version: env!("CARGO_PKG_VERSION"), ..Findings::default() };
+    if let Err(error) = findings.examine(context) {
+        findings.problems.push(error.message);
+    }
+    args.format.print(&findings, Findings::readable)?;
+    Ok(if findings.problems.is_empty() { status::OK } else { status::FAILED })
+}
+
+impl Findings {
+    fn examine(&mut self, context: &Context) -> Result {
+        let shown = |path: &Path| path.display().to_string();
+        let config = context.config()?;
+        self.project = shown(&config.root);
+        self.sources.clone_from(&config.sources);
+        self.instructions =
+            counsel_config::instructions(&config).iter().map(|(path, _)| shown(path)).collect();
+        self.untrusted = config.untrusted.parts.iter().map(ToString::to_string).collect();
+        self.skipped.clone_from(&config.notices);
+
+        let (keys, unused) = auth::keys(&config);
+        self.keys = keys;
+        self.skipped.extend(unused);
+        self.seat_agents(&config, &*context.workspace()?);
+        self.mode_source = mode::read(&config.root, &config.directory)?.1.as_deref().map(shown);
+        context.engine.store()?.list(&Filter { limit: Some(1), ..Filter::default() })?;
+        Ok(())
+    }
+
+    fn seat_agents(&mut self, config: &Config, workspace: &dyn Workspace) {
+        for agent in config.agents.values().filter(|agent| !agent.hidden && agent.name != ADVISOR) {
+            let selection = Selection { agent: Some(agent.name.clone()), ..Selection::default() };
+            match workspace.lineup(None, &selection) {
+                Ok(lineup) => self.agents.push(lineup),
+                Err(error) if self.problems.contains(&error.to_string()) => {}
+                Err(error) => self.problems.push(error.to_string()),
+            }
+        }
+    }
+
+    fn readable(&self) -> String {
+        let keys = self.keys.iter().map(|key| format!("{}: {}", key.provider, key.source));
+        let sections = [
+            ("Config, lowest precedence first", self.sources.clone()),
+            ("Instructions", self.instructions.clone()),
+            ("Keys", keys.collect()),
+            ("Agents", self.agents.iter().map(agent).collect()),
+            ("Decisions and red team", self.agents.first().map(|it| self.decisions(it)).unwrap_or_default()),
+            ("Waiting for `counsel trust`", self.untrusted.clone()),
+            ("Skipped", self.skipped.clone()),
+            ("Problems", self.problems.clone()),
+        ];
+        let mut report = format!("counsel {}  {}", self.version, self.project).trim_end().to_owned() + "\n";
+        for (heading, items) in sections.iter().filter(|(_, items)| !items.is_empty()) {
+            report += &format!("\n{heading}\n");
+            report.extend(items.iter().map(|item| format!("  {}\n", item.replace('\n', "\n    "))));
+        }
+        report + if self.problems.is_empty() { "\nNo problem found." } else { "" }
+    }
+
+    fn decisions(&self, lineup: &Lineup) -> Vec<String> {
+        let source =
+            self.mode_source.as_deref().map_or("the default".into(), |path| format!("set in {path}"));
+        let consultant =
+            lineup.consultant.as_deref().unwrap_or("the executor's own model; set agent.advisor.model");
+        vec![format!("mode: {}, {source}", lineup.mode.name()), format!("@advisor: {consultant}")]
+    }
+}
+
+fn agent(lineup: &Lineup) -> String {
+    let advisor = lineup.advisor.as_ref().map_or("no advisor".into(), seat);
+    format!("{}: {}, {advisor}", lineup.agent, lineup.model)
+}
+
+fn seat(seat: &AdvisorSeat) -> String {
+    let mut lines = vec![format!("advised by {} ({})", seat.model, seat.transport.name())];
+    lines.extend(seat.why_not_native.iter().map(|why| format!("not native: {why}")));
+    lines.extend(seat.encrypted.then(|| counsel_api::Consultation::ENCRYPTED.to_owned()));
+    lines.extend(seat.budget.map(|budget| format!("budget: {} a session", dollars(budget))));
+    lines.join("\n")
+}

@@ -1,0 +1,52 @@
+//! `counsel` with no command: the terminal interface.
+
+use std::io::{self, IsTerminal};
+use std::path::PathBuf;
+
+use counsel_engine::Attendance;
+
+use super::share;
+use super::start::Start;
+use crate::context::{Context, folder};
+use crate::error::{Error, Result};
+use crate::mistakes;
+
+#[derive(clap::Args, Default, PartialEq, Eq)]
+#[group(skip)]
+pub struct Args {
+    /// The folder to work in
+    project: Option<PathBuf>,
+    #[command(flatten)]
+    start: Start,
+    /// Send this prompt at once
+    #[arg(long, value_name = "TEXT")]
+    prompt: Option<String>,
+    /// Accepted as OpenCode does; the interface always keeps the terminal's scrollback
+    #[arg(long, hide = true)]
+    mini: bool,
+}
+
+pub async fn run(args: Args, context: &Context) -> Result<u8> {
+    if let Some(word) = args.project.as_deref().filter(|project| !project.is_dir()) {
+        return Err(mistakes::unknown_word(&word.to_string_lossy()));
+    }
+    // Checked before the interface does it, so that `--fork` leaves no session behind.
+    if !io::stdin().is_terminal() || !io::stdout().is_terminal() {
+        let hint = "for scripts and pipes, use `counsel run \"PROMPT\"`";
+        return Err(Error::usage("the interface needs a terminal", hint));
+    }
+    let directory = folder(args.project.as_deref())?;
+    let workspace = context.engine.open(&directory, args.start.options(Attendance::Attended))?;
+    let earlier = args.start.earlier_session(&*workspace)?;
+    let session = earlier.map(|earlier| args.start.resume(&*workspace, earlier)).transpose()?;
+    let data = context.environment.data_dir();
+    let options = counsel_tui::Options {
+        selection: args.start.selection(),
+        session: session.map(|session| session.id),
+        prompt: args.prompt,
+        auto: args.start.auto,
+        history: Some(context.environment.state_dir().join("prompts.jsonl")),
+        share: Box::new(move |export| share::save(&data, export)),
+    };
+    Ok(counsel_tui::run(workspace, options).await?)
+}

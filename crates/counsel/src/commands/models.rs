@@ -1,0 +1,131 @@
+//! `counsel models`
+
+use counsel_api::{Notice, dollars};
+use counsel_engine::models::{self, Listing};
+use counsel_provider::Model;
+use counsel_tui::text::{counted, tokens};
+use serde::Serialize;
+
+use crate::context::Context;
+use crate::error::{Error, Result};
+use crate::output::{self, Format};
+use crate::table::Column::{Number, Text};
+use crate::table::Table;
+
+#[derive(clap::Args)]
+#[command(after_help = "Prices are US dollars per million tokens, at the lowest tier.")]
+pub struct Args {
+    /// List this provider's models; by default those of every provider that has a key
+    provider: Option<String>,
+    /// Include providers that have no key
+    #[arg(long)]
+    all: bool,
+    /// Download the current catalogue first
+    #[arg(long)]
+    refresh: bool,
+    /// Accepted as OpenCode does; prices and limits are always shown
+    #[arg(long, hide = true)]
+    verbose: bool,
+    #[command(flatten)]
+    format: Format,
+}
+
+#[derive(Serialize)]
+#[serde(rename_all = "camelCase")]
+struct Entry<'a> {
+    /// As `--model` takes it.
+    model: String,
+    name: &'a str,
+    /// Its provider has a key, or needs none.
+    ready: bool,
+    context: Option<u64>,
+    max_output: Option<u64>,
+    price: Option<Price>,
+    variants: Vec<&'a String>,
+}
+
+#[derive(Clone, Copy, Serialize)]
+#[serde(rename_all = "camelCase")]
+struct Price {
+    input: f64,
+    cache_read: f64,
+    cache_write: f64,
+    output: f64,
+}
+
+pub async fn run(args: Args, context: &Context) -> Result {
+    let config = context.config()?;
+    if args.refresh {
+        let count = counted(models::refresh(&config).await?, "model");
+        output::report_notices(&[Notice::info(format!("the new catalogue has {count}"))]);
+    }
+    let providers = models::list(&config);
+    let has_keys = providers.iter().any(Listing::is_ready);
+    let shown = match &args.provider {
+        Some(name) => vec![find(&providers, name)?],
+        None => providers.iter().filter(|provider| provider.is_ready() || args.all || !has_keys).collect(),
+    };
+    let entries =
+        shown.iter().flat_map(|provider| provider.models.iter().map(|model| entry(model, provider)));
+    args.format.print(&entries.collect::<Vec<_>>(), |entries| {
+        let columns = [
+            Text("Model"),
+            Number("Context"),
+            Number("Input $/M"),
+            Number("Cached $/M"),
+            Number("Output $/M"),
+        ];
+        Table::new(columns, entries.iter().map(row)).or("No models.")
+    })?;
+    if !has_keys {
+        output::report_notices(&[Notice::info(
+            "no provider has a key yet; add one with `counsel auth login`",
+        )]);
+    }
+    Ok(())
+}
+
+/// The provider with this id or name, in any letter case.
+pub fn find<'a>(providers: &'a [Listing], name: &str) -> Result<&'a Listing> {
+    let name = name.trim();
+    let is_called =
+        |provider: &&Listing| [&provider.id, &provider.name].iter().any(|it| it.eq_ignore_ascii_case(name));
+    let exact = providers.iter().find(|provider| provider.id == name);
+    exact.or_else(|| providers.iter().find(is_called)).ok_or_else(|| {
+        // The name is not repeated, since a key is easily typed in its place.
+        let known = providers.iter().map(|provider| provider.id.as_str()).collect::<Vec<_>>().join(", ");
+        Error::new(
+            "there is no such provider",
+            format!("choose from {known}, or add one under `provider` in the config"),
+        )
+    })
+}
+
+fn entry<'a>(model: &'a Model, provider: &Listing) -> Entry<'a> {
+    Entry {
+        model: model.reference.to_string(),
+        name: &model.name,
+        ready: provider.is_ready(),
+        context: model.limits.context,
+        max_output: model.limits.output,
+        price: model.price(0).map(|price| Price {
+            input: dollars(price.input),
+            cache_read: dollars(price.cache_read),
+            cache_write: dollars(price.cache_write),
+            output: dollars(price.output),
+        }),
+        variants: model.variants.keys().collect(),
+    }
+}
+
+fn row(entry: &Entry) -> [String; 5] {
+    let rates = entry.price.map(|price| [price.input, price.cache_read, price.output].map(rate));
+    let [input, cached, output] = rates.unwrap_or_else(|| ["?"; 3].map(str::to_owned));
+    [entry.model.clone(), entry.context.map_or("?".into(), tokens), input, cached, output]
+}
+
+/// Two decimals, or up to four where the rate has them.
+fn rate(rate: f64) -> String {
+    let exact = format!("{rate:.4}");
+    exact.strip_suffix("00").or_else(|| exact.strip_suffix('0')).unwrap_or(&exact).to_owned()
+}

@@ -1,0 +1,204 @@
+//! `counsel run`: one turn with no interface. It sends a prompt and prints the events that come back.
+
+mod answer;
+mod console;
+mod consultations;
+mod json;
+mod progress;
+mod prompt;
+mod report;
+
+use std::path::PathBuf;
+use std::pin::{Pin, pin};
+use std::sync::Arc;
+use std::time::Duration;
+
+use clap::ValueEnum;
+use counsel_advisor::intent::{Intent, intent};
+use counsel_api::{
+    CommandInput, ErrorName, Events, MessageError, NewSession, Outcome, PartInput, PromptInput, Session,
+    SessionPatch, Turn, Workspace,
+};
+use counsel_engine::Attendance;
+use tokio::time::MissedTickBehavior;
+
+use self::report::Report;
+use super::start::Start;
+use crate::context::{Context, folder};
+use crate::error::{Error, Result, status};
+use crate::{output, signals};
+
+const MODE_COMMAND: &str = "auto-advisor";
+/// The most events that are printed with one write.
+const BATCH: usize = 4096;
+const CLOCK_TICK: Duration = Duration::from_millis(500);
+
+#[derive(clap::Args)]
+#[command(after_help = "The answer goes to standard output, and progress to standard error.\n\n\
+    Exit status: 0 finished, 1 error, 2 usage, 3 stopped for a decision or a permission, 130 interrupted.")]
+pub struct Args {
+    /// The prompt; piped input is added after it
+    message: Vec<String>,
+    #[command(flatten)]
+    start: Start,
+    /// Run a command, such as `review`, with the prompt as its arguments
+    #[arg(long, value_name = "NAME")]
+    command: Option<String>,
+    /// Attach a file, an image or a PDF (repeatable)
+    #[arg(short, long = "file", value_name = "PATH")]
+    files: Vec<PathBuf>,
+    /// The session's title
+    #[arg(long)]
+    title: Option<String>,
+    /// Work in this folder
+    #[arg(long, value_name = "PATH")]
+    dir: Option<PathBuf>,
+    /// `json` prints one event a line
+    #[arg(long, value_enum, ignore_case = true, default_value_t = Format::Default)]
+    format: Format,
+    /// Show the model's reasoning
+    #[arg(long)]
+    thinking: bool,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq, ValueEnum)]
+enum Format {
+    Default,
+    Json,
+}
+
+pub async fn run(args: Args, context: &Context) -> Result<u8> {
+    let result = attempt(&args, context).await;
+    if let (Err(error), Format::Json) = (&result, args.format) {
+        output::write(json::error(None, &MessageError::new(ErrorName::Unknown, &error.message)).as_bytes())?;
+    }
+    result
+}
+
+async fn attempt(args: &Args, context: &Context) -> Result<u8> {
+    let directory = folder(args.dir.as_deref())?;
+    let files = args.files.iter().map(|file| prompt::attachment(&directory, file)).collect::<Result<_>>()?;
+    let text = prompt::text(&args.message)?;
+    if text.is_empty() && args.command.is_none() {
+        let hint = "give one as arguments or on standard input: counsel run \"Fix the failing test\"";
+        return Err(Error::usage("there is no prompt", hint));
+    }
+    let options = args.start.options(Attendance::Headless { auto: args.start.auto });
+    let workspace = context.engine.open(&directory, options)?;
+    output::report_notices(&workspace.notices());
+    if let Some(argument) = args.mode_argument(&text) {
+        let told = workspace.auto_advisor(argument)?;
+        let line = || output::write(json::note(&told).as_bytes());
+        if args.format == Format::Json {
+            line()?
+        } else {
+            output::print(&told)?
+        }
+        return Ok(status::OK);
+    }
+
+    let earlier = args.start.earlier_session(&*workspace)?;
+    // A bad model, agent or advisor is refused here, before it can leave an empty session behind.
+    workspace.lineup(earlier.as_ref().map(|session| session.id.as_str()), &args.start.selection())?;
+    let mut signal = pin!(signals::first()?);
+    let is_new = earlier.is_none() || args.start.fork;
+    let session = args.session(&*workspace, earlier)?;
+    let events = workspace.subscribe();
+    let sent = tokio::select! {
+        sent = args.send(&*workspace, &session.id, text, files) => sent.map_err(Error::from),
+        status = &mut signal => Err(Error::interrupted(status, "the prompt was not sent")),
+    };
+    if sent.is_err() && is_new {
+        _ = workspace.delete_session(&session.id).await;
+    }
+
+    let turn = sent?;
+    let mut report = Report::new(session.clone(), args.format, args.thinking);
+    let (outcome, cut_short) = follow(&workspace, &session.id, turn, events, signal, &mut report).await;
+    let status = report.outcome(&outcome);
+    // A title may still be on its way, and it costs too.
+    report.flush();
+    context.engine.shutdown().await;
+    report.cost(workspace.session(&session.id));
+    Ok(cut_short.or(report.flush()).unwrap_or(status))
+}
+
+impl Args {
+    fn command(&self) -> Option<&str> {
+        self.command.as_deref().map(|name| name.trim_start_matches('/'))
+    }
+
+    /// The argument of `/auto-advisor`, which needs no session and no model.
+    fn mode_argument<'a>(&self, text: &'a str) -> Option<&'a str> {
+        match (self.command(), intent(text)) {
+            (Some(MODE_COMMAND), _) => Some(text.trim()),
+            (None, Some(Intent::Mode(argument))) => Some(argument),
+            _ => None,
+        }
+    }
+
+    fn session(&self, workspace: &dyn Workspace, earlier: Option<Session>) -> Result<Session> {
+        let title = self.title.clone().filter(|title| !title.trim().is_empty());
+        let Some(earlier) = earlier else {
+            return Ok(workspace.create_session(NewSession { title, ..NewSession::default() })?);
+        };
+        let session = self.start.resume(workspace, earlier)?;
+        if title.is_none() {
+            return Ok(session);
+        }
+        Ok(workspace.update_session(&session.id, SessionPatch { title, ..SessionPatch::default() })?)
+    }
+
+    async fn send(
+        &self,
+        workspace: &dyn Workspace,
+        session: &str,
+        text: String,
+        mut parts: Vec<PartInput>,
+    ) -> counsel_api::Result<Turn> {
+        let selection = self.start.selection();
+        if let Some(name) = self.command() {
+            let input =
+                CommandInput { message_id: None, command: name.into(), arguments: text, parts, selection };
+            return workspace.command(session, input).await;
+        }
+        parts.insert(0, PartInput::text(text));
+        workspace.prompt(session, PromptInput { parts, selection, ..PromptInput::default() }).await
+    }
+}
+
+/// Prints events until the turn ends. A signal or a closed standard output aborts the turn, and then the exit
+/// status for that is returned too.
+async fn follow(
+    workspace: &Arc<dyn Workspace>,
+    session: &str,
+    mut turn: Turn,
+    mut events: Events,
+    mut signal: Pin<&mut impl Future<Output = u8>>,
+    report: &mut Report,
+) -> (Outcome, Option<u8>) {
+    let mut clock = tokio::time::interval(CLOCK_TICK);
+    clock.set_missed_tick_behavior(MissedTickBehavior::Delay);
+    let mut batch = Vec::new();
+    let mut cut_short = None;
+    let outcome = loop {
+        let mut signalled = None;
+        tokio::select! {
+            biased;
+            status = &mut signal, if cut_short.is_none() => signalled = Some(status),
+            outcome = &mut turn => break outcome,
+            1.. = events.recv_many(&mut batch, BATCH) => batch.drain(..).for_each(|event| report.take(&event)),
+            _ = clock.tick(), if report.shows_a_clock() => report.tick(),
+        }
+        if let (None, Some(status)) = (cut_short, signalled.or(report.flush())) {
+            cut_short = Some(status);
+            let (workspace, session) = (Arc::clone(workspace), session.to_owned());
+            tokio::spawn(async move { workspace.abort(&session).await });
+        }
+    };
+    while let Ok(event) = events.try_recv() {
+        report.take(&event);
+    }
+    let lost = |_| Outcome::Failed(MessageError::new(ErrorName::Unknown, "the turn ended without a result"));
+    (outcome.unwrap_or_else(lost), cut_short)
+}

@@ -1,0 +1,107 @@
+//! What a run tells on standard error about its tools, subagents and retries.
+
+use std::collections::{HashMap, HashSet};
+use std::time::Duration;
+
+use counsel_api::{Event, Message, Part, PartKind, SessionStatus, ToolPart, ToolState};
+use counsel_tui::text::duration;
+use serde_json::Value;
+
+use super::console::Console;
+use super::consultations::Consultations;
+use crate::style::{self, Tone, one_line, paint};
+
+/// A line about a call is cut to this many columns; the export has all of it.
+const WIDTH: usize = 200;
+
+pub struct Progress {
+    root: String,
+    /// The start of a line about each subagent's session.
+    prefixes: HashMap<String, String>,
+    /// The calls whose start is told and whose end is not.
+    running: HashSet<String>,
+    pub consultations: Consultations,
+}
+
+impl Progress {
+    pub fn new(root: &str) -> Self {
+        let (prefixes, running, consultations) = Default::default();
+        Self { root: root.to_owned(), prefixes, running, consultations }
+    }
+
+    pub fn take(&mut self, event: &Event, console: &mut Console) {
+        match event {
+            Event::Notice { notice, .. } => console.report(&style::notice(notice)),
+            Event::MessageUpdated { session_id, info } => self.message(session_id, info, console),
+            Event::PartUpdated { part, .. } => self.part(part, console),
+            Event::AdviceDelta { part, delta } if part.session_id == self.root => {
+                self.consultations.add(&part.part_id, delta, console);
+            }
+            Event::SessionStatus { session_id, status: SessionStatus::Retry { attempt, message, next } } => {
+                let wait = next.saturating_sub(jiff::Timestamp::now().as_millisecond());
+                let wait = duration(Duration::from_millis(wait.try_into().unwrap_or(0)));
+                let text = format!("{} (retry {attempt} in {wait})", one_line(message, WIDTH));
+                self.tell(session_id, &style::labelled(Tone::Doubt, "waiting", &text), console);
+            }
+            _ => {}
+        }
+    }
+
+    fn message(&mut self, session: &str, message: &Message, console: &mut Console) {
+        match message {
+            Message::User(prompt) if session != self.root => {
+                let prefix = paint(Tone::Quiet, &format!("  [{}] ", one_line(&prompt.agent, WIDTH)));
+                self.prefixes.insert(session.to_owned(), prefix);
+            }
+            Message::Assistant(reply) if reply.summary && self.running.insert(reply.id.clone()) => {
+                let text = "the conversation is being summarised to fit the model's context";
+                self.tell(session, &style::labelled(Tone::Accent, "note", text), console);
+            }
+            _ => {}
+        }
+    }
+
+    fn part(&mut self, part: &Part, console: &mut Console) {
+        let PartKind::Tool(call) = &part.kind else { return };
+        if let Some(consultation) = call.consultation() {
+            let prefix = self.prefixes.get(&part.session_id).map_or("", String::as_str);
+            self.consultations.update(&part.id, &consultation, prefix, console);
+            return;
+        }
+        let is_final = call.state.is_final();
+        if (is_final || call.state.title().is_some()) && self.running.insert(part.id.clone()) {
+            let line = format!("{} {}\n", paint(Tone::Accent, &format!("→ {}", call.tool)), subject(call));
+            self.tell(&part.session_id, &line, console);
+        }
+        if is_final {
+            self.running.remove(&part.id);
+            if let Some(trouble) = trouble(call) {
+                let line = paint(Tone::Bad, &one_line(&format!("✗ {}: {trouble}", call.tool), WIDTH));
+                self.tell(&part.session_id, &format!("{line}\n"), console);
+            }
+        }
+    }
+
+    fn tell(&self, session: &str, line: &str, console: &mut Console) {
+        console.report(&format!("{}{line}", self.prefixes.get(session).map_or("", String::as_str)));
+    }
+}
+
+/// What the call works on. One that never started has no title, so its first text argument stands in.
+fn subject(call: &ToolPart) -> String {
+    let argument = || call.state.input().values().find_map(Value::as_str);
+    one_line(
+        call.state.title().filter(|title| !title.is_empty()).or_else(argument).unwrap_or_default(),
+        WIDTH,
+    )
+}
+
+fn trouble(call: &ToolPart) -> Option<String> {
+    match &call.state {
+        ToolState::Error { error, .. } => Some(error.clone()),
+        state => {
+            let status = state.metadata()?.get("exit")?.as_i64().filter(|status| *status != 0)?;
+            Some(format!("exit status {status}"))
+        }
+    }
+}

@@ -1,0 +1,121 @@
+//! Everything that a run prints, from its first event to its line of cost.
+
+use std::io::ErrorKind;
+use std::time::Instant;
+
+use counsel_api::{ErrorName, Event, MessageError, Outcome, Session};
+use counsel_tui::text::{dollars, duration, reveal};
+
+use super::answer::Answer;
+use super::console::Console;
+use super::progress::Progress;
+use super::{Format, json};
+use crate::error::{Error, status};
+use crate::output::{self, percent};
+use crate::style::{Tone, labelled, paint};
+
+pub struct Report {
+    /// The session as it was before the run.
+    before: Session,
+    began: Instant,
+    format: Format,
+    thinking: bool,
+    console: Console,
+    answer: Answer,
+    progress: Progress,
+}
+
+impl Report {
+    pub fn new(before: Session, format: Format, thinking: bool) -> Self {
+        let (answer, progress) = (Answer::new(thinking), Progress::new(&before.id));
+        Self { before, began: Instant::now(), format, thinking, console: Console::new(), answer, progress }
+    }
+
+    pub fn take(&mut self, event: &Event) {
+        self.progress.take(event, &mut self.console);
+        if event.session_id() != Some(&self.before.id) {
+            return;
+        }
+        match self.format {
+            Format::Default => self.answer.take(event, &mut self.console),
+            Format::Json => self.console.answer(&json::event(event, self.thinking).unwrap_or_default()),
+        }
+    }
+
+    pub fn shows_a_clock(&self) -> bool {
+        self.progress.consultations.any_running()
+    }
+
+    pub fn tick(&mut self) {
+        self.progress.consultations.tick(&mut self.console);
+    }
+
+    /// Writes what has gathered. Once standard output takes no more, returns the exit status for that.
+    pub fn flush(&mut self) -> Option<u8> {
+        self.console.flush();
+        self.console.broken().map(|error| match error.kind() {
+            ErrorKind::BrokenPipe => status::of_signal(libc::SIGPIPE),
+            _ => status::FAILED,
+        })
+    }
+
+    /// Says how the turn ended, and returns the exit status for that.
+    pub fn outcome(&mut self, outcome: &Outcome) -> u8 {
+        self.console.end_answer();
+        let session = self.before.id.as_str();
+        let resume = format!("the session is saved; go on with `counsel run --session {session} \"PROMPT\"`");
+        let (status, told, line) = match outcome {
+            Outcome::Finished => return status::OK,
+            Outcome::Stopped(reason) => {
+                let told = labelled(Tone::Doubt, "stopped", &reveal(reason));
+                (status::NEEDS_USER, told, json::stopped(session, reason))
+            }
+            Outcome::Cancelled => {
+                let error = MessageError::interrupted();
+                let told = labelled(Tone::Doubt, "interrupted", &resume);
+                (status::of_signal(libc::SIGINT), told, json::error(Some(session), &error))
+            }
+            Outcome::Failed(error) => {
+                let hint = match error.name {
+                    ErrorName::Auth => "`counsel auth list` shows where each key comes from".to_owned(),
+                    _ => resume,
+                };
+                (status::FAILED, Error::new(error, hint).render(), json::error(Some(session), error))
+            }
+        };
+        if self.format == Format::Json {
+            self.console.answer(&line);
+        }
+        self.console.report(&told);
+        status
+    }
+
+    /// The last line. `after` is the session as the run left it.
+    pub fn cost(&mut self, after: counsel_api::Result<Session>) {
+        self.console.flush();
+        if let Some(error) = self.console.broken().filter(|error| error.kind() != ErrorKind::BrokenPipe) {
+            self.console.report(&output::unwritable(error).render());
+        }
+        let spent = match after {
+            Ok(after) => spent(&self.before, &after),
+            Err(error) => format!("cost unknown: {error}"),
+        };
+        let line = format!("{spent} · {} · {}", duration(self.began.elapsed()), self.before.id);
+        self.console.report(&(paint(Tone::Quiet, &line) + "\n"));
+    }
+}
+
+fn spent(before: &Session, after: &Session) -> String {
+    let (total, advice) = (after.cost - before.cost, after.advisor_cost - before.advisor_cost);
+    let mut line = format!("cost {}", dollars(total));
+    if advice > 0.0 {
+        line += &format!(" (advisor {}, {})", dollars(advice), percent(advice, total));
+    }
+    if before.cost > 0.0 {
+        line += &format!(", session {}", dollars(after.cost));
+    }
+    if after.partial {
+        line += ", partial: the true cost may be higher";
+    }
+    line
+}

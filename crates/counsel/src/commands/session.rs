@@ -1,0 +1,76 @@
+//! `counsel session`
+
+use counsel_api::{Session, SessionFilter, Workspace};
+
+use crate::context::Context;
+use crate::error::{Error, Result};
+use crate::output::{self, Format};
+use crate::table::Column::{Number, Prose, Text};
+use crate::table::Table;
+
+#[derive(clap::Subcommand)]
+pub enum Command {
+    /// List the project's sessions, the latest first
+    #[command(visible_alias = "ls")]
+    List {
+        /// List at most this many
+        #[arg(short = 'n', long, value_name = "COUNT")]
+        max_count: Option<usize>,
+        /// List only those with this text in their title
+        #[arg(long, value_name = "TEXT")]
+        search: Option<String>,
+        #[command(flatten)]
+        format: Format,
+    },
+    /// Delete sessions, with those of their subagents
+    Delete {
+        /// Ids from `counsel session list`
+        #[arg(required = true, value_name = "ID")]
+        sessions: Vec<String>,
+    },
+}
+
+pub async fn run(command: Command, context: &Context) -> Result {
+    let workspace = context.workspace()?;
+    match command {
+        Command::List { max_count, search, format } => {
+            let filter = SessionFilter { roots: true, limit: max_count, search, start: None };
+            format.print(&workspace.sessions(&filter)?, |sessions| table(sessions))
+        }
+        Command::Delete { sessions } => {
+            // One wrong id deletes nothing.
+            let found = sessions.iter().map(|id| workspace.session(id.trim()));
+            for session in found.collect::<counsel_api::Result<Vec<_>>>()? {
+                workspace.delete_session(&session.id).await?;
+                output::print(&format!("Deleted {}: {}", session.id, session.title))?;
+            }
+            Ok(())
+        }
+    }
+}
+
+fn table(sessions: &[Session]) -> String {
+    let rows = sessions.iter().map(|session| {
+        let (updated, cost) =
+            (output::moment(session.time.updated), output::cost(session.cost, session.partial));
+        [session.id.clone(), updated, cost, session.title.clone()]
+    });
+    Table::new([Text("Session"), Text("Updated"), Number("Cost"), Prose("Title")], rows).or("No sessions.")
+}
+
+pub fn latest(workspace: &dyn Workspace) -> Result<Option<Session>> {
+    Ok(workspace.sessions(&SessionFilter { roots: true, limit: Some(1), ..SessionFilter::default() })?.pop())
+}
+
+/// `id`, or else that of the project's latest session.
+pub fn named_or_latest(workspace: &dyn Workspace, id: Option<&str>) -> Result<String> {
+    match id {
+        Some(id) => Ok(id.trim().to_owned()),
+        None => latest(workspace)?.map(|session| session.id).ok_or_else(|| {
+            Error::new(
+                "this project has no session",
+                "start one with `counsel run \"PROMPT\"`, or give an id",
+            )
+        }),
+    }
+}

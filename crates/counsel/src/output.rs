@@ -1,0 +1,122 @@
+//! Writing to the standard streams. Nothing here panics when one is closed.
+
+use std::fmt::Write as _;
+use std::io::{self, Write};
+
+use clap::{Args, ValueEnum};
+use counsel_api::{Millis, Notice, printable};
+use jiff::tz::TimeZone;
+use jiff::{Timestamp, ZonedDateTime};
+use serde::Serialize;
+
+use crate::error::{Error, Result};
+use crate::style;
+
+#[derive(Args, Clone, Copy)]
+pub struct Format {
+    /// How to print the result
+    #[arg(long, value_enum, ignore_case = true, default_value_t = Shape::Table)]
+    format: Shape,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq, ValueEnum)]
+enum Shape {
+    #[value(alias = "default")]
+    Table,
+    Json,
+}
+
+impl Format {
+    pub fn is_json(self) -> bool {
+        self.format == Shape::Json
+    }
+
+    /// Prints `value` as JSON, or else what `readable` makes of it.
+    pub fn print<T: Serialize>(self, value: &T, readable: impl FnOnce(&T) -> String) -> Result {
+        if self.is_json() { print_json(value) } else { print(&readable(value)) }
+    }
+}
+
+/// Prints `text` without its control sequences, ending in one line feed.
+pub fn print(text: &str) -> Result {
+    write(format!("{}\n", printable(text).trim_end()).as_bytes())
+}
+
+pub fn print_json(value: &impl Serialize) -> Result {
+    write(json_line(serde_json::to_string_pretty(value)?).as_bytes())
+}
+
+/// Ends JSON with a line feed, and escapes the controls that JSON allows in a string and a terminal obeys.
+pub fn json_line(mut json: String) -> String {
+    json.push('\n');
+    if printable(&json).len() == json.len() {
+        return json;
+    }
+    json.chars().fold(String::with_capacity(json.len()), |mut escaped, c| {
+        if printable(c.encode_utf8(&mut [0; 4])).is_empty() {
+            _ = write!(escaped, "\\u{:04x}", u32::from(c));
+        } else {
+            escaped.push(c);
+        }
+        escaped
+    })
+}
+
+/// Writes to standard output. A reader that has seen enough, such as `head`, is no error.
+pub fn write(bytes: &[u8]) -> Result {
+    match try_write(bytes) {
+        Err(error) if error.kind() != io::ErrorKind::BrokenPipe => Err(unwritable(&error)),
+        _ => Ok(()),
+    }
+}
+
+pub fn try_write(bytes: &[u8]) -> io::Result<()> {
+    let mut stdout = io::stdout().lock();
+    stdout.write_all(bytes)?;
+    stdout.flush()
+}
+
+pub fn unwritable(error: &io::Error) -> Error {
+    Error::new(format!("cannot write to standard output: {error}"), "check where it is redirected")
+}
+
+/// Writes text from [`style`] to standard error. A failure has nowhere to be reported.
+pub fn report(styled: &str) {
+    _ = io::stderr().write_all(styled.as_bytes());
+}
+
+pub fn report_notices(notices: &[Notice]) {
+    report(&notices.iter().map(style::notice).collect::<String>());
+}
+
+pub fn local_time(time: Millis) -> ZonedDateTime {
+    Timestamp::from_millisecond(time).unwrap_or_default().to_zoned_datetime(TimeZone::system())
+}
+
+/// The local date and time, to the minute.
+pub fn moment(time: Millis) -> String {
+    local_time(time).strftime("%Y-%m-%d %H:%M").to_string()
+}
+
+/// An amount, marked if the true one may be higher.
+pub fn cost(amount: f64, partial: bool) -> String {
+    counsel_tui::text::dollars(amount) + if partial { " (partial)" } else { "" }
+}
+
+/// `part` as a share of `whole`, such as `63%`.
+pub fn percent(part: f64, whole: f64) -> String {
+    if whole > 0.0 { format!("{:.0}%", 100.0 * part / whole) } else { "-".into() }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn json_keeps_its_value_and_holds_no_control() {
+        let text = "a\u{9b}2J\x1b[1m\u{202e}é\n";
+        let line = json_line(serde_json::to_string(text).unwrap());
+        assert_eq!(printable(&line), line);
+        assert_eq!(serde_json::from_str::<String>(&line).unwrap(), text);
+    }
+}
