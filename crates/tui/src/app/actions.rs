@@ -50,14 +50,14 @@ impl App {
         }
     }
 
-    /// The session for a turn that is about to start, made now if there is none.
-    pub(super) fn session_for_turn(&mut self) -> Result<String> {
+    /// The ids of the session, which is made now if there is none, and of the message that starts the turn.
+    pub(super) fn begin_turn(&mut self, typed: &str) -> Result<(String, Option<String>)> {
         self.refresh_lineup()?;
         if self.conversation.session.is_none() {
             self.conversation.begin(self.workspace.create_session(NewSession::default())?);
         }
-        self.conversation.turn_started();
-        Ok(self.conversation.id().unwrap_or_default().to_owned())
+        let message = self.conversation.turn_started(typed);
+        Ok((self.conversation.id().unwrap_or_default().to_owned(), Some(message)))
     }
 
     fn mentioned(&self, text: &str) -> Vec<PartInput> {
@@ -66,8 +66,9 @@ impl App {
     }
 
     pub(super) fn prompt(&mut self, text: &str) -> Result<()> {
-        let id = self.session_for_turn()?;
-        let mut input = PromptInput { selection: self.selection.clone(), ..PromptInput::text(text) };
+        let (id, message_id) = self.begin_turn(text)?;
+        let mut input =
+            PromptInput { message_id, selection: self.selection.clone(), ..PromptInput::text(text) };
         input.parts.extend(self.mentioned(text));
         self.jobs.turn(text.to_owned(), |workspace| async move { workspace.prompt(&id, input).await });
         Ok(())
@@ -77,17 +78,16 @@ impl App {
         if command.is_empty() {
             return Err(Error::BadRequest("Put a shell command after the !.".into()));
         }
-        let id = self.session_for_turn()?;
-        let input =
-            ShellInput { message_id: None, command: command.to_owned(), selection: self.selection.clone() };
+        let (id, message_id) = self.begin_turn(typed)?;
+        let input = ShellInput { message_id, command: command.to_owned(), selection: self.selection.clone() };
         self.jobs.turn(typed.to_owned(), |workspace| async move { workspace.shell(&id, input).await });
         Ok(())
     }
 
     fn own_command(&mut self, typed: &str, name: &str, arguments: &str) -> Result<()> {
-        let id = self.session_for_turn()?;
+        let (id, message_id) = self.begin_turn(typed)?;
         let input = CommandInput {
-            message_id: None,
+            message_id,
             command: name.to_owned(),
             arguments: arguments.to_owned(),
             parts: self.mentioned(arguments),
@@ -131,13 +131,11 @@ impl App {
 
     fn answer(&mut self, request: String, answers: Option<Vec<Vec<String>>>) {
         self.requests.remove(&request);
-        let said = answers
-            .as_ref()
-            .map(|answers| answers.iter().map(|answer| answer.join(", ")).collect::<Vec<_>>());
-        self.conversation.transcript.printer.push(match said {
-            Some(said) => Cell::Choice(said.join("; ")),
-            None => Cell::Notice(Notice::info("You dismissed the question.")),
-        });
+        // Outside a turn the answer becomes the next prompt, and is shown as that.
+        if let Some(answers) = answers.as_ref().filter(|_| self.conversation.is_busy()) {
+            let said: Vec<String> = answers.iter().map(|answer| answer.join(", ")).collect();
+            self.conversation.transcript.printer.push(Cell::Choice(said.join("; ")));
+        }
         self.jobs.in_order(|workspace| async move {
             workspace.reply_question(&request, answers).await.map(|()| Report::Nothing)
         });

@@ -130,7 +130,7 @@ impl App {
 
     fn compact(&mut self) -> Result<()> {
         self.session()?;
-        let (id, selection) = (self.session_for_turn()?, self.selection.clone());
+        let ((id, _), selection) = (self.begin_turn("/compact")?, self.selection.clone());
         self.jobs.turn("/compact".into(), |workspace| async move { workspace.compact(&id, selection).await });
         Ok(())
     }

@@ -1,7 +1,7 @@
 //! The open session, as far as its events have told.
 
 use counsel_api::{
-    Event, Message, MessageWithParts, Millis, Notice, Result, Session, SessionStatus, Todo, Workspace,
+    Event, Message, MessageWithParts, Millis, Notice, Result, Session, SessionStatus, Todo, Workspace, ids,
 };
 
 use crate::cells::{View, checklist};
@@ -83,13 +83,18 @@ impl Conversation {
         self.context = size.filter(|&size| size > 0).unwrap_or(self.context);
     }
 
-    pub fn turn_started(&mut self) {
+    /// Returns the id for the message that starts the turn.
+    pub fn turn_started(&mut self, typed: &str) -> String {
         self.turns += 1;
+        let message = ids::message();
+        self.transcript.sent.push((message.clone(), typed.to_owned()));
+        message
     }
 
     pub fn turn_ended(&mut self) {
         self.turns = self.turns.saturating_sub(1);
         if !self.is_busy() {
+            self.transcript.sent.clear();
             self.transcript.end_turn();
         }
     }

@@ -184,6 +184,7 @@ impl App {
             | Event::QuestionRejected { request_id, .. } => self.requests.remove(request_id),
             // An auto-execution changes the count in the status line.
             Event::PartUpdated { part, .. } if is_decision(&part.kind) => _ = self.refresh_lineup(),
+            Event::SessionIdle { .. } => _ = self.refresh_lineup(),
             _ => {}
         }
     }
@@ -195,12 +196,14 @@ impl App {
             Report::Failed(error) => self.notify(Notice::error(error.to_string())),
             Report::TurnEnded(outcome) => {
                 self.conversation.turn_ended();
-                if let Some(Outcome::Stopped(why)) = outcome {
-                    self.notify(Notice::warning(why));
+                // Queued prompts share their turn's outcome, which is told once.
+                if let Some(Outcome::Stopped(why)) = outcome.filter(|_| !self.conversation.is_busy()) {
+                    self.notify(Notice::info(why));
                 }
                 _ = self.refresh_lineup();
             }
             Report::Refused(error, typed) => {
+                self.conversation.transcript.sent.retain(|(_, sent)| *sent != typed);
                 self.conversation.turn_ended();
                 self.refuse(error, &typed);
             }

@@ -9,6 +9,8 @@ mod printer;
 mod tests;
 
 use std::collections::{HashMap, HashSet};
+use std::ops::Range;
+use std::rc::Rc;
 
 use counsel_api::{
     Event, Message, MessageError, MessageWithParts, Notice, Part, PartKind, QuestionRequest, TextPart,
@@ -51,6 +53,9 @@ pub struct Transcript {
     /// The text part that the printer is writing.
     writing: Option<String>,
     queued: Vec<Queued>,
+    /// What was sent and has no message yet, by the id that this will have. The engine keeps a shell command
+    /// or a question to the advisor back until the turn under way has ended.
+    pub sent: Vec<(String, String)>,
     in_turn: bool,
     /// The role of the response in progress.
     responding: Option<Role>,
@@ -120,7 +125,7 @@ impl Transcript {
     }
 
     /// Every cell, finished or not.
-    pub fn cells(&self) -> Vec<std::rc::Rc<Cell>> {
+    pub fn cells(&self) -> Vec<Rc<Cell>> {
         self.printer
             .cells()
             .into_iter()
@@ -129,10 +134,11 @@ impl Transcript {
     }
 
     pub fn queued(&self) -> impl Iterator<Item = &str> {
-        self.queued.iter().flat_map(|queued| &queued.cells).filter_map(|cell| match cell {
+        let prompts = self.queued.iter().flat_map(|queued| &queued.cells).filter_map(|cell| match cell {
             Cell::Prompt(text) => Some(text.as_str()),
             _ => None,
-        })
+        });
+        prompts.chain(self.sent.iter().filter(|_| self.in_turn).map(|(_, typed)| typed.as_str()))
     }
 
     /// What the agent is doing, in a word or two.
@@ -159,6 +165,7 @@ impl Transcript {
         if self.roles.insert(info.id().to_owned(), role).is_some() {
             return;
         }
+        self.sent.retain(|(message, _)| message != info.id());
         match info.assistant() {
             None if self.in_turn => {
                 self.queued.push(Queued { message: info.id().to_owned(), cells: Vec::new() })
@@ -168,15 +175,19 @@ impl Transcript {
                 (self.in_turn, self.unprompted) = (true, true);
             }
             Some(assistant) => {
-                (self.in_turn, self.responding) = (true, Some(role));
                 let answered = self.queued.iter().position(|queued| queued.message == assistant.parent_id);
-                self.deliver(answered.map_or(0, |last| last + 1));
+                // A message that is whole from its start is counsel's own note, and answers one prompt only.
+                let is_note = assistant.time.completed.is_some();
+                self.deliver(answered.map_or(0..0, |last| if is_note { last } else { 0 }..last + 1));
+                if !is_note {
+                    (self.in_turn, self.responding) = (true, Some(role));
+                }
             }
         }
     }
 
-    fn deliver(&mut self, count: usize) {
-        for queued in self.queued.drain(..count) {
+    fn deliver(&mut self, prompts: Range<usize>) {
+        for queued in self.queued.drain(prompts) {
             self.consultations.new_turn(&mut self.printer);
             self.unprompted = queued.cells.is_empty();
             queued.cells.into_iter().for_each(|cell| self.printer.push(cell));
@@ -208,7 +219,10 @@ impl Transcript {
             PartKind::File(file) => {
                 Some(Cell::Attachment(file.filename.as_ref().unwrap_or(&file.mime).clone()))
             }
-            PartKind::Compaction { .. } => None,
+            PartKind::Compaction { .. } => {
+                self.sent.retain(|(_, typed)| typed != "/compact");
+                None
+            }
             _ => return,
         };
         self.unprompted = false;
@@ -323,7 +337,7 @@ impl Transcript {
             self.close(&id, matches!(cell, Cell::Call(_)).then_some(cell));
         }
         self.consultations.release(&mut self.printer);
-        self.deliver(self.queued.len());
+        self.deliver(0..self.queued.len());
         (self.in_turn, self.responding) = (false, None);
     }
 
