@@ -108,8 +108,9 @@ impl Log {
             for &(pos, block) in &step.blocks {
                 match &block.meaning {
                     Meaning::AdvisorCall { id } | Meaning::ServerCall { id } => pending.push((pos, id)),
+                    // A result that does not replay leaves an earlier step's call without one.
                     Meaning::Advice { id, .. } | Meaning::ServerResult { id } => {
-                        pending.retain(|(_, call)| call != id);
+                        pending.retain(|&(made, call)| call != id || !step.replays() && made < step.pos);
                     }
                     _ => {}
                 }
