@@ -1,0 +1,124 @@
+//! A consultation as a card.
+
+use counsel_api::{
+    Consultation, ConsultationKind, ConsultationStatus, Decision, Opinion, Ruling, Subject, Trigger, Verdict,
+};
+
+use super::format::{between, dollars, duration};
+use super::html::Html;
+
+pub fn write(html: &mut Html, consultation: &Consultation) {
+    html.element("section", "advice", |html| {
+        html.element("header", "", |html| heading(html, consultation));
+        match &consultation.subject {
+            Subject::Decision(decision) => return both_sides(html, decision, consultation),
+            Subject::RedTeam { proposal } => _ = html.leaf("pre", "asked", proposal),
+            Subject::Guidance { question: Some(question) } if consultation.trigger == Trigger::Executor => {
+                html.leaf("p", "asked", question);
+            }
+            // The prompt above holds the user's question, and a checkpoint's is always the same.
+            Subject::Guidance { .. } | Subject::Manual { .. } => {}
+        }
+        reply(html, consultation);
+    });
+}
+
+fn heading(html: &mut Html, consultation: &Consultation) {
+    let name = match consultation.kind {
+        ConsultationKind::Guidance | ConsultationKind::Manual => "Advisor",
+        ConsultationKind::Decision => "Decision",
+        ConsultationKind::RedTeam => "Red team",
+    };
+    let occasion = match consultation.trigger {
+        Trigger::Executor => String::new(),
+        Trigger::User => "asked by the user".to_owned(),
+        Trigger::Gate => "before a command that cannot be undone".to_owned(),
+        checkpoint => format!("{} checkpoint", checkpoint.name()),
+    };
+    html.leaf("b", "", name);
+    if let Some(Verdict { ruling, .. }) = consultation.verdict {
+        let class = match ruling {
+            Ruling::Holds => "badge good",
+            Ruling::HoldsWithCaveats => "badge warn",
+            Ruling::Fails => "badge bad",
+        };
+        html.leaf("span", class, ruling.name());
+    }
+    if consultation.status != ConsultationStatus::Completed {
+        html.leaf("span", "badge warn", consultation.status.name());
+    }
+    html.facts([
+        occasion,
+        consultation.model.clone(),
+        consultation.duration.map(|millis| duration(between(0, millis))).unwrap_or_default(),
+        consultation.cost.map_or_else(|| "cost unknown".to_owned(), dollars),
+    ]);
+}
+
+fn reply(html: &mut Html, consultation: &Consultation) {
+    match (&consultation.opinion, &consultation.verdict) {
+        (Some(opinion), _) => advisors_side(html, opinion),
+        (_, Some(verdict)) => attacks(html, verdict),
+        _ if consultation.encrypted => {
+            html.leaf("p", "quiet", "The advice is encrypted: only the provider can read it.");
+        }
+        _ => _ = html.markdown(&consultation.text()),
+    }
+}
+
+fn both_sides(html: &mut Html, decision: &Decision, consultation: &Consultation) {
+    html.leaf("p", "question", &decision.question);
+    html.leaf("p", "quiet", decision.context.as_deref().unwrap_or_default());
+    html.element("ul", "", |html| {
+        for option in &decision.options {
+            html.element("li", "", |html| {
+                html.leaf("b", "", &option.label);
+                html.leaf("span", "quiet", option.description.as_deref().unwrap_or_default());
+            });
+        }
+    });
+    html.element("div", "sides", |html| {
+        html.element("div", "", |html| {
+            html.leaf("h4", "", "Executor")
+                .leaf("b", "", &decision.recommendation)
+                .markdown(&decision.reason);
+        });
+        html.element("div", "", |html| reply(html.leaf("h4", "", "Advisor"), consultation));
+    });
+    let outcome = match (&consultation.answer, consultation.auto_execution, &consultation.outcome) {
+        (Some(answer), ..) => format!("The user chose: {answer}"),
+        (_, Some(_), _) => "The advisor's choice was carried out without asking the user.".to_owned(),
+        (.., Some(_)) => "Left to the user.".to_owned(),
+        _ => String::new(),
+    };
+    html.leaf("p", "outcome", &outcome);
+}
+
+fn advisors_side(html: &mut Html, opinion: &Opinion) {
+    html.leaf("b", "", &opinion.choice);
+    html.facts([opinion.kind.name().to_lowercase(), format!("confidence {}/10", opinion.confidence)]);
+    html.markdown(&opinion.reasoning);
+    for citation in &opinion.evidence {
+        html.element("p", "evidence", |html| {
+            let (class, check) = if citation.verified { ("good", "checked") } else { ("bad", "not found") };
+            html.leaf("span", "quiet", &citation.path).leaf("code", "", &citation.quote);
+            html.leaf("span", &format!("badge {class}"), check);
+        });
+    }
+}
+
+fn attacks(html: &mut Html, verdict: &Verdict) {
+    for attack in &verdict.attacks {
+        html.element("div", "attack", |html| {
+            let severity = attack.severity.name();
+            html.leaf("span", &format!("badge {severity}"), severity).element("div", "", |html| {
+                html.markdown(&attack.claim).leaf(
+                    "p",
+                    "quiet",
+                    attack.evidence.as_deref().unwrap_or_default(),
+                );
+            });
+        });
+    }
+    html.leaf("h4", "", "Strongest defense").markdown(&verdict.defense);
+}

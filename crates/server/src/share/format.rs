@@ -1,0 +1,46 @@
+//! Numbers as people read them.
+
+use std::time::Duration;
+
+use counsel_api::Millis;
+
+/// Cents from ten cents up, and enough digits below that for a cheap call not to look free.
+pub fn dollars(amount: f64) -> String {
+    if amount == 0.0 || amount >= 0.1 {
+        return format!("${amount:.2}");
+    }
+    if amount < 0.0001 {
+        return "<$0.0001".into();
+    }
+    let exact = format!("${amount:.4}");
+    exact.strip_suffix("00").or_else(|| exact.strip_suffix('0')).unwrap_or(&exact).to_owned()
+}
+
+/// The time between two moments, or none if the clock went back.
+pub fn between(start: Millis, end: Millis) -> Duration {
+    Duration::from_millis(end.saturating_sub(start).try_into().unwrap_or_default())
+}
+
+/// `0.4s`, `12s`, `3m 05s` or `1h 02m`.
+pub fn duration(elapsed: Duration) -> String {
+    match elapsed.as_secs() {
+        0..10 => format!("{:.1}s", elapsed.as_secs_f64()),
+        seconds @ 10..60 => format!("{seconds}s"),
+        seconds @ 60..3600 => format!("{}m {:02}s", seconds / 60, seconds % 60),
+        seconds => format!("{}h {:02}m", seconds / 3600, seconds % 3600 / 60),
+    }
+}
+
+/// `950`, `12k` or `1.2M`.
+pub fn tokens(count: u64) -> String {
+    match count {
+        0..1000 => count.to_string(),
+        1000..999_500 => format!("{}k", (count + 500) / 1000),
+        _ => format!("{:.1}M", count as f64 / 1e6).replace(".0", ""),
+    }
+}
+
+/// `1 file` or `3 files`.
+pub fn counted(count: usize, noun: &str) -> String {
+    format!("{count} {noun}{}", if count == 1 { "" } else { "s" })
+}

@@ -1,0 +1,112 @@
+//! A tool call, folded to one line unless it changed something.
+
+use counsel_api::{FilePart, PartKind, Todo, ToolPart, ToolState};
+use serde::Deserialize;
+use serde_json::Value;
+
+use super::diff::Diff;
+use super::format::{between, duration};
+use super::html::Html;
+
+/// A longer diff starts folded.
+const LONGEST_OPEN_DIFF: usize = 80;
+/// The arguments that say most about a call, for one that has no title.
+const TELLING: [&str; 6] = ["command", "filePath", "pattern", "url", "description", "question"];
+
+pub fn write(html: &mut Html, call: &ToolPart) {
+    let is_done = matches!(call.state, ToolState::Completed { .. });
+    let todos = metadata(call, "todos").and_then(|todos| Vec::<Todo>::deserialize(todos).ok());
+    if let Some(diff) = diff(call).filter(|_| is_done) {
+        let summary = |html: &mut Html| diff.write_counts(name(html, call));
+        html.fold("tool change", diff.len() <= LONGEST_OPEN_DIFF, summary, |html| diff.write(html));
+    } else if let Some(todos) = todos.filter(|_| is_done) {
+        html.fold("tool", true, |html| _ = name(html, call), |html| checklist(html, &todos));
+    } else {
+        let summary = |html: &mut Html| ending(name(html, call), call);
+        html.fold("tool", call.tool == "question", summary, |html| exchange(html, call));
+    }
+}
+
+pub fn metadata<'a>(call: &'a ToolPart, key: &str) -> Option<&'a Value> {
+    call.state.metadata()?.get(key)
+}
+
+fn argument<'a>(call: &'a ToolPart, key: &str) -> Option<&'a str> {
+    call.state.input().get(key)?.as_str()
+}
+
+fn diff(call: &ToolPart) -> Option<Diff<'_>> {
+    match metadata(call, "diff").and_then(Value::as_str) {
+        Some(patch) => Some(Diff::parse(patch)),
+        None => argument(call, "content").filter(|_| call.tool == "write").map(Diff::of_new_file),
+    }
+}
+
+pub fn name<'h>(html: &'h mut Html, call: &ToolPart) -> &'h mut Html {
+    let title = call.state.title().filter(|title| !title.is_empty());
+    let title = title.or_else(|| TELLING.iter().find_map(|key| argument(call, key)));
+    html.leaf("b", "", &call.tool).element("span", "title", |html| _ = html.text(title.unwrap_or_default()))
+}
+
+/// How the call ended, if not well, and how long it took.
+pub fn ending(html: &mut Html, call: &ToolPart) {
+    let is = |flag| metadata(call, flag) == Some(&Value::Bool(true));
+    let exit = metadata(call, "exit").and_then(Value::as_i64).filter(|&status| status != 0);
+    match call.state {
+        ToolState::Error { .. } if is("notRun") => html.leaf("span", "badge warn", "not run"),
+        ToolState::Error { .. } if is("interrupted") => html.leaf("span", "badge warn", "interrupted"),
+        ToolState::Error { .. } => html.leaf("span", "badge bad", "failed"),
+        ToolState::Pending { .. } | ToolState::Running { .. } => html.leaf("span", "badge warn", "running"),
+        ToolState::Completed { .. } => {
+            html.leaf("span", "badge bad", &exit.map(|status| format!("exit {status}")).unwrap_or_default())
+        }
+    };
+    let elapsed = call.state.time().and_then(|time| Some(between(time.start, time.end?)));
+    html.facts(elapsed.filter(|elapsed| elapsed.as_secs() > 0).map(duration));
+}
+
+fn exchange(html: &mut Html, call: &ToolPart) {
+    html.element("dl", "arguments", |html| {
+        for (key, value) in call.state.input().iter().filter(|_| call.tool != "question") {
+            let text = value.as_str().map_or_else(|| format!("{value:#}"), str::to_owned);
+            html.leaf("dt", "", key).element("dd", "", |html| _ = html.text(&text));
+        }
+    });
+    match &call.state {
+        ToolState::Completed { output, attachments, .. } => {
+            html.leaf("pre", "output", output.trim_end());
+            for part in attachments {
+                if let PartKind::File(file) = &part.kind {
+                    attachment(html, file);
+                }
+            }
+        }
+        ToolState::Error { error, .. } => _ = html.leaf("pre", "output", error.trim_end()),
+        ToolState::Pending { .. } | ToolState::Running { .. } => {}
+    }
+}
+
+fn checklist(html: &mut Html, todos: &[Todo]) {
+    html.element("ul", "todos", |html| {
+        for todo in todos {
+            let class = match todo.status.as_str() {
+                "completed" => "done",
+                "in_progress" => "doing",
+                "cancelled" => "dropped",
+                _ => "",
+            };
+            html.leaf("li", class, &todo.content);
+        }
+    });
+}
+
+/// A bitmap that the session holds is shown. Anything else, SVG included, is only named.
+pub fn attachment(html: &mut Html, file: &FilePart) {
+    let name = file.filename.as_deref().unwrap_or(&file.mime);
+    let is_bitmap = |kind| file.url.starts_with(&format!("data:image/{kind};base64,"));
+    if ["png", "jpeg", "gif", "webp"].into_iter().any(is_bitmap) {
+        html.markup("<img alt=\"").text(name).markup("\" src=\"").text(&file.url).markup("\">\n");
+    } else {
+        html.leaf("span", "attached", name);
+    }
+}
