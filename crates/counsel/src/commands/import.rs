@@ -1,9 +1,26 @@
 //! `counsel import`
 
-use std::path::PathBuf;
+use std::collections::BTreeSet;
+use std::fs::File;
+use std::io::Read;
+use std::path::{Path, PathBuf};
+use std::time::{Duration, Instant};
 
-use crate::context::Context;
+use counsel_api::Notice;
+use counsel_api::import::{Imported, LeftOut, convert};
+use counsel_config::Project;
+use counsel_store::opencode::{self, Database, without_lone_surrogates};
+use counsel_store::{NewSession, Store};
+use counsel_tui::text::counted;
+use serde_json::Value;
+
+use crate::context::{Context, project};
 use crate::error::{Error, Result};
+use crate::{output, style};
+
+const MOST_MEGABYTES: u64 = 256;
+const HOW_TO_EXPORT: &str =
+    "give the output of `opencode export` or `counsel export`, saved whole and as UTF-8";
 
 #[derive(clap::Args)]
 #[group(required = true, multiple = false)]
@@ -15,6 +32,191 @@ pub struct Args {
     opencode: bool,
 }
 
-pub fn run(_args: Args, _context: &Context) -> Result {
-    Err(Error::new("this build cannot import", "use a later one"))
+pub fn run(args: Args, context: &Context) -> Result {
+    let here = project(None)?;
+    match args.file {
+        Some(file) => from_file(&file, &here, context),
+        None => from_opencode(&here, context),
+    }
+}
+
+/// The session joins the current project, wherever it was recorded.
+fn from_file(file: &Path, here: &Project, context: &Context) -> Result {
+    let invalid = |why: String| Error::new(format!("cannot import {}: {why}", file.display()), HOW_TO_EXPORT);
+    let (mut sessions, left_out) =
+        convert(read(file).map_err(invalid)?).map_err(|why| invalid(why.to_string()))?;
+    let store = context.engine.store()?;
+    for session in &mut sessions {
+        let recorded = Project::find(Path::new(&session.header.directory)).ok();
+        move_to(session, recorded.as_ref().filter(|recorded| recorded.root == here.root).unwrap_or(here));
+    }
+    let mut tally = Tally::default();
+    tally.add(store, &sessions, left_out)?;
+    let Some(Imported { header, .. }) = sessions.first() else { return Ok(()) };
+    let mut notices = tally.notices();
+    if let Some(parent) = header.parent.as_ref().filter(|parent| store.session(parent).is_err()) {
+        notices
+            .push(Notice::info(format!("This is a subagent's session. Import its parent, {parent}, too.")));
+    }
+    output::report_notices(&notices);
+    let subagents = match sessions.len() - 1 {
+        0 => String::new(),
+        count => format!(", with {}", counted(count, "subagent session")),
+    };
+    output::print(&match tally.added {
+        0 => format!("Already imported: {}", header.id),
+        _ => format!("Imported session: {}{subagents}", header.id),
+    })
+}
+
+fn read(file: &Path) -> std::result::Result<Value, String> {
+    const LIMIT: u64 = MOST_MEGABYTES << 20;
+    let too_large = || format!("it is larger than {MOST_MEGABYTES} MB, the limit for one file");
+    let file = File::open(file).map_err(|error| error.to_string())?;
+    if file.metadata().is_ok_and(|file| file.len() > LIMIT) {
+        return Err(too_large());
+    }
+    let mut text = String::new();
+    if file.take(LIMIT + 1).read_to_string(&mut text).map_err(|error| error.to_string())? as u64 > LIMIT {
+        return Err(too_large());
+    }
+    text = without_lone_surrogates(text.trim_start_matches('\u{feff}'));
+    serde_json::from_str(&text).map_err(|error| format!("it is not valid JSON: {error}"))
+}
+
+/// Each session joins the project that it was recorded in. One that cannot be read does not stop the others.
+fn from_opencode(here: &Project, context: &Context) -> Result {
+    let database = Database::open(&context.environment.opencode_data_dir().join("opencode.db"))?;
+    let (ids, store) = (database.session_ids()?, context.engine.store()?);
+    // OpenCode's id for this project, which still finds its sessions after the folder has moved.
+    let known_as = std::fs::read_to_string(here.root.join(".git/opencode")).ok();
+    let (mut tally, mut failures, mut progress) = (Tally::default(), Vec::new(), Progress::new(ids.len()));
+    for (done, id) in ids.iter().enumerate() {
+        progress.show(done);
+        let converted = match database.export(id) {
+            Err(changed @ opencode::Error::Changed(_)) => return Err(changed.into()),
+            Err(error) => Err(error.to_string()),
+            Ok(export) => convert(export).map_err(|why| why.to_string()),
+        };
+        let added = converted.and_then(|(mut sessions, left_out)| {
+            for session in &mut sessions {
+                let is_of_here = known_as.as_ref().is_some_and(|id| id.trim() == session.project_id);
+                match Project::find(Path::new(&session.header.directory)) {
+                    Ok(project) => move_to(session, &project),
+                    Err(_) if is_of_here => move_to(session, here),
+                    Err(_) => {}
+                }
+            }
+            tally.add(store, &sessions, left_out).map_err(|error| error.message)
+        });
+        failures.extend(added.err().map(|why| Notice::warning(format!("Session {id} was skipped: {why}"))));
+    }
+    drop(progress);
+    output::report_notices(&[tally.notices(), failures.clone()].concat());
+    let (added, projects) = (counted(tally.added, "session"), counted(tally.projects.len(), "project"));
+    output::print(&match (tally.added, tally.present) {
+        (0, present) => format!("Nothing new to import; {present} already here."),
+        (_, 0) => format!("Imported {added} into {projects}."),
+        (_, present) => format!("Imported {added} into {projects}; {present} already here."),
+    })?;
+    match failures.len() {
+        0 => Ok(()),
+        count => Err(Error::new(
+            format!("{} could not be imported", counted(count, "session")),
+            "see the warnings above; importing again adds only what is missing",
+        )),
+    }
+}
+
+fn move_to(session: &mut Imported, project: &Project) {
+    session.header.project = project.root.to_string_lossy().into_owned();
+    session.header.directory = project.directory.to_string_lossy().into_owned();
+}
+
+#[derive(Default)]
+struct Tally {
+    added: usize,
+    present: usize,
+    /// Those present here that went on in the other program.
+    behind: Vec<String>,
+    projects: BTreeSet<String>,
+    left_out: LeftOut,
+}
+
+impl Tally {
+    /// Stores those of the sessions that are not there yet, all or none.
+    fn add(&mut self, store: &Store, sessions: &[Imported], left_out: LeftOut) -> Result {
+        let mut new = Vec::new();
+        for Imported { header, summary, log, .. } in sessions {
+            match store.session(&header.id) {
+                Ok(stored) if stored.summary.updated < summary.updated && stored.length < log.len() => {
+                    self.behind.push(header.id.clone());
+                }
+                Ok(_) => {}
+                Err(counsel_store::Error::NotFound(_)) => {
+                    new.push(NewSession { header, summary, entries: log.entries() });
+                }
+                Err(error) => return Err(error.into()),
+            }
+        }
+        self.present += sessions.len() - new.len();
+        if !new.is_empty() {
+            store.create_all(&new)?;
+            self.added += new.len();
+            self.projects.extend(new.iter().map(|session| session.header.project.clone()));
+            self.left_out.extend(left_out);
+        }
+        Ok(())
+    }
+
+    fn notices(&self) -> Vec<Notice> {
+        let gone = self.projects.iter().filter(|project| !Path::new(project).is_dir()).map(|project| {
+            format!(
+                "{project} no longer exists. Its sessions can be continued anywhere, with `--session ID`."
+            )
+        });
+        let behind = self.behind.iter().map(|id| {
+            format!("{id} has grown since it was imported. To replace it, run `counsel session delete {id}` first.")
+        });
+        let left_out = (!self.left_out.is_empty()).then(|| format!("Not imported: {}.", self.left_out));
+        gone.chain(behind).chain(left_out).map(Notice::info).collect()
+    }
+}
+
+/// A bar on standard error, if that is a terminal. It is gone once this is dropped.
+struct Progress {
+    total: usize,
+    began: Instant,
+    drawn: Option<Instant>,
+}
+
+impl Progress {
+    const WIDTH: usize = 24;
+    const PACE: Duration = Duration::from_millis(80);
+    const CLEAR_LINE: &str = "\r\x1b[K";
+
+    fn new(total: usize) -> Self {
+        Self { total, began: Instant::now(), drawn: None }
+    }
+
+    fn show(&mut self, done: usize) {
+        if !*style::IS_SCREEN || self.drawn.is_some_and(|drawn| drawn.elapsed() < Self::PACE) {
+            return;
+        }
+        self.drawn = Some(Instant::now());
+        let filled = Self::WIDTH * done / self.total;
+        let bar = style::paint(style::Tone::Accent, &"█".repeat(filled)) + &"░".repeat(Self::WIDTH - filled);
+        let left = (done > 0).then(|| self.began.elapsed().mul_f64((self.total - done) as f64 / done as f64));
+        let left =
+            left.map(|left| format!(", {} left", counsel_tui::text::duration(left))).unwrap_or_default();
+        output::report(&format!("{}{bar} {done}/{} sessions{left}", Self::CLEAR_LINE, self.total));
+    }
+}
+
+impl Drop for Progress {
+    fn drop(&mut self) {
+        if self.drawn.is_some() {
+            output::report(Self::CLEAR_LINE);
+        }
+    }
 }
