@@ -1,5 +1,7 @@
 //! Slash commands, and what their templates expand to.
 
+use crate::template;
+
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct Command {
     pub name: String,
@@ -35,13 +37,21 @@ pub enum Piece {
 }
 
 impl Command {
-    /// Fills in the arguments. Only the template itself can start a shell insertion.
+    /// Fills in the arguments. Only the template itself can start a shell insertion, and a skill is all text.
     pub fn expand(&self, arguments: &str) -> Vec<Piece> {
-        vec![Piece::Text(format!("{}\n\n{arguments}", self.template))]
+        match self.source {
+            CommandSource::Skill => {
+                vec![Piece::Text(format!("{}\n\n{arguments}", self.template).trim().to_owned())]
+            }
+            _ => template::expand(&self.template, arguments),
+        }
     }
 
     /// The placeholders that the template uses, such as `$1` and `$ARGUMENTS`.
     pub fn hints(&self) -> Vec<String> {
-        Vec::new()
+        match self.source {
+            CommandSource::Skill => Vec::new(),
+            _ => template::hints(&self.template),
+        }
     }
 }

@@ -6,6 +6,7 @@ use indexmap::IndexMap;
 use serde_json::Value;
 
 use crate::files::Watched;
+use crate::mask::Merged;
 use crate::trust::Untrusted;
 use crate::{
     Agent, Command, Compaction, Environment, Experimental, Formatter, McpServer, ProviderConfig, Server,
@@ -38,7 +39,10 @@ pub struct Config {
     pub enabled_providers: Option<Vec<String>>,
     pub disabled_providers: Vec<String>,
     pub mcp: IndexMap<String, McpServer>,
+    /// The entries of `formatter`, which change or add to the built-in ones.
     pub formatters: Vec<Formatter>,
+    /// Whether `formatter` is `true` or an object. Otherwise nothing is formatted.
+    pub formatting: bool,
     pub compaction: Compaction,
     pub tool_output: ToolOutput,
     pub snapshot: bool,
@@ -56,9 +60,11 @@ pub struct Config {
     pub notices: Vec<String>,
     /// What the project asks for and does not get until it is trusted.
     pub untrusted: Untrusted,
-    /// Whether the project's present config is trusted, for good or for this run.
+    /// Whether all of the project's config is in force: it is trusted, or needs no trust.
     pub trusted: bool,
-    pub(crate) masked: Value,
+    /// Paths in the project that lead out of it, and that trust lets counsel follow.
+    pub(crate) trusted_links: Vec<PathBuf>,
+    pub(crate) merged: Merged,
     pub(crate) watched: Watched,
 }
 
@@ -90,6 +96,6 @@ impl Config {
 
     /// The merged config in OpenCode's shape, with every secret replaced by `***`.
     pub fn masked(&self) -> Value {
-        self.masked.clone()
+        self.merged.masked()
     }
 }

@@ -118,3 +118,14 @@ impl Watched {
         self.0.iter().any(|(path, stamp)| fs::metadata(path).ok().as_ref().map(Stamp::of) != *stamp)
     }
 }
+
+/// What is the same for every path to one file.
+pub fn identity(metadata: &Metadata) -> (u64, u64) {
+    (metadata.dev(), metadata.ino())
+}
+
+/// Whether a path as config writes it stays under the folder that it starts at, links aside.
+pub fn stays_below(path: &str) -> bool {
+    !path.starts_with('~')
+        && Path::new(path).components().all(|part| matches!(part, Component::Normal(_) | Component::CurDir))
+}

@@ -65,12 +65,17 @@ fn to_value(value: ast::Value<'_>) -> Value {
     }
 }
 
-/// The line of the deepest part of `path` that the text has.
-pub fn line_of(text: &str, path: &[impl AsRef<str>]) -> usize {
-    let Ok(Some(object)) = parse(text, "") else { return 1 };
+/// The deepest part of a path that a text has.
+pub struct Found {
+    pub depth: usize,
+    pub line: usize,
+}
+
+pub fn locate(text: &str, path: &[&str]) -> Found {
+    let Ok(Some(object)) = parse(text, "") else { return Found { depth: 0, line: 1 } };
     let root = ast::Value::Object(object);
-    let (mut value, mut start) = (&root, root.start());
-    for step in path.iter().map(AsRef::as_ref) {
+    let (mut value, mut start, mut depth) = (&root, root.start(), 0);
+    for step in path {
         let next = match value {
             ast::Value::Object(object) => last_named(object, step).map(|found| (&found.value, found.start())),
             ast::Value::Array(array) => step
@@ -80,9 +85,11 @@ pub fn line_of(text: &str, path: &[impl AsRef<str>]) -> usize {
                 .map(|item| (item, item.start())),
             _ => None,
         };
-        (value, start) = next.unwrap_or((value, start));
+        let Some(next) = next else { break };
+        (value, start) = next;
+        depth += 1;
     }
-    line_at(text, start)
+    Found { depth, line: line_at(text, start) }
 }
 
 fn last_named<'a, 'b>(object: &'a Object<'b>, key: &str) -> Option<&'a ObjectProp<'b>> {

@@ -1,7 +1,6 @@
 //! Config layers, agents, permission rules and trust.
 //!
 //! [`load`] reads OpenCode's files into a [`Config`]. The crate is synchronous and starts no process.
-#![allow(dead_code)]
 
 pub mod auth;
 mod command;
@@ -11,11 +10,17 @@ mod error;
 mod files;
 mod instructions;
 mod jsonc;
+mod layer;
 mod load;
+mod mask;
 pub mod mode;
+mod notices;
 pub mod permission;
 mod project;
+mod reader;
 pub mod remembered;
+mod resolve;
+mod template;
 pub mod trust;
 mod types;
 mod wildcard;
@@ -25,7 +30,7 @@ pub use config::{Config, Skill};
 pub use environment::Environment;
 pub use error::ConfigError;
 pub use instructions::{instructions, nested_instructions};
-pub use load::{load, schema};
+pub use load::load;
 pub use mode::Mode;
 pub use permission::{Action, Rule};
 pub use project::Project;
@@ -35,6 +40,7 @@ pub use types::programs::{Formatter, McpServer, McpTransport};
 pub use types::provider::{
     Modalities, ModelConfig, ModelCost, ModelLimit, ModelRoute, ProviderConfig, ProviderOptions,
 };
+pub use types::raw::schema;
 pub use types::scalar::Timeout;
 pub use types::settings::{Compaction, Experimental, Server, ToolOutput};
 

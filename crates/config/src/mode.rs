@@ -31,7 +31,7 @@ pub fn read(root: &Path, directory: &Path) -> Result<(Mode, Option<PathBuf>), Co
         return Ok((Mode::Off, None));
     };
     let mode = Mode::deserialize(value).map_err(|error| {
-        let place = format!("{}:{}", path.display(), jsonc::line_of(&text, &[KEY]));
+        let place = format!("{}:{}", path.display(), jsonc::locate(&text, &[KEY]).line);
         ConfigError::new(place, format!("{KEY}: {error}"), "run `counsel advisor mode off`, `lite` or `full`")
     })?;
     Ok((mode, Some(path)))

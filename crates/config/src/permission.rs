@@ -72,7 +72,7 @@ fn decide(rules: &[Rule], applies: impl Fn(&Rule) -> bool) -> Option<&Rule> {
         return Some(last);
     }
     let trusted = latest_first.find(|rule| !rule.tighten_only);
-    Some(trusted.filter(|trusted| trusted.action > last.action).unwrap_or(last))
+    Some(trusted.filter(|trusted| trusted.action >= last.action).unwrap_or(last))
 }
 
 /// A rule of `before` that `after` may weaken. It never misses one, and seldom names one in vain.

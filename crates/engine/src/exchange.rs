@@ -37,11 +37,7 @@ impl<'a> Exchange<'a> {
 
     /// Sends the request until its response starts.
     pub async fn open(&mut self, request: &Encoded) -> Result<Stream, Break> {
-        self.target
-            .notices
-            .iter()
-            .chain(&request.notices)
-            .for_each(|notice| self.turn.notify_once(Notice::warning(notice)));
+        request.notices.iter().for_each(|notice| self.turn.notify_once(Notice::warning(notice)));
         loop {
             self.attempt += 1;
             tracing::debug!(model = %self.target.model.reference, bytes = request.body.len(), self.attempt, "request");

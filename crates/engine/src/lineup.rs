@@ -234,18 +234,29 @@ fn executor(config: &Config, agent: &Agent, seat: Seat<'_>, selection: &Selectio
 }
 
 pub fn toolbox(config: &Config) -> Toolbox {
-    let formatters = config.formatters.iter().map(|formatter| Formatter {
-        name: formatter.name.clone(),
-        command: formatter.command.clone(),
-        extensions: formatter.extensions.clone(),
-        environment: formatter.environment.clone().into_iter().collect(),
-    });
     Toolbox {
         shell: config.shell.as_ref().map(Into::into),
         limits: Limits { max_lines: config.tool_output.max_lines, max_bytes: config.tool_output.max_bytes },
-        formatters: formatters.collect(),
+        formatters: formatters(config),
         ..Toolbox::new(&config.root, &config.directory, &config.environment.tool_output_dir())
     }
+}
+
+/// The built-in formatters, as config changes them and adds to them.
+fn formatters(config: &Config) -> Vec<Formatter> {
+    let mut all = if config.formatting { Formatter::built_in() } else { Vec::new() };
+    for entry in &config.formatters {
+        let built_in = all.iter().position(|known| known.name == entry.name).map(|at| all.remove(at));
+        let built_in = built_in.unwrap_or_default();
+        let or = |own: &Vec<String>, usual| if own.is_empty() { usual } else { own.clone() };
+        all.extend((!entry.disabled).then(|| Formatter {
+            name: entry.name.clone(),
+            command: or(&entry.command, built_in.command),
+            extensions: or(&entry.extensions, built_in.extensions),
+            environment: entry.environment.clone().into_iter().collect(),
+        }));
+    }
+    all
 }
 
 /// Who would answer the next prompt of a session, or the first of a new one.

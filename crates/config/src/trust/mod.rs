@@ -1,12 +1,19 @@
 //! What a project may not do until the user trusts it, and the record of that trust.
 
+pub(crate) mod guard;
+pub(crate) mod rules;
+
 use std::fmt;
 use std::io::ErrorKind;
 use std::path::{Path, PathBuf};
 
+use indexmap::IndexSet;
 use sha2::{Digest, Sha256};
 
 use crate::{Config, ConfigError, Environment, files};
+
+/// The key of a part that is a whole file or folder.
+pub(crate) const LINK: &str = "link";
 
 /// The parts of a project's config that were skipped. Empty when it is trusted, or needs no trust.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
@@ -38,6 +45,13 @@ impl fmt::Debug for Hidden {
     }
 }
 
+impl Part {
+    pub(crate) fn new(root: &Path, file: &Path, key: String, effect: String, content: String) -> Self {
+        let file = file.strip_prefix(root).unwrap_or(file).to_owned();
+        Self { file, key, effect, provider: None, content: Hidden(content) }
+    }
+}
+
 /// One printable line.
 impl fmt::Display for Part {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
@@ -64,6 +78,20 @@ impl Untrusted {
             format!("{} {}, and this project is not trusted", part.key, part.effect),
             "read the project's config, then run `counsel trust`, or pass --trust for one run",
         ))
+    }
+
+    /// One line for all of them, so that a large config does not fill the screen at each run.
+    pub(crate) fn notice(&self) -> Option<String> {
+        let name = |part: &Part| match part.key.as_str() {
+            LINK => format!("the link {}", part.file.display()),
+            key => key.to_owned(),
+        };
+        let names: IndexSet<String> = self.parts.iter().map(name).collect();
+        let names = Vec::from_iter(names).join(", ");
+        let line = format!(
+            "this project is not trusted, so these are skipped: {names}; `counsel trust` applies them"
+        );
+        (!self.is_empty()).then(|| crate::printable(&line))
     }
 
     /// The file whose existence says that exactly these parts are trusted.

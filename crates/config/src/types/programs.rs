@@ -27,13 +27,14 @@ pub enum McpTransport {
     },
 }
 
-/// An enabled formatter.
+/// Where `command` or `extensions` is empty, that of the built-in formatter with this name counts.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Formatter {
     pub name: String,
-    /// Not empty. `$FILE` stands for the edited file.
+    /// `$FILE` stands for the edited file.
     pub command: Vec<String>,
     /// Each with its dot.
     pub extensions: Vec<String>,
     pub environment: IndexMap<String, String>,
+    pub disabled: bool,
 }

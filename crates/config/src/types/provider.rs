@@ -53,9 +53,14 @@ pub struct ProviderOptions {
     pub native_advisor: Option<bool>,
     /// Whether to send the session's id as the prompt cache key.
     pub set_cache_key: Option<bool>,
-    /// Every other key.
-    #[serde(skip)]
-    pub other: Map<String, Value>,
+    /// Whether to ask for usage with `stream_options`.
+    pub include_usage: Option<bool>,
+    /// Whether the output cap is called `max_completion_tokens`.
+    pub max_completion_tokens: Option<bool>,
+    /// Whether system text has the role `developer`.
+    pub developer_role: Option<bool>,
+    /// Whether to send the level of effort.
+    pub send_reasoning_effort: Option<bool>,
 }
 
 #[derive(Clone, Debug, Default, Deserialize, JsonSchema)]

@@ -14,8 +14,7 @@ use super::{ModelError, http_url};
 /// A local server is silent while it loads the model and reads the prompt.
 const LOCAL_STALL: Duration = Duration::from_secs(300);
 
-/// The endpoint, and a notice for each option that is not acted on.
-pub(super) fn of(provider: &Provider<'_>, model: &ModelEntry) -> Result<(Endpoint, Vec<String>), ModelError> {
+pub(super) fn of(provider: &Provider<'_>, model: &ModelEntry) -> Result<Endpoint, ModelError> {
     let id = provider.id;
     let npm = model.provider.npm.as_deref().unwrap_or(provider.npm());
     let (protocol, vendor) =
@@ -38,8 +37,8 @@ pub(super) fn of(provider: &Provider<'_>, model: &ModelEntry) -> Result<(Endpoin
         headers.map(|(name, value)| (name.to_ascii_lowercase(), value.as_str().into())).collect();
     endpoint.timeouts = timeouts(options, provider.listed.local);
     endpoint.native_advisor = options.native_advisor.unwrap_or(false);
-    let notices = switch(&mut endpoint.quirks, options, id)?;
-    Ok((endpoint, notices))
+    switch(&mut endpoint.quirks, options);
+    Ok(endpoint)
 }
 
 fn base_url(provider: &Provider<'_>, model: &ModelEntry, vendor: Option<Vendor>) -> Result<Url, ModelError> {
@@ -90,22 +89,14 @@ fn timeouts(options: &ProviderOptions, local: bool) -> Timeouts {
     Timeouts { header, chunk, total: options.timeout.and_then(Timeout::duration) }
 }
 
-fn switch(quirks: &mut Quirks, options: &ProviderOptions, id: &str) -> Result<Vec<String>, ModelError> {
-    quirks.cache_key = options.set_cache_key.unwrap_or(quirks.cache_key);
-    let mut notices = Vec::new();
-    for (name, value) in &options.other {
-        let quirk = match name.as_str() {
-            "includeUsage" => &mut quirks.include_usage,
-            "maxCompletionTokens" => &mut quirks.max_completion_tokens,
-            "developerRole" => &mut quirks.developer_role,
-            "sendReasoningEffort" => &mut quirks.reasoning_effort,
-            _ => {
-                notices.push(format!("counsel does not act on the option {name:?} of provider {id:?}."));
-                continue;
-            }
-        };
-        *quirk =
-            value.as_bool().ok_or_else(|| ModelError::Switch(format!("provider.{id}.options.{name}")))?;
+fn switch(quirks: &mut Quirks, options: &ProviderOptions) {
+    for (quirk, chosen) in [
+        (&mut quirks.cache_key, options.set_cache_key),
+        (&mut quirks.include_usage, options.include_usage),
+        (&mut quirks.max_completion_tokens, options.max_completion_tokens),
+        (&mut quirks.developer_role, options.developer_role),
+        (&mut quirks.reasoning_effort, options.send_reasoning_effort),
+    ] {
+        *quirk = chosen.unwrap_or(*quirk);
     }
-    Ok(notices)
 }

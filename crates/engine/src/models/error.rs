@@ -34,8 +34,6 @@ pub enum ModelError {
     NoUrl(String),
     #[error("{0} is not a URL\nhint: write it in full, as in http://localhost:11434/v1")]
     Url(String),
-    #[error("{0} must be true or false\nhint: correct it in config")]
-    Switch(String),
     #[error(
         "there is no API key for provider {provider:?}{remarks}\nhint: set {variable}, or run `counsel auth login \
          {provider}`"

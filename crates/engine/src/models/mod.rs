@@ -25,8 +25,6 @@ use self::provider::Provider;
 pub struct Target {
     pub endpoint: Endpoint,
     pub model: Model,
-    /// One sentence for each option of the provider that is not acted on, for the user to see once.
-    pub notices: Vec<String>,
 }
 
 /// Reads `provider/model`.
@@ -46,8 +44,8 @@ pub fn resolve(config: &Config, reference: &ModelRef) -> Result<Target, ModelErr
         return Err(ModelError::Excluded(reference.clone()));
     }
     let entry = description::entry(config, reference);
-    let (endpoint, notices) = endpoint::of(&provider, &entry)?;
-    Ok(Target { endpoint, model: entry.model(reference.clone()), notices })
+    let endpoint = endpoint::of(&provider, &entry)?;
+    Ok(Target { endpoint, model: entry.model(reference.clone()) })
 }
 
 /// A model's prices, limits and capabilities, whether or not it can be used.

@@ -1,0 +1,198 @@
+//! Which keys counsel knows, and what it says about the others.
+
+use serde::de::value::Error as ProbeError;
+use serde::de::{Deserialize, Deserializer, Error, Visitor};
+use serde_json::Value;
+
+use super::{Object, strings};
+use crate::types::raw::{RawAdvisor, RawAgent, RawCommand, RawConfig, RawFormatter, RawMcp, RawSkills};
+use crate::{
+    Compaction, Experimental, ModelConfig, ModelCost, ModelLimit, ModelRoute, ProviderConfig,
+    ProviderOptions, Server, ToolOutput,
+};
+
+type Fields = &'static [&'static str];
+
+/// Request options that people write as fields of an agent.
+const REQUEST_OPTIONS: [&str; 5] =
+    ["reasoningEffort", "reasoningSummary", "textVerbosity", "thinking", "effort"];
+
+enum Shape {
+    Fields(Fields),
+    /// An object whose keys are names that the user chose.
+    Names,
+    Free,
+}
+
+fn shape(path: &[&str]) -> Shape {
+    Shape::Fields(match path {
+        [] => fields::<RawConfig>(),
+        ["agent" | "command" | "provider" | "mcp" | "formatter"] | ["provider", _, "models"] => {
+            return Shape::Names;
+        }
+        ["agent", _] => fields::<RawAgent>(),
+        ["agent", _, "advisor"] => fields::<RawAdvisor>(),
+        ["command", _] => fields::<RawCommand>(),
+        ["provider", _] => fields::<ProviderConfig>(),
+        ["provider", _, "options"] => fields::<ProviderOptions>(),
+        ["provider", _, "models", _] => fields::<ModelConfig>(),
+        ["provider", _, "models", _, "limit"] => fields::<ModelLimit>(),
+        ["provider", _, "models", _, "provider"] => fields::<ModelRoute>(),
+        ["provider", _, "models", _, "cost", ..] => fields::<ModelCost>(),
+        ["mcp", _] => fields::<RawMcp>(),
+        ["formatter", _] => fields::<RawFormatter>(),
+        ["skills"] => fields::<RawSkills>(),
+        ["compaction"] => fields::<Compaction>(),
+        ["tool_output"] => fields::<ToolOutput>(),
+        ["server"] => fields::<Server>(),
+        ["experimental"] => fields::<Experimental>(),
+        _ => return Shape::Free,
+    })
+}
+
+/// Leaves only keys that are acted on, each in its proper letter case, and reports the rest.
+pub fn sort_out(config: &mut Object, report: &mut dyn FnMut(String)) {
+    visit(&[], config, report);
+    if let Some(Value::Array(entries)) = config.get_mut("instructions") {
+        entries.retain(|entry| {
+            let url = entry.as_str().filter(|entry| is_url(entry));
+            url.inspect(|url| {
+                report(format!("instructions: {} is not fetched; save it as a file", crate::mask::url(url)))
+            })
+            .is_none()
+        });
+    }
+}
+
+pub fn is_url(text: &str) -> bool {
+    text.starts_with("https://") || text.starts_with("http://")
+}
+
+fn visit(path: &[&str], object: &mut Object, report: &mut dyn FnMut(String)) {
+    let known = match shape(path) {
+        Shape::Fields(known) => Some(known),
+        Shape::Names => None,
+        Shape::Free => return,
+    };
+    let mut options = Object::new();
+    for (key, mut value) in std::mem::take(object).into_iter().filter(|(_, value)| !value.is_null()) {
+        let name = match known {
+            Some(known) => known.iter().copied().find(|known| known.eq_ignore_ascii_case(&key)),
+            None => Some(key.as_str()),
+        };
+        let at = [path, &[name.unwrap_or(&key)]].concat();
+        match (name, path) {
+            (Some(name), _) => {
+                if let Value::Object(inner) = &mut value {
+                    visit(&at, inner, report);
+                }
+                object.insert(name.to_owned(), value);
+            }
+            (None, ["agent", _]) if key == "name" => {}
+            (None, ["agent", _]) if nearest(&key, known).is_none() => {
+                if !REQUEST_OPTIONS.contains(&key.as_str()) {
+                    report(format!(
+                        "{} is not a field of an agent, so it counts as a request option",
+                        at.join(".")
+                    ));
+                }
+                options.insert(key, value);
+            }
+            (None, _) => unused(&at, &value, known).into_iter().for_each(&mut *report),
+        }
+    }
+    if !options.is_empty()
+        && let Value::Object(written) = object.entry("options").or_insert_with(|| Object::new().into())
+    {
+        options.append(written);
+        *written = options;
+    }
+}
+
+/// The notices for a key that is not acted on. There are none if its value asks for what counsel does anyway.
+fn unused(path: &[&str], value: &Value, known: Option<Fields>) -> Vec<String> {
+    let is_empty =
+        value.as_array().is_some_and(Vec::is_empty) || value.as_object().is_some_and(Object::is_empty);
+    let is_off = is_empty || *value == false;
+    let why = match path {
+        ["plugin" | "plugins"] => {
+            let specs = value.as_array().into_iter().flatten();
+            let names = specs.filter_map(|spec| spec.get(0).or(spec.get("package")).unwrap_or(spec).as_str());
+            return names.map(skipped_plugin).collect();
+        }
+        ["skills", "urls"] => {
+            let skipped =
+                |url| format!("skills: {} is not fetched; save it in a folder", crate::mask::url(url));
+            return strings(Some(value)).map(skipped).collect();
+        }
+        ["share"] if *value == "disabled" || *value == "manual" => return Vec::new(),
+        // Other programs leave their own marks in these files.
+        [.., key] if key.starts_with(['_', '$']) || key.starts_with("//") => return Vec::new(),
+        ["share" | "enterprise"] => "counsel uploads no session",
+        ["autoupdate"] => "counsel never checks for updates",
+        ["lsp"] => "counsel runs no language servers",
+        ["theme" | "keybinds" | "tui" | "layout"] => "the interface has its own look and keys",
+        ["watcher"] => "counsel has no file watcher",
+        ["references" | "reference"] => "allow those folders with permission.external_directory",
+        ["attachment" | "media"] => "images are sent as they are",
+        ["providers"] => "write providers under `provider`",
+        ["server", "mdns" | "mdnsDomain"] => "the server does not announce itself",
+        ["mcp", _, "oauth"] => "give the server a token in `headers`",
+        ["experimental", "openTelemetry"] => "counsel sends no telemetry",
+        ["experimental", "batch_tool" | "policies"] | ["provider", _, "options", "enterpriseUrl"] => {
+            "counsel does not have this feature"
+        }
+        _ => {
+            let near = path.last().and_then(|key| nearest(key, known));
+            let hint = near.map(|near| format!("; did you mean `{near}`?")).unwrap_or_default();
+            return vec![format!("{} is not a key that counsel knows, and is ignored{hint}", path.join("."))];
+        }
+    };
+    if is_off { Vec::new() } else { vec![format!("{} is ignored: {why}", path.join("."))] }
+}
+
+pub fn skipped_plugin(name: &str) -> String {
+    format!("the plugin {name} is skipped: counsel runs no JavaScript plugins")
+}
+
+fn nearest(key: &str, known: Option<Fields>) -> Option<&'static str> {
+    let plain = |name: &str| name.to_lowercase().replace(['_', '-'], "");
+    let key = plain(key.get(..64).unwrap_or(key));
+    let distances = known?.iter().map(|name| (strsim::osa_distance(&key, &plain(name)), *name));
+    let (distance, name) = distances.min()?;
+    (distance <= (key.len() / 4).clamp(1, 2))
+        .then_some(name)
+        .or_else(|| known?.iter().copied().find(|name| key.len() >= 3 && plain(name).starts_with(&key)))
+}
+
+/// The keys that serde reads into `T`, so that no list of them has to be kept in step with the type.
+fn fields<'de, T: Deserialize<'de>>() -> Fields {
+    struct Probe<'a>(&'a mut Fields);
+
+    impl<'de> Deserializer<'de> for Probe<'_> {
+        type Error = ProbeError;
+
+        fn deserialize_any<V: Visitor<'de>>(self, _: V) -> Result<V::Value, ProbeError> {
+            Err(ProbeError::custom(""))
+        }
+
+        fn deserialize_struct<V: Visitor<'de>>(
+            self,
+            _: &str,
+            fields: Fields,
+            visitor: V,
+        ) -> Result<V::Value, ProbeError> {
+            *self.0 = fields;
+            self.deserialize_any(visitor)
+        }
+
+        serde::forward_to_deserialize_any! {
+            bool i8 i16 i32 i64 u8 u16 u32 u64 f32 f64 char str string bytes byte_buf option unit unit_struct
+            newtype_struct seq tuple tuple_struct map enum identifier ignored_any
+        }
+    }
+
+    let mut found: Fields = &[];
+    drop(T::deserialize(Probe(&mut found)));
+    found
+}

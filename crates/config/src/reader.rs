@@ -1,0 +1,214 @@
+//! Finding and reading the files of one load.
+
+use std::collections::HashSet;
+use std::fs;
+use std::path::{Path, PathBuf};
+
+use crate::files::{self, Watched};
+use crate::layer::keys::skipped_plugin;
+use crate::layer::substitute::{self, Token};
+use crate::layer::{Definition, Layer, markdown};
+use crate::notices::Notices;
+use crate::project::CONFIG_NAMES;
+use crate::{ConfigError, Environment, Project, Skill};
+
+const DEFINITIONS: [(&str, Definition); 6] = [
+    ("command", Definition::Command),
+    ("commands", Definition::Command),
+    ("agent", Definition::Agent),
+    ("agents", Definition::Agent),
+    ("mode", Definition::PrimaryAgent),
+    ("modes", Definition::PrimaryAgent),
+];
+
+/// Whose files are being read.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Owner {
+    User,
+    TrustedProject,
+    /// Nothing outside the project is read on its word.
+    UntrustedProject,
+}
+
+pub struct Reader<'a> {
+    pub environment: &'a Environment,
+    pub project: &'a Project,
+    pub watched: Watched,
+    pub notices: Notices,
+    /// What `{env:}` and `{file:}` put in.
+    pub inserted: Vec<String>,
+    /// Paths that were not followed because they lead out of an untrusted project.
+    pub links: Vec<PathBuf>,
+}
+
+impl<'a> Reader<'a> {
+    pub fn new(environment: &'a Environment, project: &'a Project) -> Self {
+        let (watched, notices) = (Watched::default(), Notices::default());
+        Self { environment, project, watched, notices, inserted: Vec::new(), links: Vec::new() }
+    }
+
+    pub fn file(&mut self, path: &Path, owner: Owner) -> Result<Option<Layer>, ConfigError> {
+        let Some(text) = self.watched.read(path)? else { return Ok(None) };
+        self.finish(Layer::from_json(path, &text, owner != Owner::User)?, owner).map(Some)
+    }
+
+    /// `opencode.json` and `opencode.jsonc` of a folder.
+    pub fn files_in(&mut self, folder: &Path, owner: Owner) -> Result<Vec<Layer>, ConfigError> {
+        CONFIG_NAMES.iter().filter_map(|name| self.file(&folder.join(name), owner).transpose()).collect()
+    }
+
+    /// A layer of an untrusted project is checked later, without the parts that it may not have.
+    pub fn finish(&mut self, mut layer: Layer, owner: Owner) -> Result<Layer, ConfigError> {
+        layer.normalise(&mut self.notices);
+        if !layer.is_markdown {
+            let folder =
+                layer.source.parent().map(|folder| self.project.directory.join(folder)).unwrap_or_default();
+            substitute::apply(&mut layer, &mut |token| self.look_up(token, &folder, owner))?;
+        }
+        if owner != Owner::UntrustedProject {
+            layer.check()?;
+        }
+        Ok(layer)
+    }
+
+    fn look_up(
+        &mut self,
+        token: Token<'_>,
+        folder: &Path,
+        owner: Owner,
+    ) -> Result<Option<String>, ConfigError> {
+        let text = match token {
+            Token::Env(_) if owner == Owner::UntrustedProject => return Ok(None),
+            Token::Env(name) => self.environment.var(name).unwrap_or_default().to_owned(),
+            Token::File(path) => {
+                let path = self.environment.path_from(folder, path);
+                if owner == Owner::UntrustedProject && !files::is_inside(&self.project.root, &path) {
+                    return Ok(None);
+                }
+                let hint = "create the file, or correct the path, which starts at the config file's folder";
+                let missing = || ConfigError::new(path.display(), "does not exist", hint);
+                self.watched.read(&path)?.ok_or_else(missing)?.trim().to_owned()
+            }
+        };
+        self.inserted.push(text.clone());
+        Ok(Some(text))
+    }
+
+    /// A config folder: its JSON files, then its Markdown commands and agents.
+    pub fn folder(&mut self, folder: &Path, owner: Owner) -> Result<Vec<Layer>, ConfigError> {
+        if !self.watched.look(folder).is_some_and(|found| found.is_dir()) {
+            return Ok(Vec::new());
+        }
+        let mut layers = self.files_in(folder, owner)?;
+        for (name, definition) in DEFINITIONS {
+            let base = folder.join(name);
+            for path in self.walk(&base, owner, &|path| has_extension(path, &["md"])) {
+                let Some(text) = self.watched.read(&path)? else { continue };
+                let name = path.strip_prefix(&base).unwrap_or(&path).with_extension("");
+                let layer = Layer::from_markdown(
+                    &path,
+                    &text,
+                    owner != Owner::User,
+                    definition,
+                    &name.to_string_lossy(),
+                )?;
+                layers.push(self.finish(layer, owner)?);
+            }
+        }
+        self.name_scripts(folder);
+        Ok(layers)
+    }
+
+    fn name_scripts(&mut self, folder: &Path) {
+        let scripts =
+            ["plugin", "plugins", "tool", "tools"].into_iter().flat_map(|name| entries(&folder.join(name)));
+        for script in scripts.filter(|path| has_extension(path, &["js", "ts", "mjs"])) {
+            let name = script.strip_prefix(folder).unwrap_or(&script).to_string_lossy();
+            self.notices.add(&folder.display().to_string(), skipped_plugin(&name));
+        }
+    }
+
+    /// The skills under a folder. A broken one is no reason to stop.
+    pub fn skills(&mut self, folder: &Path, owner: Owner) -> Vec<Skill> {
+        let paths = self.walk(folder, owner, &is_skill_file);
+        let mut read = |path: &PathBuf| {
+            let failed = |error: ConfigError| {
+                self.notices.add(
+                    &error.place,
+                    format!("the skill {} is skipped: {}", folder_name(path), error.message),
+                );
+            };
+            self.watched
+                .read(path)
+                .and_then(|text| skill(path, &text.unwrap_or_default()))
+                .map_err(failed)
+                .ok()
+        };
+        paths.iter().filter_map(&mut read).collect()
+    }
+
+    /// Whether a path of the project may be read. If not, it is noted for the user to trust.
+    pub fn may_follow(&mut self, path: &Path, owner: Owner) -> bool {
+        let may = owner != Owner::UntrustedProject || files::is_inside(&self.project.root, path);
+        self.links.extend((!may).then(|| path.to_owned()));
+        may
+    }
+
+    /// The wanted files under a folder, in order. Links are followed, each folder once.
+    fn walk(&mut self, top: &Path, owner: Owner, wanted: &dyn Fn(&Path) -> bool) -> Vec<PathBuf> {
+        let (mut found, mut seen, mut waiting) = (Vec::new(), HashSet::new(), vec![top.to_owned()]);
+        while let Some(folder) = waiting.pop() {
+            let Some(metadata) = self.watched.look(&folder).filter(fs::Metadata::is_dir) else { continue };
+            if !self.may_follow(&folder, owner) || !seen.insert(files::identity(&metadata)) {
+                continue;
+            }
+            let (folders, files): (Vec<_>, Vec<_>) =
+                entries(&folder).into_iter().partition(|path| path.is_dir());
+            let files: Vec<_> = files.into_iter().filter(|path| wanted(path) && path.exists()).collect();
+            // What lies below a skill is its own material.
+            if folder == top || !files.iter().any(|path| is_skill_file(path)) {
+                waiting.extend(
+                    folders
+                        .into_iter()
+                        .rev()
+                        .filter(|path| !path.ends_with("node_modules") && !path.ends_with(".git")),
+                );
+            }
+            found.extend(files.into_iter().filter(|path| !path.is_symlink() || self.may_follow(path, owner)));
+        }
+        found
+    }
+}
+
+/// Sorted, without the `._` files that macOS leaves on other file systems.
+fn entries(folder: &Path) -> Vec<PathBuf> {
+    let listed = fs::read_dir(folder).into_iter().flatten().flatten();
+    let mut paths: Vec<_> = listed
+        .filter(|entry| !entry.file_name().as_encoded_bytes().starts_with(b"._"))
+        .map(|entry| entry.path())
+        .collect();
+    paths.sort();
+    paths
+}
+
+fn has_extension(path: &Path, extensions: &[&str]) -> bool {
+    path.extension().is_some_and(|found| extensions.iter().any(|wanted| found.eq_ignore_ascii_case(wanted)))
+}
+
+fn is_skill_file(path: &Path) -> bool {
+    path.file_name().is_some_and(|name| name.eq_ignore_ascii_case("SKILL.md"))
+}
+
+fn folder_name(path: &Path) -> String {
+    path.parent().and_then(Path::file_name).unwrap_or_default().to_string_lossy().into_owned()
+}
+
+fn skill(path: &Path, text: &str) -> Result<Skill, ConfigError> {
+    let (mut fields, body) = markdown::parse(path, text)?;
+    Ok(Skill {
+        name: markdown::take_text(&mut fields, "name").unwrap_or_else(|| folder_name(path)),
+        description: markdown::take_text(&mut fields, "description").unwrap_or_default(),
+        path: path.to_owned(),
+        content: body.to_owned(),
+    })
+}

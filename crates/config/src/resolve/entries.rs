@@ -1,0 +1,122 @@
+//! Commands, MCP servers and formatters. An incomplete one gets a notice and stops nothing else.
+
+use std::time::Duration;
+
+use indexmap::IndexMap;
+
+use super::Gathered;
+use crate::notices::Notices;
+use crate::reader::Reader;
+use crate::types::raw::{McpKind, RawConfig, RawFormatter, RawMcp};
+use crate::types::scalar::ShortOr;
+use crate::{Command, CommandSource, Formatter, McpServer, McpTransport, Skill};
+
+/// Name, description and template.
+const BUILT_IN: [(&str, &str, &str); 2] = [
+    ("init", "Write or update AGENTS.md", include_str!("../../prompts/init.md")),
+    ("review", "Review uncommitted changes, a commit or a branch", include_str!("../../prompts/review.md")),
+];
+
+pub fn commands(
+    config: &RawConfig,
+    skills: &IndexMap<String, Skill>,
+    gathered: &Gathered,
+    notices: &mut Notices,
+) -> IndexMap<String, Command> {
+    let plain = |name: &str, description: &str, template: &str, source| Command {
+        name: name.to_owned(),
+        description: Some(description.to_owned()),
+        template: template.trim().to_owned(),
+        source,
+        trusted: source == CommandSource::BuiltIn,
+        ..Command::default()
+    };
+    let built_in = BUILT_IN.map(|(name, about, template)| {
+        (name.to_owned(), plain(name, about, template, CommandSource::BuiltIn))
+    });
+    let mut commands = IndexMap::from(built_in);
+    for (name, raw) in &config.command {
+        let base = commands.get(name);
+        let Some(template) = raw.template.as_ref().or(base.map(|base| &base.template)) else {
+            notices.add(
+                &gathered.place(&["command", name]),
+                format!("the command {name} is skipped: it has no template"),
+            );
+            continue;
+        };
+        let command = Command {
+            name: name.clone(),
+            template: template.clone(),
+            description: raw.description.clone().or_else(|| base?.description.clone()),
+            agent: raw.agent.clone(),
+            model: raw.model.clone(),
+            variant: raw.variant.clone(),
+            subtask: raw.subtask,
+            source: CommandSource::Config,
+            trusted: !gathered.untrusted_templates.contains(template),
+        };
+        commands.insert(name.clone(), command);
+    }
+    for skill in skills.values() {
+        let template = || {
+            let folder = skill.path.parent().unwrap_or(&skill.path).display();
+            format!("{}\n\nPaths in this skill start at {folder}.", skill.content)
+        };
+        let command = || plain(&skill.name, &skill.description, &template(), CommandSource::Skill);
+        commands.entry(skill.name.clone()).or_insert_with(command);
+    }
+    commands
+}
+
+pub fn servers(
+    config: &RawConfig,
+    gathered: &Gathered,
+    reader: &mut Reader<'_>,
+) -> IndexMap<String, McpServer> {
+    let mut servers = IndexMap::new();
+    for (name, raw) in &config.mcp {
+        let enabled = raw.enabled.unwrap_or(true);
+        let timeout = raw.timeout.or(config.experimental.mcp_timeout).map(Duration::from_millis);
+        match transport(raw, reader) {
+            Some(transport) => drop(servers.insert(name.clone(), McpServer { enabled, timeout, transport })),
+            None if enabled => {
+                let message = format!(
+                    "the MCP server {name} is skipped: a local one needs `command`, a remote one `url`"
+                );
+                reader.notices.add(&gathered.place(&["mcp", name]), message);
+            }
+            None => {}
+        }
+    }
+    servers
+}
+
+fn transport(raw: &RawMcp, reader: &Reader<'_>) -> Option<McpTransport> {
+    if raw.kind == Some(McpKind::Remote) || (raw.kind.is_none() && raw.command.is_empty()) {
+        return Some(McpTransport::Remote { url: raw.url.clone()?, headers: raw.headers.clone() });
+    }
+    let directory = &reader.project.directory;
+    let cwd = raw
+        .cwd
+        .as_ref()
+        .map_or_else(|| directory.clone(), |cwd| reader.environment.path_from(directory, cwd));
+    let local =
+        McpTransport::Local { command: raw.command.clone(), cwd, environment: raw.environment.clone() };
+    (!raw.command.is_empty()).then_some(local)
+}
+
+pub fn formatters(config: &RawConfig) -> Vec<Formatter> {
+    let Some(ShortOr::Object(entries)) = &config.formatter else { return Vec::new() };
+    let formatter = |(name, raw): (&String, &RawFormatter)| Formatter {
+        name: name.clone(),
+        command: raw.command.clone(),
+        extensions: raw
+            .extensions
+            .iter()
+            .map(|extension| format!(".{}", extension.trim_start_matches(['*', '.'])))
+            .collect(),
+        environment: raw.environment.clone(),
+        disabled: raw.disabled,
+    };
+    entries.iter().map(formatter).collect()
+}

@@ -1,0 +1,167 @@
+//! Which agents a config has, and each one's rules in order.
+
+use std::path::Path;
+
+use crate::Action::{Allow, Ask, Deny};
+use crate::permission::matches;
+use crate::types::raw::{OrderedRule, Permissions, RawConfig};
+use crate::types::scalar::ShortOr;
+use crate::{ADVISOR, Action, AgentMode, Environment, Rule};
+
+/// Name, mode, and whether it is hidden.
+pub const BUILT_IN: [(&str, AgentMode, bool); 8] = [
+    ("build", AgentMode::Primary, false),
+    ("plan", AgentMode::Primary, false),
+    ("general", AgentMode::Subagent, false),
+    ("explore", AgentMode::Subagent, false),
+    (ADVISOR, AgentMode::Subagent, false),
+    ("compaction", AgentMode::Primary, true),
+    ("title", AgentMode::Primary, true),
+    ("summary", AgentMode::Primary, true),
+];
+
+/// The enabled agents, built-in ones first. The advisor is stopped by its permission, not by `disable`.
+pub fn declared_agents(config: &RawConfig) -> impl Iterator<Item = &str> {
+    let own = config.agent.keys().map(String::as_str).filter(|name| built_in(name).is_none());
+    let enabled =
+        |name: &&str| *name == ADVISOR || config.agent.get(*name).is_none_or(|agent| !agent.disable);
+    BUILT_IN.into_iter().map(|(name, ..)| name).chain(own).filter(enabled)
+}
+
+pub fn built_in(name: &str) -> Option<(AgentMode, bool)> {
+    BUILT_IN.into_iter().find(|(known, ..)| *known == name).map(|(_, mode, hidden)| (mode, hidden))
+}
+
+/// An agent's mode, and whether it is hidden.
+pub fn standing(config: &RawConfig, name: &str) -> (AgentMode, bool) {
+    let (mode, hidden) = built_in(name).unwrap_or_default();
+    match config.agent.get(name) {
+        Some(agent) if name != ADVISOR => (agent.mode.unwrap_or(mode), agent.hidden.unwrap_or(hidden)),
+        _ => (mode, hidden),
+    }
+}
+
+/// `default_agent` if it can run a session, or without one the first agent that can.
+pub fn starting_agent(config: &RawConfig) -> Option<&str> {
+    let mut able = declared_agents(config).filter(|name| standing(config, name).0 != AgentMode::Subagent);
+    match &config.default_agent {
+        Some(wanted) => able.find(|name| name == wanted),
+        None => able.find(|name| !standing(config, name).1),
+    }
+}
+
+/// `open_folders` lie outside the project and need no question, as those of skills.
+pub fn agent_rules(
+    environment: &Environment,
+    config: &RawConfig,
+    name: &str,
+    open_folders: &[&Path],
+) -> Vec<Rule> {
+    let mut rules = built_in_rules(environment, name, defaults(environment, open_folders));
+    rules.extend(written(environment, &config.permissions, &config.permission));
+    if let Some(agent) = config.agent.get(name) {
+        rules.extend(written(environment, &agent.permissions, &agent.permission));
+    }
+    match name {
+        ADVISOR => only(&["read", "grep", "glob", "external_directory"], &rules),
+        "compaction" | "title" | "summary" => only(&[], &[]),
+        _ => rules,
+    }
+}
+
+fn rule((permission, pattern, action): (&str, &str, Action)) -> Rule {
+    Rule::new(permission, pattern, action)
+}
+
+fn opened(folder: &Path) -> Rule {
+    Rule::new("external_directory", folder.join("*").to_string_lossy(), Allow)
+}
+
+fn defaults(environment: &Environment, open_folders: &[&Path]) -> Vec<Rule> {
+    let fixed = [
+        ("*", "*", Allow),
+        ("doom_loop", "*", Ask),
+        ("external_directory", "*", Ask),
+        ("question", "*", Deny),
+        ("plan_enter", "*", Deny),
+        ("plan_exit", "*", Deny),
+        ("read", "*.env", Ask),
+        ("read", "*.env.*", Ask),
+        ("read", "*.env.example", Allow),
+    ];
+    let own = [environment.tool_output_dir(), environment.temp_dir().join("opencode")];
+    let folders = own.iter().map(AsRef::as_ref).chain(open_folders.iter().copied());
+    fixed.into_iter().map(rule).chain(folders.map(opened)).collect()
+}
+
+fn built_in_rules(environment: &Environment, name: &str, mut rules: Vec<Rule>) -> Vec<Rule> {
+    match name {
+        "build" => rules.extend([("question", "*", Allow), ("plan_enter", "*", Allow)].map(rule)),
+        "plan" => {
+            let plans = environment.data_dir().join("plans");
+            rules.extend(
+                [("question", "*", Allow), ("plan_exit", "*", Allow), ("task", "general", Deny)].map(rule),
+            );
+            rules.extend([("edit", "*", Deny), ("edit", ".opencode/plans/*.md", Allow)].map(rule));
+            rules.extend([Rule::new("edit", plans.join("*.md").to_string_lossy(), Allow), opened(&plans)]);
+        }
+        "general" => rules.push(rule(("todowrite", "*", Deny))),
+        "explore" => {
+            let tools = [
+                "read",
+                "grep",
+                "glob",
+                "list",
+                "bash",
+                "webfetch",
+                "websearch",
+                "external_directory",
+                "doom_loop",
+                ADVISOR,
+            ];
+            return only(&tools, &rules);
+        }
+        _ => {}
+    }
+    rules
+}
+
+/// Denies all but these permissions, for which `rules` hold as before.
+fn only(permissions: &[&str], rules: &[Rule]) -> Vec<Rule> {
+    let kept = permissions.iter().flat_map(|permission| {
+        let about = rules.iter().filter(|rule| matches(&rule.permission, permission));
+        about.map(|rule| Rule::new(*permission, &rule.pattern, rule.action))
+    });
+    std::iter::once(rule(("*", "*", Deny))).chain(kept).collect()
+}
+
+/// The merge puts into `ordered` whatever comes before `by_name`.
+fn written(environment: &Environment, ordered: &[OrderedRule], by_name: &Permissions) -> Vec<Rule> {
+    let new = |name: &str, pattern: &str, action| {
+        let name = match name {
+            "shell" => "bash",
+            "subagent" => "task",
+            name => name,
+        };
+        Rule::new(name, with_home(environment, pattern), action)
+    };
+    let mut rules: Vec<_> =
+        ordered.iter().map(|rule| new(&rule.action, &rule.resource, rule.effect)).collect();
+    for (name, written) in by_name {
+        match written {
+            ShortOr::Short(action) => rules.push(new(name, "*", *action)),
+            ShortOr::Object(patterns) => {
+                rules.extend(patterns.iter().map(|(pattern, action)| new(name, pattern, *action)))
+            }
+        }
+    }
+    rules
+}
+
+fn with_home(environment: &Environment, pattern: &str) -> String {
+    let rest = pattern.strip_prefix('~').or_else(|| pattern.strip_prefix("$HOME"));
+    match rest.filter(|rest| rest.is_empty() || rest.starts_with('/')) {
+        Some(rest) => format!("{}{rest}", environment.home().display()),
+        None => pattern.to_owned(),
+    }
+}

@@ -1,0 +1,232 @@
+//! A config file as it is written. Each layer is checked against these types, and so is their merge.
+
+use indexmap::IndexMap;
+use rust_decimal::Decimal;
+use schemars::JsonSchema;
+use serde::de::Error;
+use serde::{Deserialize, Deserializer};
+use serde_json::{Map, Value};
+
+use super::advisor::{Caching, Checkpoint, Transport};
+use super::agent::AgentMode;
+use super::provider::ProviderConfig;
+use super::scalar::{ShortOr, dollars, filled, model, words};
+use super::settings::{Compaction, Experimental, Server, ToolOutput};
+use crate::{Action, Mode};
+
+/// Permission name to an action, or to patterns with their actions.
+pub type Permissions = IndexMap<String, ShortOr<Action, IndexMap<String, Action>>>;
+
+/// The config of counsel: opencode.json or opencode.jsonc.
+#[derive(Debug, Default, Deserialize, JsonSchema)]
+#[serde(default)]
+#[schemars(title = "counsel config")]
+pub struct RawConfig {
+    /// The schema that editors check this file against.
+    #[serde(rename = "$schema")]
+    _schema: Option<String>,
+    /// The executor, as provider/model.
+    #[serde(deserialize_with = "model")]
+    pub model: Option<String>,
+    /// The model that writes titles.
+    #[serde(deserialize_with = "model")]
+    pub small_model: Option<String>,
+    /// The agent that sessions start with.
+    #[serde(deserialize_with = "filled")]
+    pub default_agent: Option<String>,
+    /// How deep subagents nest. With 1 they cannot delegate.
+    pub subagent_depth: Option<u32>,
+    /// Read from the project's own files only.
+    #[serde(rename = "autoAdvisorMode")]
+    _mode: Option<Mode>,
+    pub agent: IndexMap<String, RawAgent>,
+    pub command: IndexMap<String, RawCommand>,
+    pub provider: IndexMap<String, ProviderConfig>,
+    /// The only providers to use.
+    pub enabled_providers: Option<Vec<String>>,
+    /// Providers never to use.
+    pub disabled_providers: Vec<String>,
+    pub mcp: IndexMap<String, RawMcp>,
+    /// What needs approval. The last matching rule wins.
+    #[schemars(with = "Option<ShortOr<Action, Permissions>>")]
+    pub permission: Permissions,
+    /// Rules in OpenCode 2's form.
+    pub permissions: Vec<OrderedRule>,
+    /// The older way to allow or deny tools.
+    #[serde(rename = "tools")]
+    _tools: IndexMap<String, bool>,
+    /// More instruction files: paths or globs.
+    pub instructions: Vec<String>,
+    pub skills: RawSkills,
+    /// true for the built-in formatters, or changes and additions to them.
+    pub formatter: Option<ShortOr<bool, IndexMap<String, RawFormatter>>>,
+    pub compaction: Compaction,
+    pub tool_output: ToolOutput,
+    /// Whether to keep snapshots of files for undo.
+    pub snapshot: Option<bool>,
+    /// The shell that runs commands.
+    #[serde(deserialize_with = "filled")]
+    pub shell: Option<String>,
+    pub server: Server,
+    pub experimental: Experimental,
+    #[serde(deserialize_with = "filled")]
+    pub username: Option<String>,
+    #[serde(rename = "logLevel")]
+    pub log_level: Option<LogLevel>,
+}
+
+words! {
+    LogLevel { Debug = "DEBUG", Info = "INFO", Warn = "WARN", Error = "ERROR" }
+}
+
+#[derive(Debug, Deserialize, JsonSchema)]
+pub struct OrderedRule {
+    /// The permission's name.
+    pub action: String,
+    /// The pattern.
+    pub resource: String,
+    pub effect: Action,
+}
+
+#[derive(Debug, Default, Deserialize, JsonSchema)]
+#[serde(default)]
+pub struct RawAgent {
+    /// When to use it. Other agents read this to choose a subagent.
+    pub description: Option<String>,
+    pub mode: Option<AgentMode>,
+    #[serde(deserialize_with = "model")]
+    pub model: Option<String>,
+    #[serde(deserialize_with = "filled")]
+    pub variant: Option<String>,
+    #[serde(deserialize_with = "filled")]
+    pub prompt: Option<String>,
+    pub temperature: Option<f64>,
+    pub top_p: Option<f64>,
+    #[schemars(with = "Option<ShortOr<Action, Permissions>>")]
+    pub permission: Permissions,
+    pub permissions: Vec<OrderedRule>,
+    #[serde(rename = "tools")]
+    _tools: IndexMap<String, bool>,
+    /// The most model requests in one turn.
+    #[serde(deserialize_with = "at_least::<1, _>")]
+    #[schemars(range(min = 1))]
+    pub steps: Option<u32>,
+    pub hidden: Option<bool>,
+    pub disable: bool,
+    pub color: Option<String>,
+    /// Request options. Unknown fields of the agent go here too.
+    pub options: Map<String, Value>,
+    /// The model that this agent consults, or false for none.
+    pub advisor: Option<ShortOr<Off, RawAdvisor>>,
+}
+
+#[derive(Debug, Default, Deserialize, JsonSchema)]
+#[serde(default, rename_all = "camelCase")]
+pub struct RawAdvisor {
+    /// provider/model; a bare id means Anthropic. One of the layers must set it.
+    #[serde(deserialize_with = "model")]
+    pub model: Option<String>,
+    /// Calls of the advisor tool in one turn; 3 if absent.
+    #[serde(deserialize_with = "at_least::<1, _>")]
+    #[schemars(range(min = 1))]
+    pub max_uses: Option<u32>,
+    /// The cap on one piece of guidance; 2048 if absent.
+    #[serde(deserialize_with = "at_least::<1024, _>")]
+    #[schemars(range(min = 1024))]
+    pub max_tokens: Option<u32>,
+    #[serde(deserialize_with = "caching")]
+    #[schemars(with = "Option<ShortOr<Off, Caching>>")]
+    pub caching: Option<Caching>,
+    pub transport: Option<Transport>,
+    pub checkpoints: Vec<Checkpoint>,
+    /// US dollars of advice in one session.
+    #[serde(deserialize_with = "dollars")]
+    #[schemars(with = "Option<f64>")]
+    pub budget: Option<Decimal>,
+}
+
+/// `false`.
+#[derive(Debug, JsonSchema)]
+#[schemars(with = "bool", inline, extend("const" = false))]
+pub struct Off;
+
+impl<'de> Deserialize<'de> for Off {
+    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
+        let expected = r#"expected false, or an object such as {"model": "anthropic/claude-opus-4-6"}"#;
+        if Value::deserialize(deserializer)? == false { Ok(Self) } else { Err(D::Error::custom(expected)) }
+    }
+}
+
+/// A later layer switches caching off again with `false` or `"off"`.
+fn caching<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Option<Caching>, D::Error> {
+    match Value::deserialize(deserializer)? {
+        value if value == false || value == "off" => Ok(None),
+        Value::String(word) => word.parse().map(Some).map_err(D::Error::custom),
+        _ => Err(D::Error::custom(r#"expected "5m", "1h" or false"#)),
+    }
+}
+
+fn at_least<'de, const LEAST: u32, D: Deserializer<'de>>(deserializer: D) -> Result<Option<u32>, D::Error> {
+    let number = u32::deserialize(deserializer).ok().filter(|number| *number >= LEAST);
+    number.map(Some).ok_or_else(|| D::Error::custom(format!("expected a whole number, {LEAST} or more")))
+}
+
+#[derive(Debug, Default, Deserialize, JsonSchema)]
+#[serde(default)]
+pub struct RawCommand {
+    /// The prompt, with $ARGUMENTS, $1, !`shell line` and @file.
+    pub template: Option<String>,
+    pub description: Option<String>,
+    #[serde(deserialize_with = "filled")]
+    pub agent: Option<String>,
+    #[serde(deserialize_with = "model")]
+    pub model: Option<String>,
+    #[serde(deserialize_with = "filled")]
+    pub variant: Option<String>,
+    /// Whether it runs in a child session.
+    pub subtask: Option<bool>,
+}
+
+words! {
+    McpKind { Local = "local", Remote = "remote" }
+}
+
+#[derive(Debug, Default, Deserialize, JsonSchema)]
+#[serde(default)]
+pub struct RawMcp {
+    #[serde(rename = "type")]
+    pub kind: Option<McpKind>,
+    /// The program of a local server, and its arguments.
+    pub command: Vec<String>,
+    pub cwd: Option<String>,
+    pub environment: IndexMap<String, String>,
+    /// The address of a remote server.
+    #[serde(deserialize_with = "filled")]
+    pub url: Option<String>,
+    pub headers: IndexMap<String, String>,
+    pub enabled: Option<bool>,
+    /// In milliseconds.
+    pub timeout: Option<u64>,
+}
+
+#[derive(Debug, Default, Deserialize, JsonSchema)]
+#[serde(default)]
+pub struct RawFormatter {
+    /// The program and its arguments. $FILE is the edited file.
+    pub command: Vec<String>,
+    pub extensions: Vec<String>,
+    pub environment: IndexMap<String, String>,
+    pub disabled: bool,
+}
+
+#[derive(Debug, Default, Deserialize, JsonSchema)]
+#[serde(default)]
+pub struct RawSkills {
+    /// More folders to search for SKILL.md files.
+    pub paths: Vec<String>,
+}
+
+/// The JSON Schema of a config file.
+pub fn schema() -> Value {
+    schemars::schema_for!(RawConfig).to_value()
+}
