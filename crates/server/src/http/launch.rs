@@ -49,12 +49,13 @@ pub async fn start(options: &Options, config: &Value) -> Result<(TcpListener, Gu
     let configured = Configured::deserialize(&config["server"]).unwrap_or_default();
     let hostname = options.hostname.as_deref().or(configured.hostname.as_deref()).unwrap_or("127.0.0.1");
     let hostname = hostname.trim_matches(['[', ']']);
-    let port = options.port.or(configured.port).unwrap_or(0);
+    let port = options.port.or(configured.port);
     let origins =
         options.cors.iter().chain(&configured.cors).map(|text| origin(text)).collect::<Result<_, _>>()?;
-    let cannot_listen = |cause| StartError::Listen { address: format!("{hostname}:{port}"), cause };
+    let address = (hostname, port.unwrap_or(USUAL_PORT));
+    let cannot_listen = |cause| StartError::Listen { address: format!("{hostname}:{}", address.1), cause };
 
-    let addresses: Vec<SocketAddr> = lookup_host((hostname, port)).await.map_err(cannot_listen)?.collect();
+    let addresses: Vec<SocketAddr> = lookup_host(address).await.map_err(cannot_listen)?.collect();
     let loopback = addresses.iter().all(|address| address.ip().is_loopback());
     let no_auth = options.no_auth || variable("COUNSEL_NO_AUTH").is_some_and(|value| is_yes(&value));
     let given = variable("OPENCODE_SERVER_PASSWORD");
@@ -65,7 +66,7 @@ pub async fn start(options: &Options, config: &Value) -> Result<(TcpListener, Gu
     };
     let user = variable("OPENCODE_SERVER_USERNAME").unwrap_or_else(|| "opencode".into());
 
-    let listener = bind(&addresses).await.map_err(cannot_listen)?;
+    let listener = bind(&addresses, port.is_none()).await.map_err(cannot_listen)?;
     let port = listener.local_addr().map_err(cannot_listen)?.port();
     let host = if hostname.contains(':') { format!("[{hostname}]") } else { hostname.to_owned() };
     let mut lines = format!("{} server listening on http://{host}:{port}\n", program_name());
@@ -77,14 +78,11 @@ pub async fn start(options: &Options, config: &Value) -> Result<(TcpListener, Gu
     Ok((listener, Guard { credentials, hostname: hostname.to_owned(), loopback, origins }))
 }
 
-/// Port 0 means the usual port if it is free, and otherwise any.
-async fn bind(addresses: &[SocketAddr]) -> io::Result<TcpListener> {
-    if let Some(any) = addresses.first().filter(|address| address.port() == 0)
-        && let Ok(listener) = TcpListener::bind((any.ip(), USUAL_PORT)).await
-    {
-        return Ok(listener);
+async fn bind(addresses: &[SocketAddr], any_port_will_do: bool) -> io::Result<TcpListener> {
+    match (TcpListener::bind(addresses).await, addresses.first()) {
+        (Err(_), Some(first)) if any_port_will_do => TcpListener::bind((first.ip(), 0)).await,
+        (bound, _) => bound,
     }
-    TcpListener::bind(addresses).await
 }
 
 fn origin(text: &str) -> Result<Url, StartError> {

@@ -1,1 +1,10 @@
-//! `counsel serve`.
+//! `counsel serve`, as its clients see it.
+
+mod advisor;
+pub mod client;
+mod events;
+mod files;
+mod guard;
+mod sdk;
+mod sessions;
+mod turns;

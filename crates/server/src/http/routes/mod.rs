@@ -7,6 +7,7 @@ mod find;
 mod git;
 mod requests;
 mod sessions;
+mod share;
 mod turns;
 
 use axum::Json;
@@ -33,6 +34,7 @@ pub fn all() -> Routes {
         files::add,
         find::add,
         git::add,
+        share::add,
     ];
     subjects.into_iter().for_each(|add| add(&mut routes));
     routes

@@ -174,7 +174,14 @@ async fn reply(at: &InSession, asked: &str, turn: Turn) -> Reply<MessageWithPart
     let outcome = ended(turn).await;
     let messages = at.workspace.messages(at.id())?;
     let mut since = messages.into_iter().skip_while(|message| message.info.id() != asked);
-    let prompt = since.next().ok_or_else(|| Refusal::not_found("The prompt is no longer in the session."))?;
+    let Some(prompt) = since.next() else {
+        return Err(match outcome {
+            Outcome::Failed(error) => Refusal::bad_request(error.data.message),
+            _ => Refusal::not_found(
+                "The prompt is not in the session: it was cancelled while it waited, or undone.",
+            ),
+        });
+    };
     let replies: Vec<_> = since.filter(|message| message.info.assistant().is_some()).collect();
     // A prompt that came in mid-turn takes over the steps after it, so a reply that stopped is preferred.
     let concludes = |reply: &AssistantMessage| {
