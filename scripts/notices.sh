@@ -31,5 +31,8 @@ crates | while IFS=$'\t' read -r name version licence authors folder; do
   done
 done
 
+printf '\n## The model catalogue\n\n'
+sed 's/^/    /' crates/provider/data/catalogue.LICENSE
+
 printf '\n'
 "$binary" debug notices

@@ -129,3 +129,25 @@ fn the_log_is_a_table_and_can_be_narrowed_to_a_session() {
     app.counsel(["advisor", "log", "--session", &app.session()]).ok().prints("Use a lock.").omits("queue");
     app.counsel(["advisor", "log", "--session", "ses_missing"]).exits(1).reports("ses_missing");
 }
+
+#[test]
+fn stats_show_the_share_the_attempts_and_whom_the_user_followed() {
+    let app = with_mode("lite");
+    app.counsel(["advisor", "stats"]).ok().prints("No consultations.");
+    for answer in ["postgres", "sqlite"] {
+        decision(&app, "Which store?", "PREFERENCE", 6);
+        app.run("Add storage").exits(3);
+        app.script(SONNET, [says("Ok.")]);
+        app.resume(answer).ok();
+    }
+    let decided = app.session();
+    app.script(OPUS, [fails(401, "Key revoked")]);
+    app.run("@advisor well?");
+
+    let shown = app.counsel(["advisor", "stats"]).ok().prints("Opinions: 2. Against the executor: 2.");
+    assert_has(row(&shown, "all"), "all 3 2 0 1 0 $");
+    assert_eq!(row(&shown, "1 of"), "6 2 1 of 2");
+    let one = app.counsel(["advisor", "stats", "--session", &decided, "--format", "json"]).ok().json();
+    assert_eq!(one["all"]["attempted"], 1);
+    assert_eq!(one["totalCost"], app.export_of(&decided)["info"]["cost"]);
+}

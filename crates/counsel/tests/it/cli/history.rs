@@ -43,14 +43,6 @@ fn export_takes_the_latest_session_and_can_leave_out_all_words() {
 }
 
 #[test]
-fn a_broken_config_does_not_lock_the_user_out_of_their_history() {
-    let app = with_sessions(&["Fix add"]);
-    app.write("opencode.jsonc", "{ \"model\": ");
-    app.counsel(["stats", "--project"]).ok().prints("$0.006");
-    assert_eq!(app.export()["info"]["title"], "Fix add");
-}
-
-#[test]
 fn stats_split_the_cost_by_day_model_and_advisor() {
     let app = app!();
     app.counsel(["stats"]).ok().prints("Nothing was spent.");

@@ -1,0 +1,77 @@
+//! `counsel advisor stats`
+
+use counsel_advisor::stats::{Attempts, Decisions, Stats, stats};
+use counsel_api::dollars;
+use counsel_session::Spend;
+use counsel_session::record::record;
+use counsel_store::Filter;
+use counsel_tui::text;
+
+use super::NONE;
+use crate::context::{Context, project};
+use crate::error::Result;
+use crate::output::{self, percent};
+use crate::table::Column::{Number, Text};
+use crate::table::Table;
+
+/// Over one session with its subagents, or else the whole project.
+pub fn gather(session: Option<&str>, context: &Context) -> Result<Stats> {
+    let store = context.engine.store()?;
+    let root = project(None)?.root.to_string_lossy().into_owned();
+    let everything = Filter { project: Some(&root), ..Filter::default() };
+    let (paying, consulting) = match session {
+        Some(id) => {
+            let family = [vec![store.session(id)?], store.descendants(id)?].concat();
+            (family.clone(), family)
+        }
+        None => (store.list(&everything)?, store.list(&Filter { consulted: true, ..everything })?),
+    };
+    let mut spend = Spend::default();
+    paying.iter().for_each(|session| spend += session.summary.spend);
+    let logs = consulting.iter().map(|session| store.load(&session.header.id));
+    Ok(stats(logs.collect::<counsel_store::Result<Vec<_>>>()?.iter().flat_map(record), spend))
+}
+
+pub fn readable(stats: &Stats) -> String {
+    if stats.all.attempted == 0 {
+        return NONE.into();
+    }
+    let (advice, total) = (dollars(stats.advisor_cost), dollars(stats.total_cost));
+    let (share, advice, total) =
+        (percent(advice, total), text::dollars(advice), output::cost(total, stats.partial));
+    let mut paragraphs =
+        vec![format!("Advice cost {advice} of {total}: {share} of the spend.\n"), kinds(stats)];
+    if stats.decisions.opinions > 0 {
+        paragraphs.push(decisions(&stats.decisions));
+    }
+    if !stats.verdicts.is_empty() {
+        let rows = stats.verdicts.iter().map(|(verdict, count)| [verdict.to_string(), count.to_string()]);
+        paragraphs.push(Table::new([Text("Verdict"), Number("Reviews")], rows).to_string());
+    }
+    paragraphs.join("\n")
+}
+
+fn kinds(stats: &Stats) -> String {
+    let row = |kind: &str, it: &Attempts| {
+        let [attempted, answered, malformed, failed, abandoned] =
+            [it.attempted, it.answered, it.malformed, it.failed, it.abandoned].map(|count| count.to_string());
+        [kind.to_owned(), attempted, answered, malformed, failed, abandoned, text::dollars(dollars(it.cost))]
+    };
+    let [attempts, answered, malformed, failed, abandoned, cost] =
+        ["Attempts", "Answered", "Malformed", "Failed", "Abandoned", "Cost"].map(Number);
+    let total = (stats.by_kind.len() > 1).then(|| row("all", &stats.all));
+    let rows = stats.by_kind.iter().map(|(kind, it)| row(kind, it)).chain(total);
+    Table::new([Text("Kind"), attempts, answered, malformed, failed, abandoned, cost], rows).to_string()
+}
+
+fn decisions(decisions: &Decisions) -> String {
+    let Decisions { opinions, disagreed, auto_executed, by_confidence } = decisions;
+    let rows = by_confidence.iter().rev().map(|(confidence, at)| {
+        let sided = format!("{} of {}", at.user_sided_with_advisor, at.user_chose);
+        [confidence.to_string(), at.opinions.to_string(), sided]
+    });
+    let table = Table::new(["Confidence", "Opinions", "You sided with it"].map(Number), rows);
+    format!(
+        "Opinions: {opinions}. Against the executor: {disagreed}. Auto-executed: {auto_executed}.\n\n{table}"
+    )
+}
