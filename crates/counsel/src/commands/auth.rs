@@ -6,7 +6,7 @@ use counsel_config::auth::{self, Auth, KeySource};
 use counsel_engine::models::{self, Access, Listing};
 use serde::Serialize;
 
-use super::models::find;
+use super::models::{find, is_set_up};
 use crate::context::Context;
 use crate::error::{Error, Result};
 use crate::output::{self, Format};
@@ -59,7 +59,7 @@ pub fn run(command: Command, context: &Context) -> Result {
 
 /// The keys in force, and what to say about files and logins that are not used.
 pub fn keys(config: &Config) -> (Vec<KeyInUse>, Vec<String>) {
-    let usable = models::list(config).into_iter().filter(|provider| provider.access != Access::Missing);
+    let usable = models::list(config).into_iter().filter(is_set_up);
     let keys = usable.map(|provider| KeyInUse { source: provider.access.to_string(), provider: provider.id });
     let auth = Auth::load(&config.environment);
     let logins = auth.logins().iter().filter_map(|provider| auth.login_notice(provider));

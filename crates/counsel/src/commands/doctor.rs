@@ -3,7 +3,7 @@
 use std::path::Path;
 
 use counsel_api::{AdvisorSeat, Lineup, Selection, Workspace};
-use counsel_config::{ADVISOR, Config, mode};
+use counsel_config::{Config, mode};
 use counsel_store::Filter;
 use counsel_tui::text::dollars;
 use serde::Serialize;
@@ -70,7 +70,7 @@ impl Findings {
     }
 
     fn seat_agents(&mut self, config: &Config, workspace: &dyn Workspace) {
-        for agent in config.agents.values().filter(|agent| !agent.hidden && agent.name != ADVISOR) {
+        for agent in config.agents.values().filter(|agent| agent.is_selectable()) {
             let selection = Selection { agent: Some(agent.name.clone()), ..Selection::default() };
             match workspace.lineup(None, &selection) {
                 Ok(lineup) => self.agents.push(lineup),

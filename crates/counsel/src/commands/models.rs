@@ -1,7 +1,7 @@
 //! `counsel models`
 
 use counsel_api::{Notice, dollars};
-use counsel_engine::models::{self, Listing};
+use counsel_engine::models::{self, Access, Listing};
 use counsel_provider::Model;
 use counsel_tui::text::{counted, tokens};
 use serde::Serialize;
@@ -60,10 +60,10 @@ pub async fn run(args: Args, context: &Context) -> Result {
         output::report_notices(&[Notice::info(format!("the new catalogue has {count}"))]);
     }
     let providers = models::list(&config);
-    let has_keys = providers.iter().any(Listing::is_ready);
+    let has_keys = providers.iter().any(is_set_up);
     let shown = match &args.provider {
         Some(name) => vec![find(&providers, name)?],
-        None => providers.iter().filter(|provider| provider.is_ready() || args.all || !has_keys).collect(),
+        None => providers.iter().filter(|provider| is_set_up(provider) || args.all || !has_keys).collect(),
     };
     let entries =
         shown.iter().flat_map(|provider| provider.models.iter().map(|model| entry(model, provider)));
@@ -83,6 +83,15 @@ pub async fn run(args: Args, context: &Context) -> Result {
         )]);
     }
     Ok(())
+}
+
+/// Whether it has a key, or needs none and is in the config. The catalogue's local servers may not exist here.
+pub fn is_set_up(provider: &Listing) -> bool {
+    match provider.access {
+        Access::Key(_) | Access::Token(_) => true,
+        Access::Open => provider.configured,
+        Access::Missing => false,
+    }
 }
 
 /// The provider with this id or name, in any letter case.

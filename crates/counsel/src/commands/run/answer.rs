@@ -88,10 +88,11 @@ impl Answer {
 fn question(request: &QuestionRequest) -> String {
     let mut text = String::new();
     for question in &request.questions {
-        text += &format!("\n{}: {}\n\nOptions:\n", question.header, question.question);
+        text += &format!("\n{}\n\n", question.question);
+        let width = question.options.iter().map(|option| option.label.chars().count()).max().unwrap_or(0);
         for option in &question.options {
-            let separator = if option.description.is_empty() { "" } else { ": " };
-            text += &format!("- {}{separator}{}\n", option.label, option.description);
+            text += format!("  {:width$}  {}", option.label, option.description).trim_end();
+            text += "\n";
         }
     }
     let command = format!("counsel run --session {} \"ANSWER\"", request.session_id);

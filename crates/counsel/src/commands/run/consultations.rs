@@ -135,7 +135,10 @@ fn closing(consultation: &Consultation) -> (Tone, String) {
         _ if consultation.encrypted => {
             (Tone::Advisor, format!("{model} answered ({figures}). {}", Consultation::ENCRYPTED))
         }
-        _ => (Tone::Advisor, format!("{model} answered ({figures})")),
+        _ => match &consultation.verdict {
+            Some(verdict) => (Tone::Advisor, format!("{model} ruled {} ({figures})", verdict.ruling.name())),
+            None => (Tone::Advisor, format!("{model} answered ({figures})")),
+        },
     }
 }
 

@@ -98,6 +98,10 @@ fn subject(call: &ToolPart) -> String {
 
 fn trouble(call: &ToolPart) -> Option<String> {
     match &call.state {
+        // After its first sentence, a refusal tells the model what to do next.
+        ToolState::Error { error, metadata, .. } if metadata.contains_key("notRun") => {
+            error.split_inclusive(". ").flat_map(str::lines).next().map(str::to_owned)
+        }
         ToolState::Error { error, .. } => Some(error.clone()),
         state => {
             let status = state.metadata()?.get("exit")?.as_i64().filter(|status| *status != 0)?;

@@ -49,7 +49,7 @@ fn a_decision_prints_both_views_and_a_command_that_answers_it() {
     decision(&app, "Which store?", "PREFERENCE", 6);
     let asked = app.run("Add storage").exits(3).prints("It needs no server.").prints("Production runs it.");
     let command = last_line(&asked.stdout).replace("counsel", "\"$0\"").replace("ANSWER", "postgres");
-    asked.prints("- postgres: (the advisor recommends it)");
+    asked.prints("  postgres  (the advisor recommends it)");
     app.script(SONNET, [says("Postgres it is.")]);
     assert_eq!(shell(&app, &command).output().ok().stdout, "Postgres it is.\n");
 }
