@@ -125,6 +125,10 @@ fn closing(consultation: &Consultation) -> (Tone, String) {
     let figures: Vec<_> = elapsed.map(duration).into_iter().chain(consultation.cost.map(dollars)).collect();
     let (model, figures) = (&consultation.model, figures.join(", "));
     match consultation.status {
+        // The turn ends with the cause.
+        ConsultationStatus::Failed if consultation.kind == ConsultationKind::Manual => {
+            (Tone::Doubt, format!("{model} did not answer"))
+        }
         ConsultationStatus::Failed | ConsultationStatus::Abandoned => {
             (Tone::Doubt, format!("{model}: {}", consultation.text()))
         }

@@ -90,10 +90,9 @@ impl Progress {
 /// What the call works on. One that never started has no title, so its first text argument stands in.
 fn subject(call: &ToolPart) -> String {
     let argument = || call.state.input().values().find_map(Value::as_str);
-    one_line(
-        call.state.title().filter(|title| !title.is_empty()).or_else(argument).unwrap_or_default(),
-        WIDTH,
-    )
+    let subject = call.state.title().filter(|title| !title.is_empty()).or_else(argument).unwrap_or_default();
+    // Joined by a space, two commands would read as one.
+    one_line(&subject.trim().replace('\n', " ↵ "), WIDTH)
 }
 
 fn trouble(call: &ToolPart) -> Option<String> {

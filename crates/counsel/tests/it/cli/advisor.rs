@@ -142,7 +142,7 @@ fn stats_show_the_share_the_attempts_and_whom_the_user_followed() {
     }
     let decided = app.session();
     app.script(OPUS, [fails(401, "Key revoked")]);
-    app.run("@advisor well?");
+    assert_eq!(app.run("@advisor well?").exits(1).stderr.matches("Key revoked").count(), 1);
 
     let shown = app.counsel(["advisor", "stats"]).ok().prints("Opinions: 2. Against the executor: 2.");
     assert_has(row(&shown, "all"), "all 3 2 0 1 0 $");

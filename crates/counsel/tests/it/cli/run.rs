@@ -7,9 +7,9 @@ fn the_answer_alone_is_on_standard_output_and_the_work_on_standard_error() {
     let app = app!();
     app.script(
         SONNET,
-        [says("Looking.") + reads("calc.py") + bash("exit 7"), reads("gone.py"), says("Done.")],
+        [says("Looking.") + reads("calc.py") + bash("true\nexit 7"), reads("gone.py"), says("Done.")],
     );
-    let done = app.run("Fix add").ok().reports("→ read calc.py\n").reports("→ bash exit 7\n");
+    let done = app.run("Fix add").ok().reports("→ read calc.py\n").reports("→ bash true ↵ exit 7\n");
     assert_eq!(done.stdout, "Looking.\nDone.\n");
     assert_eq!(done.stderr.matches("→ ").count(), 3, "{done}");
     done.reports("✗ bash: exit status 7").reports("→ read gone.py").reports("✗ read: ");
