@@ -30,6 +30,7 @@ pub struct Lineup {
     pub guide: Option<Guide>,
     /// Who answers as `@advisor`; absent when the executor's own model stands in.
     pub consultant: Option<ModelRef>,
+    /// The root session's. A subagent's own rules can deny it guidance, but cannot take it past the gate.
     pub advisor_permission: Action,
     pub mode: Mode,
     pub budget: Option<Decimal>,
@@ -108,10 +109,9 @@ impl Lineup {
             depth: seat.parent.map_or(u32::from(seat.header.parent.is_some()), |parent| parent.depth + 1),
             guide: None,
             consultant: consultant.map(model_ref).transpose()?.or_else(|| seat.parent?.consultant.clone()),
-            advisor_permission: match seat.parent {
-                Some(parent) if parent.advisor_permission == Action::Deny => Action::Deny,
-                _ => advisor_action(&rules),
-            },
+            advisor_permission: seat
+                .parent
+                .map_or_else(|| advisor_action(&rules), |parent| parent.advisor_permission),
             mode: match seat.parent {
                 Some(parent) => parent.mode,
                 None => counsel_config::mode::read(&config.root, &config.directory).map_err(refused)?.0,
@@ -141,6 +141,13 @@ impl Lineup {
         self.mode != Mode::Off && self.advisor_permission != Action::Deny
     }
 
+    pub fn guidance_permission(&self) -> Action {
+        match self.advisor_permission {
+            Action::Deny => Action::Deny,
+            _ => advisor_action(&self.rules),
+        }
+    }
+
     /// Which files a search may look into: those that `read` would show without asking. Rules that ask about
     /// or deny every read say nothing of one file, and leave searching to the `grep` permission.
     pub fn may_read(&self) -> impl Fn(&str) -> bool + Send + Sync + 'static {
@@ -164,7 +171,7 @@ impl Lineup {
             route_refusal: self.target.endpoint.accepts_advice_blocks().err().map(|why| why.to_string()),
             same_provider: reference.provider == self.executor().provider,
             pair_is_invalid: advisor_pair(&self.target.model.wire_id, &model.wire_id) == Pair::Invalid,
-            permission: self.advisor_permission,
+            permission: self.guidance_permission(),
         };
         let Some(carrier) = transport::choose(&settings, &facts).map_err(refused)? else { return Ok(None) };
         target_of(&self.config, &reference)?;

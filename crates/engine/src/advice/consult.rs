@@ -92,7 +92,11 @@ impl Turn {
         trigger: Trigger,
         call: Option<Pos>,
     ) -> Flow<Result<(), NotSent>> {
-        match self.lineup.advisor_permission {
+        let permission = match trigger {
+            Trigger::Gate => self.lineup.advisor_permission,
+            _ => self.lineup.guidance_permission(),
+        };
+        match permission {
             Action::Deny => Ok(Err(NotSent("`permission.advisor` is \"deny\"".to_owned()))),
             Action::Ask if trigger != Trigger::User => {
                 let need = Need {

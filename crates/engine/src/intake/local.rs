@@ -77,16 +77,24 @@ fn reply(
     let active = turns.get(&submission.session).map(|active| active.journal.clone());
     let is_idle = active.is_none();
     let journal = active.map_or_else(|| Journal::take(project, &submission.session).map(Arc::new), Ok)?;
-    let message_id = submission.input.message_id.unwrap_or_else(ids::message);
-    ids::validate("msg", &message_id)?;
+    let message_id = submission.message_id(&journal)?;
     let (text, setting) = answer(&journal)?;
-    let summary = journal.read(|log| log.summary().clone());
+    // Clients take the session's model from its latest user message, so this one must name a usable one.
+    let summary = sessions::stored(project, journal.id())?.summary;
+    let lineup = journal.read(|log| {
+        let seat = Seat { header: &journal.header, summary: &summary, log, parent: None };
+        Lineup::resolve(project, seat, &submission.input.selection).ok()
+    });
+    let (agent, model, variant) = match lineup {
+        Some(lineup) => (lineup.agent.name, lineup.target.model.reference, lineup.variant),
+        None => (project.config().default_agent.clone(), summary.model.unwrap_or_default(), None),
+    };
     let prompt = journal.record(vec![Body::Prompt(Prompt {
         message_id,
         parts: submission.parts,
-        agent: summary.agent.unwrap_or_else(|| project.config().default_agent.clone()),
-        model: summary.model.unwrap_or_default(),
-        variant: None,
+        agent,
+        model,
+        variant,
         system: None,
         tools: Vec::new(),
         delivery: Delivery::Never,

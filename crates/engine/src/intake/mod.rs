@@ -59,6 +59,15 @@ impl Submission {
         Ok(Self { session: session.to_owned(), input, parts, job, answers: None })
     }
 
+    fn message_id(&self, journal: &Journal) -> Result<String> {
+        let Some(id) = self.input.message_id.clone() else { return Ok(ids::message()) };
+        ids::validate("msg", &id)?;
+        match journal.read(|log| undo::start_of(log, &id)) {
+            Some(_) => Err(refused(format!("The session already has a message {id}."))),
+            None => Ok(id),
+        }
+    }
+
     /// Finds all that is wrong with it before anything is logged.
     fn check(
         &self,
@@ -67,8 +76,7 @@ impl Submission {
         parent: Option<&Lineup>,
     ) -> Result<(Lineup, Prompt)> {
         let project = &journal.project;
-        let message_id = self.input.message_id.clone().unwrap_or_else(ids::message);
-        ids::validate("msg", &message_id)?;
+        let message_id = self.message_id(journal)?;
         if journal.header.project != project.root()
             && std::path::Path::new(&journal.header.directory).is_dir()
         {
@@ -79,9 +87,6 @@ impl Submission {
         }
         let stored = sessions::stored(project, &self.session)?;
         let lineup = journal.read(|log| {
-            if self.input.message_id.is_some() && undo::start_of(log, &message_id).is_some() {
-                return Err(refused(format!("The session already has a message {message_id}.")));
-            }
             Lineup::resolve(
                 project,
                 Seat { header: &stored.header, summary: &stored.summary, log, parent },
