@@ -54,6 +54,7 @@ fn run(cli: Cli) -> Result {
     let mut builder = if is_long_lived { Builder::new_multi_thread() } else { Builder::new_current_thread() };
     let runtime = builder.enable_all().build()?;
     exit(runtime.block_on(async {
+        signals::survive_file_size_limit();
         let result = match cli.command {
             Some(command) => command.run(&context).await,
             None => interface::run(cli.interface, &context).await,

@@ -28,6 +28,12 @@ pub fn first() -> io::Result<impl Future<Output = u8> + Send + use<>> {
     Ok(async { receiver.await.unwrap_or(status::FAILED) })
 }
 
+/// Makes a write past `ulimit -f` fail with an error, where it would kill the process without a word. This is
+/// a handler, since children would inherit an ignored signal.
+pub fn survive_file_size_limit() {
+    _ = signal(SignalKind::from_raw(libc::SIGXFSZ));
+}
+
 async fn next(watched: &mut [(i32, Signal)]) -> u8 {
     poll_fn(|context| {
         let mut arrived = watched.iter_mut().filter_map(|(number, signal)| {

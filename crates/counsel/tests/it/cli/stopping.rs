@@ -65,6 +65,11 @@ fn a_full_disk_behind_standard_output_is_an_error() {
 }
 
 #[test]
+fn a_limit_on_file_size_is_an_error_and_no_silent_death() {
+    shell(&app!(), "ulimit -f 1; \"$0\" run Go").output().exits(1).reports("error: ");
+}
+
+#[test]
 fn a_permission_stops_the_run_and_auto_grants_it() {
     let app = app!();
     app.configure_user(json!({ "permission": { "bash": "ask" } }));
