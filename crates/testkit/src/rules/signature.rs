@@ -27,7 +27,8 @@ impl Prefix {
     fn add(&mut self, role: &str, block: &Value) {
         if block["type"] == "thinking" {
             self.last_thinking = text(&block["signature"]).split('.').next().map(str::to_owned);
-        } else {
+        } else if block["type"] != "text" || !text(&block["text"]).trim().is_empty() {
+            // Blank text is refused in a request, so no signature can depend on it.
             let mut block = block.clone();
             block.sort_all_objects();
             self.digest.update(format!("{role}{block}"));
