@@ -4,15 +4,16 @@ use std::collections::HashMap;
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, Mutex, OnceLock};
 
-use counsel_api::{Result, Workspace};
+use counsel_api::{Lineup, Result, Workspace};
 use counsel_config::Environment;
 use counsel_provider::Client;
+use counsel_session::Log;
 use counsel_store::Store;
 use futures_util::future::join_all;
 
 use crate::project::Project;
 use crate::workspace::Handle;
-use crate::{lock, refused, store_error};
+use crate::{catalog, lineup, lock, refused, store_error};
 
 #[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
 pub struct Options {
@@ -65,6 +66,17 @@ impl Engine {
 
     /// The workspace of `directory`, whose config is loaded on first use.
     pub fn open(&self, directory: &Path, options: Options) -> Result<Arc<dyn Workspace>> {
+        Ok(Arc::new(Handle(self.project(directory, options)?)))
+    }
+
+    /// Who would answer as each agent of `directory`, subagents included, or why nobody could.
+    pub fn lineups(&self, directory: &Path) -> Result<Vec<Result<Lineup>>> {
+        let project = self.project(directory, Options::default())?;
+        let shown = |lineup| catalog::lineup(&lineup, &Log::default());
+        Ok(lineup::of_agents(&project).into_iter().map(|lineup| lineup.map(shown)).collect())
+    }
+
+    fn project(&self, directory: &Path, options: Options) -> Result<Arc<Project>> {
         let key = (counsel_config::Project::find(directory).map_err(refused)?.directory, options);
         let mut projects = lock(&self.projects);
         let project = match projects.get(&key) {
@@ -72,7 +84,7 @@ impl Engine {
             None => Arc::new(Project::open(self.shared.clone(), &key.0, key.1.clone())?),
         };
         projects.insert(key, project.clone());
-        Ok(Arc::new(Handle(project)))
+        Ok(project)
     }
 
     pub fn store(&self) -> Result<&Store> {

@@ -266,6 +266,22 @@ fn formatters(config: &Config) -> Vec<Formatter> {
     all
 }
 
+/// Each visible agent in a new session. A subagent is seated as if the default agent had delegated to it.
+pub fn of_agents(project: &Project) -> Vec<Result<Lineup>> {
+    let (root, summary, log) = Default::default();
+    let child = Header { parent: Some(String::new()), ..Header::default() };
+    let alone = Seat { header: &root, summary: &summary, log: &log, parent: None };
+    let default = Lineup::resolve(project, alone, &Selection::default()).ok();
+    let delegated = Seat { header: &child, parent: default.as_ref(), ..alone };
+    let config = project.config();
+    let visible = config.agents.values().filter(|agent| !agent.hidden && agent.name != ADVISOR);
+    let seated = visible.map(|agent| {
+        let seat = if agent.mode == AgentMode::Subagent { delegated } else { alone };
+        Lineup::resolve(project, seat, &Selection { agent: Some(agent.name.clone()), ..Selection::default() })
+    });
+    seated.collect()
+}
+
 /// Who would answer the next prompt of a session, or the first of a new one.
 pub fn of_session<T>(
     project: &Project,

@@ -2,8 +2,8 @@
 
 use std::path::Path;
 
-use counsel_api::{AdvisorSeat, Lineup, Selection, Workspace};
-use counsel_config::{Config, mode};
+use counsel_api::{AdvisorSeat, Lineup};
+use counsel_config::mode;
 use counsel_store::Filter;
 use counsel_tui::text::dollars;
 use serde::Serialize;
@@ -63,16 +63,15 @@ impl Findings {
         let (keys, unused) = auth::keys(&config);
         self.keys = keys;
         self.skipped.extend(unused);
-        self.seat_agents(&config, &*context.workspace()?);
+        self.seat_agents(context.engine.lineups(&config.directory)?);
         self.mode_source = mode::read(&config.root, &config.directory)?.1.as_deref().map(shown);
         context.engine.store()?.list(&Filter { limit: Some(1), ..Filter::default() })?;
         Ok(())
     }
 
-    fn seat_agents(&mut self, config: &Config, workspace: &dyn Workspace) {
-        for agent in config.agents.values().filter(|agent| agent.is_selectable()) {
-            let selection = Selection { agent: Some(agent.name.clone()), ..Selection::default() };
-            match workspace.lineup(None, &selection) {
+    fn seat_agents(&mut self, lineups: Vec<counsel_api::Result<Lineup>>) {
+        for lineup in lineups {
+            match lineup {
                 Ok(lineup) => self.agents.push(lineup),
                 Err(error) if self.problems.contains(&error.to_string()) => {}
                 Err(error) => self.problems.push(error.to_string()),

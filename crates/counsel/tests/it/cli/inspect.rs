@@ -37,6 +37,16 @@ fn doctor_says_which_transport_each_agent_gets_and_why() {
 }
 
 #[test]
+fn doctor_checks_subagents_too() {
+    let app = app!();
+    let agents =
+        json!({ "general": { "advisor": { "model": OPUS } }, "explore": { "model": "nowhere/model" } });
+    app.configure(json!({ "agent": agents }));
+    let report = app.counsel(["doctor"]).exits(1).prints("nowhere");
+    assert_eq!(row(&report, "general:"), format!("general: {SONNET}, advised by {OPUS} (native)"));
+}
+
+#[test]
 fn doctor_fails_with_each_problem_once() {
     let app = without_config();
     let problems = app.counsel(["doctor", "--format", "json"]).exits(1).json()["problems"].take();
