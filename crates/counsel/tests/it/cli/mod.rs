@@ -18,7 +18,7 @@ const CONTROLS: &str = "\x1b]0;title\x07\x1b[2J\u{9b}31m";
 fn assert_only_text(output: &Output) {
     let printed = output.stdout.chars().chain(output.stderr.chars());
     let controls: Vec<char> = printed.filter(|c| c.is_control() && *c != '\n').collect();
-    assert_eq!(controls, [], "{output}");
+    assert!(controls.is_empty(), "{controls:?} in\n{output}");
 }
 
 fn last_line(text: &str) -> &str {
