@@ -1,5 +1,7 @@
 //! `counsel auth` and `counsel models`.
 
+use std::io::{BufRead, BufReader, Write};
+use std::net::TcpListener;
 use std::os::unix::fs::PermissionsExt;
 
 use super::*;
@@ -104,4 +106,24 @@ fn models_are_those_with_a_key_unless_more_are_asked_for() {
     assert_eq!(app.counsel(["models", "local", "--format", "json"]).ok().json()[0]["price"]["output"], 40.0);
     app.counsel(["models", "nowhere"]).exits(1).reports("anthropic");
     without_config().counsel(["models"]).ok().prints(SONNET).reports("counsel auth login");
+}
+
+#[test]
+fn a_refresh_lists_new_models_and_a_failed_one_keeps_them() {
+    let (app, listener) = (app!(), TcpListener::bind("127.0.0.1:0").unwrap());
+    let url = format!("http://{}", listener.local_addr().unwrap());
+    let model =
+        json!({ "tool_call": true, "cost": { "input": 7, "output": 21 }, "limit": { "context": 8000 } });
+    let catalogue = json!({ "anthropic": { "models": { "claude-next": model } } }).to_string();
+    std::thread::spawn(move || {
+        for body in [catalogue.as_str(), "<html>"] {
+            let (mut stream, _) = listener.accept().unwrap();
+            BufReader::new(&stream).lines().find(|line| line.as_ref().unwrap().is_empty());
+            write!(stream, "HTTP/1.1 200 OK\r\ncontent-length: {}\r\n\r\n{body}", body.len()).unwrap();
+        }
+    });
+    let refresh = || app.command(["models", "--refresh"]).env("OPENCODE_MODELS_URL", &url).output();
+    assert_has(row(&refresh().ok().reports("has 1 model\n"), "claude-next"), "8k 7.00");
+    refresh().exits(1).reports("unchanged");
+    app.counsel(["models"]).ok().prints("anthropic/claude-next");
 }

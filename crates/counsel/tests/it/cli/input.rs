@@ -109,3 +109,16 @@ fn flags_choose_the_model_the_agent_and_the_advisor() {
     app.counsel(["run", "--advisor", "off", "Go"]).ok();
     assert!(!app.last_request().offers("advisor"));
 }
+
+#[test]
+fn the_interface_takes_a_folder_and_the_same_flags() {
+    let app = app!();
+    app.script(SONNET, [says("From the script.")]);
+    app.script(SMALL, [says("From the interface.")]);
+    app.run("First").ok();
+    let origin = app.session();
+    let arguments = ["../project", "--continue", "--fork", "-m", SMALL, "--prompt", "Second"];
+    app.command(arguments).dir(&app.home).terminal(30, 100).wait_for("From the interface.");
+    assert_has(app.last_request().history(), "From the script.");
+    assert_lacks(app.export_of(&origin).to_string(), "Second");
+}
