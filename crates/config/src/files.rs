@@ -36,7 +36,8 @@ pub fn read_exact(path: &Path) -> Result<Option<String>, ConfigError> {
 
 /// The file with no BOM and with LF line endings, or nothing if there is none.
 pub fn read(path: &Path) -> Result<Option<String>, ConfigError> {
-    Ok(read_exact(path)?.map(|text| text.trim_start_matches('\u{feff}').replace("\r\n", "\n")))
+    Ok(read_exact(path)?
+        .map(|text| text.trim_start_matches('\u{feff}').replace("\r\n", "\n").replace('\r', "\n")))
 }
 
 /// Where a path leads, through links. A part that does not exist is taken as written.

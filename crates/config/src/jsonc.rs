@@ -54,15 +54,18 @@ fn to_map(object: Object<'_>) -> Map<String, Value> {
 fn to_value(value: ast::Value<'_>) -> Value {
     match value {
         ast::Value::StringLit(string) => string.value.into(),
-        // A number beyond any float stays text, which the check of its type then reports.
-        ast::Value::NumberLit(number) => {
-            number.value.parse().map_or_else(|_| number.value.into(), Value::Number)
-        }
+        ast::Value::NumberLit(number) => to_number(number.value),
         ast::Value::BooleanLit(boolean) => boolean.value.into(),
         ast::Value::Object(object) => to_map(object).into(),
         ast::Value::Array(array) => array.elements.into_iter().map(to_value).collect(),
         ast::Value::NullKeyword(_) => Value::Null,
     }
+}
+
+/// `200000.0` is a whole number, as in JavaScript. One beyond any float stays text, for its check to report.
+fn to_number(text: &str) -> Value {
+    let whole = text.trim_end_matches('0').strip_suffix('.').unwrap_or(text);
+    whole.parse().map_or_else(|_| text.into(), Value::Number)
 }
 
 /// The deepest part of a path that a text has.

@@ -76,12 +76,15 @@ pub fn command(words: &[impl AsRef<str>]) -> Vec<String> {
     let mut after_flag = false;
     let mask = |word: &str| {
         let is_value = after_flag;
-        after_flag = word.starts_with('-') && !word.contains('=') && names_a_secret(word);
+        let is_flag = word.starts_with('-') && !word.contains(['=', ' ']);
+        after_flag = (is_flag && names_a_secret(word)) || word == "Bearer";
         let named = word.find(['=', ':']).and_then(|at| word.get(..=at));
         match named.filter(|name| names_a_secret(name)) {
             _ if is_value => MASK.to_owned(),
-            Some(name) => format!("{name}{MASK}"),
-            None => url(word),
+            Some(name) if !name.contains(' ') => format!("{name}{MASK}"),
+            // A whole shell line, as after `sh -c`.
+            _ if word.contains(' ') => command(&Vec::from_iter(word.split_whitespace())).join(" "),
+            _ => url(word),
         }
     };
     words.iter().map(AsRef::as_ref).map(mask).collect()

@@ -132,6 +132,7 @@ fn unused(path: &[&str], value: &Value, known: Option<Fields>) -> Vec<String> {
         ["autoupdate"] => "counsel never checks for updates",
         ["lsp"] => "counsel runs no language servers",
         ["theme" | "keybinds" | "tui" | "layout"] => "the interface has its own look and keys",
+        ["compaction", "prune"] => "old tool output stays until a compaction, so that prompt caches hit",
         ["watcher"] => "counsel has no file watcher",
         ["references" | "reference"] => "allow those folders with permission.external_directory",
         ["attachment" | "media"] => "images are sent as they are",
@@ -139,9 +140,8 @@ fn unused(path: &[&str], value: &Value, known: Option<Fields>) -> Vec<String> {
         ["server", "mdns" | "mdnsDomain"] => "the server does not announce itself",
         ["mcp", _, "oauth"] => "give the server a token in `headers`",
         ["experimental", "openTelemetry"] => "counsel sends no telemetry",
-        ["experimental", "batch_tool" | "policies"] | ["provider", _, "options", "enterpriseUrl"] => {
-            "counsel does not have this feature"
-        }
+        ["experimental", "batch_tool" | "policies" | "disable_paste_summary"]
+        | ["provider", _, "options", "enterpriseUrl"] => "counsel does not have this feature",
         _ => {
             let near = path.last().and_then(|key| nearest(key, known));
             let hint = near.map(|near| format!("; did you mean `{near}`?")).unwrap_or_default();

@@ -1,6 +1,6 @@
 //! Which agents a config has, and each one's rules in order.
 
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use crate::Action::{Allow, Ask, Deny};
 use crate::permission::matches;
@@ -77,6 +77,10 @@ fn opened(folder: &Path) -> Rule {
     Rule::new("external_directory", folder.join("*").to_string_lossy(), Allow)
 }
 
+fn plans_dir(environment: &Environment) -> PathBuf {
+    environment.data_dir().join("plans")
+}
+
 fn defaults(environment: &Environment, open_folders: &[&Path]) -> Vec<Rule> {
     let fixed = [
         ("*", "*", Allow),
@@ -89,7 +93,8 @@ fn defaults(environment: &Environment, open_folders: &[&Path]) -> Vec<Rule> {
         ("read", "*.env.*", Ask),
         ("read", "*.env.example", Allow),
     ];
-    let own = [environment.tool_output_dir(), environment.temp_dir().join("opencode")];
+    let own =
+        [environment.tool_output_dir(), plans_dir(environment), environment.temp_dir().join("opencode")];
     let folders = own.iter().map(AsRef::as_ref).chain(open_folders.iter().copied());
     fixed.into_iter().map(rule).chain(folders.map(opened)).collect()
 }
@@ -98,12 +103,11 @@ fn built_in_rules(environment: &Environment, name: &str, mut rules: Vec<Rule>) -
     match name {
         "build" => rules.extend([("question", "*", Allow), ("plan_enter", "*", Allow)].map(rule)),
         "plan" => {
-            let plans = environment.data_dir().join("plans");
             rules.extend(
                 [("question", "*", Allow), ("plan_exit", "*", Allow), ("task", "general", Deny)].map(rule),
             );
             rules.extend([("edit", "*", Deny), ("edit", ".opencode/plans/*.md", Allow)].map(rule));
-            rules.extend([Rule::new("edit", plans.join("*.md").to_string_lossy(), Allow), opened(&plans)]);
+            rules.push(Rule::new("edit", plans_dir(environment).join("*.md").to_string_lossy(), Allow));
         }
         "general" => rules.push(rule(("todowrite", "*", Deny))),
         "explore" => {

@@ -58,7 +58,6 @@ impl<'a> Guard<'a> {
 
     /// What a value would do, if it is something that needs trust.
     fn effect(&self, path: &[&str], value: &Value) -> Option<String> {
-        let is_off = value["enabled"] == false || value["disabled"] == true;
         let users = || layer::get(self.user, path);
         let lacks = |list, other| strings(list).any(|item| !strings(other).any(|found| found == item));
         let effect = match path {
@@ -79,7 +78,8 @@ impl<'a> Guard<'a> {
             | ["agent", _, "options", "headers" | "baseURL" | "apiKey"] => {
                 "sets a provider's endpoint, key or headers"
             }
-            ["mcp" | "formatter", _] if !is_off => return Some(program(value)),
+            ["mcp", _] if value["enabled"] != false => return Some(program(value)),
+            ["formatter", _] if value["disabled"] != true => return Some(program(value)),
             ["mcp" | "formatter", _, "command" | "cwd" | "environment" | "url" | "headers"] => {
                 "changes a program or server that is switched off"
             }

@@ -8,8 +8,6 @@ use serde::Deserialize;
 pub struct Compaction {
     /// Whether to compact when the context is nearly full.
     pub auto: bool,
-    /// Whether to clear old tool output.
-    pub prune: bool,
     /// Tokens to keep free.
     pub reserved: Option<u64>,
     /// Recent turns to keep verbatim.
@@ -20,7 +18,7 @@ pub struct Compaction {
 
 impl Default for Compaction {
     fn default() -> Self {
-        Self { auto: true, prune: false, reserved: None, tail_turns: None, preserve_recent_tokens: None }
+        Self { auto: true, reserved: None, tail_turns: None, preserve_recent_tokens: None }
     }
 }
 
@@ -56,6 +54,4 @@ pub struct Experimental {
     pub primary_tools: Vec<String>,
     /// Milliseconds for an MCP server that sets no `timeout`.
     pub mcp_timeout: Option<u64>,
-    /// Whether a long paste is shown in full.
-    pub disable_paste_summary: bool,
 }
