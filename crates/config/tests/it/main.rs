@@ -1,0 +1,12 @@
+//! Config as users write it, in a scratch home and project.
+#![allow(clippy::unwrap_used)]
+
+mod agents;
+mod commands;
+mod instructions;
+mod keys;
+mod layers;
+mod mode;
+mod permissions;
+mod setup;
+mod trust;
