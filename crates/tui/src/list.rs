@@ -53,13 +53,18 @@ impl List {
             "" => (0..self.items.len()).collect(),
             query => {
                 let found = Matcher::from_query(query, &Config::default()).match_list(&self.items);
-                found.iter().map(|found| found.index as usize).collect()
+                let mut found: Vec<usize> = found.iter().map(|found| found.index as usize).collect();
+                // What holds the very text comes before what only has its letters.
+                let query = query.to_lowercase();
+                found.sort_by_cached_key(|&at| !self.items[at].label.to_lowercase().contains(&query));
+                found
             }
         };
     }
 
     pub fn select(&mut self, index: usize) {
         self.selected = self.matches.iter().position(|&matched| matched == index).unwrap_or_default();
+        self.top = self.selected.saturating_sub(4);
     }
 
     pub fn selected(&self) -> Option<(usize, &Item)> {
@@ -82,11 +87,18 @@ impl List {
 
     pub fn rows(&mut self, width: usize, height: usize) -> Vec<Row> {
         let height = height.max(1);
-        self.top = self.top.clamp((self.selected + 1).saturating_sub(height), self.selected);
+        self.top = self
+            .top
+            .min(self.matches.len().saturating_sub(height))
+            .clamp((self.selected + 1).saturating_sub(height), self.selected);
         let shown: Vec<&Item> =
             self.matches.iter().skip(self.top).take(height).map(|&at| &self.items[at]).collect();
         let described = shown.iter().filter(|item| !item.about.is_empty());
         let column = described.map(|item| item.label.width()).max().unwrap_or_default().min(width / 2);
+        // Asides stay within reach of their labels in a wide window.
+        let length =
+            |item: &&Item| item.label.width().max(column) + item.about.width() + item.aside.width() + 8;
+        let edge = shown.iter().map(length).max().unwrap_or_default().max(80);
         let row = |(item, at): (&&Item, usize)| {
             let (mark, style) = if at == self.selected { ("› ", ACCENT.bold()) } else { ("  ", PLAIN) };
             let mut left = vec![span(mark, style), span(&item.label, style)];
@@ -96,7 +108,7 @@ impl List {
                     span(&item.about, MUTED),
                 ]);
             }
-            justify(left, vec![span(&item.aside, MUTED)], width.min(110))
+            justify(left, vec![span(&item.aside, MUTED)], width.min(edge))
         };
         let mut rows: Vec<Row> = shown.iter().zip(self.top..).map(row).collect();
         if self.matches.len() > height {

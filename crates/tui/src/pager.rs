@@ -115,7 +115,8 @@ impl Pager {
         self.below = self.found.map_or(self.below, |back| back.saturating_sub(self.height / 2));
     }
 
-    pub fn view(&mut self, view: View, height: usize) -> Live {
+    /// `asked` says that a request waits behind the page.
+    pub fn view(&mut self, view: View, height: usize, asked: bool) -> Live {
         let view = View { full: true, ..view };
         self.height = height.saturating_sub(1);
         if std::mem::replace(&mut self.width, view.width) != view.width {
@@ -136,18 +137,19 @@ impl Pager {
         let mut rows: Vec<Row> = self.rows.range(end.saturating_sub(self.height)..end).map(mark).collect();
         rows.resize(self.height, Row::default());
         let mut live = Live::from(rows);
-        live.append(self.footer(view.width));
+        live.append(self.footer(view.width, asked));
         live
     }
 
-    fn footer(&mut self, width: usize) -> Live {
+    fn footer(&mut self, width: usize, asked: bool) -> Live {
         if let Some(editor) = &mut self.typing {
             return editor.view(span("/", ACCENT), "", width, 1);
         }
         let mut left = vec![span(format!(" {} ", self.title), ACCENT.reversed())];
         let keys = [("q", "close"), ("↑↓ pgup pgdn", "scroll"), ("/", "search"), ("n", "next")];
         left.extend(hints(&keys, width.saturating_sub(self.title.len() + 2)).spans);
-        let missed = (!self.query.is_empty() && self.found.is_none()).then(|| span("not found", WARNING));
-        vec![justify(left, missed.into_iter().collect(), width)].into()
+        let missed = !self.query.is_empty() && self.found.is_none();
+        let note = missed.then_some("not found").or(asked.then_some("counsel waits for you"));
+        vec![justify(left, vec![span(note.unwrap_or_default(), WARNING)], width)].into()
     }
 }

@@ -29,7 +29,11 @@ impl Status<'_> {
         let rows = pairs.into_iter().flat_map(|(left, right)| match fits(&left, &right) {
             _ if left.is_empty() && right.is_empty() => Vec::new(),
             true => vec![justify(left, right, width)],
-            false => wrap(&joined([left, right]), width),
+            false => [left, right]
+                .iter()
+                .filter(|side| !side.is_empty())
+                .flat_map(|side| wrap(side, width))
+                .collect(),
         });
         indent(rows.collect(), 2)
     }

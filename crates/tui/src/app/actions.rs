@@ -5,6 +5,7 @@ use counsel_api::{
 };
 
 use super::conversation::Conversation;
+use super::requests::Requests;
 use super::{App, Effect, Report};
 use crate::cells::Cell;
 use crate::commands;
@@ -142,7 +143,7 @@ impl App {
     }
 
     pub(super) fn switch_to(&mut self, conversation: Conversation) {
-        self.conversation = conversation;
+        (self.conversation, self.requests) = (conversation, Requests::default());
         self.effects.push(Effect::Detach);
         self.collect_questions();
         self.attempt(Self::refresh_lineup);
@@ -161,7 +162,9 @@ impl App {
             self.composer.set(first_hidden(Some(&session)).filter(|_| undone).unwrap_or_default());
         }
         self.conversation = Conversation::open(&*self.workspace, &session.id)?;
+        self.requests = Requests::default();
         self.collect_questions();
+        self.conversation.transcript.printer.skip_to_last(0);
         self.effects.push(Effect::Redraw);
         self.notify(Notice::info(match undone {
             true => "Undid the last turn. /redo restores it.",

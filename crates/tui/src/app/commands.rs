@@ -25,7 +25,7 @@ impl App {
         match (command, given) {
             (Command::New, _) => {
                 self.require_idle()?;
-                self.switch_to(Conversation::new(None));
+                self.switch_to(Conversation::new(Some("New session".into())));
             }
             (Command::Sessions, _) => self.list_sessions()?,
             (Command::Models, None) => {

@@ -35,7 +35,7 @@ impl App {
         let place = self.place.clone();
         let view = View { width: size.width, full: false, now, place: &place };
         if let Some(pager) = &mut self.pager {
-            return Frame::Page(pager.view(view, size.height));
+            return Frame::Page(pager.view(view, size.height, !self.requests.is_empty()));
         }
         if self.conversation.clock(now).is_some_and(|since| now >= since + LONG_WORK) {
             self.effects.push(Effect::Ring);
@@ -43,7 +43,7 @@ impl App {
         let mut finished = self.conversation.transcript.printer.take(view);
         let live = self.live(view, size);
         if redraw {
-            let room = size.height.saturating_sub(live.rows.len());
+            let room = size.height.saturating_sub(live.rows.len()) + finished.len();
             finished = self.conversation.transcript.printer.retake(room, view);
         }
         Frame::Inline { finished, live, redraw }

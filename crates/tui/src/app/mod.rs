@@ -128,7 +128,6 @@ impl App {
     }
 
     fn collect_questions(&mut self) {
-        self.requests = Requests::default();
         let Some(session) = self.conversation.id() else { return };
         for question in
             self.workspace.questions().into_iter().filter(|question| question.session_id == session)
@@ -193,7 +192,11 @@ impl App {
         match report {
             Report::Nothing => {}
             Report::Notices(notices) => notices.into_iter().for_each(|notice| self.notify(notice)),
-            Report::Failed(error) => self.notify(Notice::error(error.to_string())),
+            Report::Failed(error) => {
+                self.notify(Notice::error(error.to_string()));
+                // If it was an answer that failed, its question still waits.
+                self.collect_questions();
+            }
             Report::TurnEnded(outcome) => {
                 self.conversation.turn_ended();
                 // Queued prompts share their turn's outcome, which is told once.

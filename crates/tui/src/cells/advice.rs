@@ -67,7 +67,7 @@ impl Card {
     /// Without `billed` the cost is left for later: a native one is known only when the response ends.
     pub fn of(consultation: &Consultation, billed: bool) -> Self {
         let readable = consultation.status == ConsultationStatus::Completed && !consultation.encrypted;
-        let took = consultation.duration.map(|took| duration(between(0, took)));
+        let took = consultation.duration.filter(|&took| took >= 100).map(|took| duration(between(0, took)));
         let cost = consultation.cost.map_or_else(|| "cost unknown".into(), dollars);
         let native = (consultation.transport == Transport::Native).then(|| "native".to_owned());
         Self {

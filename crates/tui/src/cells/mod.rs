@@ -53,7 +53,7 @@ impl View<'_> {
 
 #[derive(Clone, Debug)]
 pub enum Cell {
-    /// Opens a session, with its title if it is an old one.
+    /// Opens a session, with its title unless counsel has just started on a new one.
     Banner(Option<String>),
     Prompt(String),
     Attachment(String),

@@ -7,7 +7,7 @@ use serde_json::Value;
 use super::{View, checklist};
 use crate::diff::Diff;
 use crate::layout::{
-    Row, Span, chop, clip, indent, omitted, paragraph, prefix, spaces, span, truncate, width_of,
+    Row, Span, chop, clip, indent, omitted, paragraph, prefix, spaces, span, truncate, width_of, wrap,
 };
 use crate::text::{between, counted, duration};
 use crate::theme::{ACCENT, BAD, BOLD, GOOD, MUTED, PLAIN, WARNING};
@@ -44,14 +44,20 @@ impl Call {
     }
 
     fn output(&self) -> &str {
-        match &self.part.state {
-            // The output of a command ends with notes for the model, which its metadata leaves out.
-            _ if self.part.tool == "bash" && self.metadata("output").is_some() => {
-                self.metadata("output").and_then(Value::as_str).unwrap_or_default()
-            }
+        let output = match &self.part.state {
             ToolState::Completed { output, .. } => output,
-            _ => "",
+            ToolState::Error { error, .. } if self.metadata("interrupted").is_some() => error,
+            _ => self.metadata("output").and_then(Value::as_str).unwrap_or_default(),
+        };
+        if self.part.tool != "bash" {
+            return output;
         }
+        // The heading says what these notes tell the model.
+        let printed =
+            ["\n\n[Exit status ", "\n\n[Interrupted"].iter().find_map(|note| output.rsplit_once(note));
+        Some(printed.map_or(output, |(printed, _)| printed))
+            .filter(|printed| *printed != "(no output)")
+            .unwrap_or_default()
     }
 
     fn diff(&self) -> Option<Diff> {
@@ -87,7 +93,7 @@ impl Call {
         let diff = self.diff().filter(|_| matches!(self.part.state, ToolState::Completed { .. }));
         let (name, result) = (self.name(view), self.result(diff.as_ref(), view));
         let heading = if view.full || (self.part.tool == "bash" && self.part.state.is_final()) {
-            let rows = chop(&[name, result].concat(), inner);
+            let rows = wrap(&[name, result].concat(), inner);
             if view.full { rows } else { clip(rows, 4, inner) }
         } else {
             let mut row = truncate(name, inner.saturating_sub(width_of(&result)));

@@ -1,9 +1,10 @@
 //! A few numbered options, of which the last can be the user's own words.
 
 use crossterm::event::KeyCode;
+use unicode_width::UnicodeWidthStr;
 
 use crate::composer::Editor;
-use crate::layout::{hang, span};
+use crate::layout::{hang, spaces, span};
 use crate::terminal::Live;
 use crate::terminal::input::{Input, cancels, control, typed};
 use crate::theme::{ACCENT, MUTED, PLAIN};
@@ -98,6 +99,8 @@ impl Menu {
                 style,
             )
         };
+        let column =
+            self.options.iter().map(|(label, _)| label.width()).max().unwrap_or_default().min(width / 3);
         let (mut live, mut selection_end) = (Live::default(), 0);
         for (index, (label, about)) in self.options.iter().enumerate() {
             let (marker, style) = marker(index);
@@ -105,7 +108,8 @@ impl Menu {
                 .ticked
                 .as_ref()
                 .map_or("", |ticked| if ticked.contains(&index) { "[x] " } else { "[ ] " });
-            let spans = [span(format!("{tick}{label}"), style), span(format!("  {about}"), MUTED)];
+            let gap = spaces(column.saturating_sub(label.width()) + 2);
+            let spans = [span(format!("{tick}{label}"), style), gap, span(about, MUTED)];
             live.rows.extend(hang(marker, &spans, width));
             if index <= self.selected {
                 selection_end = live.rows.len();

@@ -14,7 +14,7 @@ use ratatui::style::Style;
 pub use self::permission::Permission;
 pub use self::question::Questions;
 use crate::cells::{Cell, View};
-use crate::layout::{Row, span, truncate};
+use crate::layout::{Row, hints, span, truncate};
 use crate::terminal::Live;
 use crate::terminal::input::Input;
 use crate::theme::MUTED;
@@ -55,6 +55,11 @@ pub trait Dialog {
     fn details(&self) -> Option<Cell> {
         None
     }
+}
+
+/// The keys, set off from what they act on.
+fn footer(keys: &[(&str, &str)], width: usize) -> [Row; 2] {
+    [Row::default(), hints(keys, width)]
 }
 
 /// A rule with a title in it.

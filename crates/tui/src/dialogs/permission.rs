@@ -5,10 +5,10 @@ use crossterm::event::KeyCode;
 use serde_json::Value;
 
 use super::menu::{Menu, Picked};
-use super::{Action, Dialog, heading};
+use super::{Action, Dialog, footer, heading};
 use crate::cells::{Cell, View};
 use crate::composer::Editor;
-use crate::layout::{Row, clip, hints, span};
+use crate::layout::{Row, clip, span};
 use crate::terminal::Live;
 use crate::terminal::input::{Input, cancels, typed};
 use crate::text::reveal;
@@ -118,19 +118,19 @@ impl Dialog for Permission {
                 [("enter", "reject"), ("esc", "back")],
             ),
             None => (
-                self.menu.view(width, height.saturating_sub(5)),
+                self.menu.view(width, height.saturating_sub(6)),
                 [("enter", "confirm"), ("esc", "reject and stop")],
             ),
         };
         let mut live = Live::from(vec![heading(&self.title(view), WARNING, width)]);
         live.rows.extend(clip(
             self.subject.0.clone(),
-            height.saturating_sub(answer.rows.len() + 3).max(2),
+            height.saturating_sub(answer.rows.len() + 4).max(2),
             width,
         ));
         live.rows.push(Row::default());
         live.append(answer);
-        live.rows.push(hints(&keys, width));
+        live.rows.extend(footer(&keys, width));
         live
     }
 

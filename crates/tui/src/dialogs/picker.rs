@@ -2,16 +2,18 @@
 
 use crossterm::event::KeyCode;
 
-use super::{Action, Dialog, heading};
+use super::{Action, Dialog, footer, heading};
 use crate::cells::View;
 use crate::composer::Editor;
-use crate::layout::{Row, hints, indent, paragraph, span};
+use crate::layout::{Row, indent, paragraph, span};
 use crate::list::{Item, List};
 use crate::terminal::Live;
 use crate::terminal::input::{Input, cancels};
 use crate::theme::{ACCENT, MUTED, PLAIN};
 
 const TALLEST_LIST: usize = 12;
+
+type Otherwise = Box<dyn Fn(&str) -> Action>;
 
 pub struct Picker {
     title: String,
@@ -22,6 +24,8 @@ pub struct Picker {
     actions: Vec<Action>,
     /// What Esc does.
     escape: Action,
+    /// What Enter does with text that matches nothing.
+    otherwise: Option<Otherwise>,
 }
 
 impl Picker {
@@ -35,12 +39,29 @@ impl Picker {
             list: List::new(items),
             actions,
             escape: Action::Close,
+            otherwise: None,
         }
     }
 
     pub fn starting_at(mut self, action: &Action) -> Self {
         self.list.select(self.actions.iter().position(|other| other == action).unwrap_or_default());
         self
+    }
+
+    pub fn or_as_typed(self, action: impl Fn(&str) -> Action + 'static) -> Self {
+        Self { otherwise: Some(Box::new(action)), ..self }
+    }
+
+    fn chosen(&self) -> Option<Action> {
+        let typed = self.query.text();
+        match self.list.selected() {
+            Some((index, _)) => self.actions.get(index).cloned(),
+            None => self
+                .otherwise
+                .as_ref()
+                .filter(|_| !typed.trim().is_empty())
+                .map(|action| action(typed.trim())),
+        }
     }
 
     pub fn on_escape(self, escape: Action) -> Self {
@@ -52,9 +73,7 @@ impl Dialog for Picker {
     fn input(&mut self, input: &Input) -> Option<Action> {
         match *input {
             Input::Key(key) if cancels(key) => return Some(self.escape.clone()),
-            Input::Key(key) if key.code == KeyCode::Enter => {
-                return self.actions.get(self.list.selected()?.0).cloned();
-            }
+            Input::Key(key) if key.code == KeyCode::Enter => return self.chosen(),
             Input::Key(key) if self.list.key(key) => {}
             _ => {
                 self.query.input(input);
@@ -70,11 +89,16 @@ impl Dialog for Picker {
             live.rows.extend(indent(paragraph(&self.about, PLAIN, view.prose()), 2));
             live.rows.push(Row::default());
         }
-        live.append(self.query.view(span("  ", PLAIN), "Type to search", view.width, 1));
-        let rows = self.list.rows(view.width, height.saturating_sub(live.rows.len() + 2).min(TALLEST_LIST));
-        live.rows.extend(rows.is_empty().then(|| Row::from(span("  Nothing matches.", MUTED))));
+        live.append(self.query.view(span("  Search: ", MUTED), "", view.width, 1));
+        let rows = self.list.rows(view.width, height.saturating_sub(live.rows.len() + 3).min(TALLEST_LIST));
+        let nothing = if self.otherwise.is_some() {
+            "  Enter takes the id as you type it."
+        } else {
+            "  Nothing matches."
+        };
+        live.rows.extend(rows.is_empty().then(|| Row::from(span(nothing, MUTED))));
         live.rows.extend(rows);
-        live.rows.push(hints(&[("↑↓", "move"), ("enter", "choose"), ("esc", "cancel")], view.width));
+        live.rows.extend(footer(&[("↑↓", "move"), ("enter", "choose"), ("esc", "cancel")], view.width));
         live
     }
 }

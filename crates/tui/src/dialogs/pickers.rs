@@ -9,7 +9,7 @@ use super::picker::Picker;
 use crate::list::Item;
 use crate::text::{between, dollars, tokens};
 
-pub const PRICES: &str = "Prices are per million tokens, in and out.";
+pub const PRICES: &str = "Each shows its context size, and its price per million tokens in and out.";
 
 pub fn sessions(sessions: &[Session], current: Option<&str>, now: Millis) -> Picker {
     let choice = |session: &Session| {
@@ -67,11 +67,13 @@ fn argument_of(command: &str, title: &str, about: &str, items: Vec<Item>, curren
 pub fn executor(providers: &[Provider], current: &str) -> Picker {
     let about = format!("{PRICES} /connect adds a provider.");
     argument_of("models", "Executor", &about, model_items(providers), current)
+        .or_as_typed(|model| running("models", model))
 }
 
 pub fn advisor(providers: &[Provider], current: Option<&str>) -> Picker {
     let items = [vec![Item::new("off", "No guidance")], model_items(providers)].concat();
     argument_of("advisor", "Advisor for this session", PRICES, items, current.unwrap_or("off"))
+        .or_as_typed(|model| running("advisor", model))
 }
 
 pub fn agents(agents: &[Agent], current: &str) -> Picker {
@@ -101,7 +103,7 @@ pub fn fork_points(messages: &[MessageWithParts]) -> Picker {
     let before = |message: &MessageWithParts| {
         let prompt = typed_prompt(message)?;
         let point = (message.info.id().to_owned(), prompt.to_owned());
-        Some((Item::new(format!("Before: {}", gist(prompt)), ""), Action::Fork(Some(point))))
+        Some((Item::new(gist(prompt), "").aside("before this prompt"), Action::Fork(Some(point))))
     };
     let whole = (Item::new("The whole session", ""), Action::Fork(None));
     Picker::new(

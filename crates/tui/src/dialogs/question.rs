@@ -3,9 +3,9 @@
 use counsel_api::{Dilemma, Question, QuestionRequest};
 
 use super::menu::{Menu, Picked};
-use super::{Action, Dialog, heading};
+use super::{Action, Dialog, footer, heading};
 use crate::cells::{Cell, View};
-use crate::layout::{Row, clip, hints};
+use crate::layout::{Row, clip};
 use crate::terminal::Live;
 use crate::terminal::input::Input;
 use crate::theme::{ACCENT, ADVISOR};
@@ -62,7 +62,7 @@ impl Dialog for Questions {
     }
 
     fn view(&mut self, view: View, height: usize) -> Live {
-        let menu = self.menu.view(view.width, height.saturating_sub(5));
+        let menu = self.menu.view(view.width, height.saturating_sub(6));
         let Some(question) = self.current() else { return menu };
         let title = match (&self.request.dilemma, self.request.questions.len()) {
             (Some(_), _) => heading("You decide", ADVISOR, view.width),
@@ -77,14 +77,15 @@ impl Dialog for Questions {
         if let Some(text) = self.details() {
             live.rows.extend(clip(
                 text.rows(view),
-                height.saturating_sub(menu.rows.len() + 3).max(2),
+                height.saturating_sub(menu.rows.len() + 4).max(2),
                 view.width,
             ));
             live.rows.push(Row::default());
         }
         live.append(menu);
-        let choose = if question.multiple { ("space", "tick") } else { ("a number", "choose") };
-        live.rows.push(hints(&[choose, ("enter", "confirm"), ("esc", "dismiss")], view.width));
+        let numbers = format!("1-{}", question.options.len().clamp(1, 9));
+        let choose = if question.multiple { ("space", "tick") } else { (&*numbers, "choose") };
+        live.rows.extend(footer(&[choose, ("enter", "confirm"), ("esc", "dismiss")], view.width));
         live
     }
 

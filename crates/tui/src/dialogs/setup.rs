@@ -6,10 +6,10 @@ use crossterm::event::KeyCode;
 use super::menu::{Menu, Picked};
 use super::picker::Picker;
 use super::pickers::{PRICES, model_items};
-use super::{Action, Dialog, heading};
+use super::{Action, Dialog, footer, heading};
 use crate::cells::{Cell, View};
 use crate::composer::Editor;
-use crate::layout::{Row, clip, hints, indent, paragraph, span};
+use crate::layout::{Row, clip, indent, paragraph, span};
 use crate::list::Item;
 use crate::terminal::Live;
 use crate::terminal::input::{Input, cancels};
@@ -63,8 +63,11 @@ fn executor(provider: &Provider) -> Picker {
     let next = |executor: String| Action::Setup(Step::Advisor { executor });
     let choices = model_items([provider]).into_iter().map(|item| (item.clone(), next(item.label)));
     let about = format!("The executor does the work, so a fast model suits. {PRICES}");
-    let preferred = format!("{}/{}", provider.id, provider.preferred.as_deref().unwrap_or_default());
-    Picker::new("Executor (3 of 4)", &about, choices).starting_at(&next(preferred))
+    let id = provider.id.clone();
+    let preferred = format!("{id}/{}", provider.preferred.as_deref().unwrap_or_default());
+    Picker::new("Executor (3 of 4)", &about, choices)
+        .starting_at(&next(preferred))
+        .or_as_typed(move |model| next(format!("{id}/{model}")))
 }
 
 fn advisor(providers: &[Provider], executor: &str) -> Picker {
@@ -79,7 +82,8 @@ fn advisor(providers: &[Provider], executor: &str) -> Picker {
 
 struct Key {
     provider: String,
-    connected: bool,
+    /// The provider has a key already, or is a local server.
+    optional: bool,
     about: String,
     editor: Editor,
 }
@@ -88,14 +92,15 @@ impl Key {
     fn new(provider: &Provider) -> Self {
         let mut about =
             format!("Paste your {} API key. It is kept in a file that only you can read.", provider.name);
-        if provider.connected {
-            about += " Leave it empty to go on as you are.";
+        let optional = provider.connected || provider.env.is_empty();
+        if optional {
+            about += " Leave it empty to go on without a new one.";
         } else if let Some(variable) = provider.env.first() {
             about += &format!(" You can also set {variable} instead.");
         }
         let mut editor = Editor::default();
         editor.masked = true;
-        Self { provider: provider.id.clone(), connected: provider.connected, about, editor }
+        Self { provider: provider.id.clone(), optional, about, editor }
     }
 }
 
@@ -105,7 +110,7 @@ impl Dialog for Key {
             Input::Key(key) if cancels(key) => return Some(Action::Setup(Step::Provider)),
             Input::Key(key) if key.code == KeyCode::Enter => {
                 let key = Some(self.editor.text().trim().to_owned()).filter(|key| !key.is_empty());
-                let ready = key.is_some() || self.connected;
+                let ready = key.is_some() || self.optional;
                 return ready.then(|| Action::Setup(Step::Executor { provider: self.provider.clone(), key }));
             }
             _ => self.editor.input(input),
@@ -118,7 +123,7 @@ impl Dialog for Key {
         live.rows.extend(indent(paragraph(&self.about, PLAIN, view.prose()), 2));
         live.rows.push(Row::default());
         live.append(self.editor.view(span("› ", ACCENT.bold()), "", view.width, 3));
-        live.rows.push(hints(&[("enter", "continue"), ("esc", "back")], view.width));
+        live.rows.extend(footer(&[("enter", "continue"), ("esc", "back")], view.width));
         live
     }
 }
@@ -150,10 +155,10 @@ impl Dialog for Trust {
         let mut live = Live::from(vec![heading("Trust this project?", WARNING, view.width)]);
         live.rows.extend(indent(paragraph(about, PLAIN, view.prose()), 2));
         let parts = self.details().map(|parts| parts.rows(view)).unwrap_or_default();
-        live.rows.extend(clip(parts, height.saturating_sub(live.rows.len() + 4).max(2), view.width));
+        live.rows.extend(clip(parts, height.saturating_sub(live.rows.len() + 5).max(2), view.width));
         live.rows.push(Row::default());
         live.append(self.menu.view(view.width, 4));
-        live.rows.push(hints(&[("a number", "choose"), ("enter", "confirm")], view.width));
+        live.rows.extend(footer(&[("1-2", "choose"), ("enter", "confirm")], view.width));
         live
     }
 

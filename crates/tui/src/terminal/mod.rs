@@ -192,3 +192,27 @@ fn send(bytes: &str) -> io::Result<()> {
     out.write_all(bytes.as_bytes())?;
     out.flush()
 }
+
+#[cfg(test)]
+mod tests {
+    use counsel_testkit::App;
+
+    use super::*;
+
+    /// Runs itself again on a pseudo-terminal, where it panics.
+    #[test]
+    fn a_panic_is_reported_on_a_restored_terminal() {
+        if std::env::var_os("PANIC").is_some() {
+            let mut terminal = Terminal::open().unwrap();
+            terminal.draw(Frame::Page(vec![Row::raw("A page")].into())).unwrap();
+            panic!("first line\nsecond line");
+        }
+        let app = App::new(std::env::current_exe().unwrap());
+        let command = app.command(["a_panic_is_reported", "--nocapture"]).env("PANIC", "1");
+        let mut terminal = command.env("NO_COLOR", "1").terminal(24, 80);
+
+        assert_eq!(terminal.finish(), 101);
+        assert!(terminal.transcript().contains("\nfirst line\nsecond line\n"), "{}", terminal.transcript());
+        assert!(terminal.inspect(|screen| !screen.bracketed_paste() && !screen.hide_cursor()));
+    }
+}

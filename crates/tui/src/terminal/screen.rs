@@ -15,6 +15,9 @@ use crate::theme::Palette;
 /// Rows that a taller window can pull back from the history.
 const REMEMBERED_ROWS: usize = 500;
 
+/// tmux remembers how long a row has been until all of it is erased, and would rewrap the blanks.
+const ERASE_ROW: &str = "\x1b[2K";
+
 /// Erases from the cursor's row down. It never does so from the top left corner, where tmux would first copy
 /// the screen into its history.
 const ERASE_DOWN: &str = "\r\x1b[2K\x1b[C\x1b[J\r";
@@ -72,6 +75,7 @@ impl Screen {
         let start = unchanged.min(self.shown.rows.len().min(live.rows.len()).saturating_sub(1));
         move_between(&mut out, self.cursor_row(), start);
         for row in finished {
+            out.push_str(ERASE_ROW);
             write_row(&mut out, row, size.width, palette);
             out.push_str("\r\n");
             self.printed.push_back(row.width());
@@ -81,7 +85,11 @@ impl Screen {
             if index > start {
                 out.push_str("\r\n");
             }
-            if !finished.is_empty() || self.shown.rows.get(index) != Some(row) {
+            let old = self.shown.rows.get(index).filter(|_| finished.is_empty());
+            if old != Some(row) {
+                if old.is_none_or(|old| old.width() > row.width()) {
+                    out.push_str(ERASE_ROW);
+                }
                 write_row(&mut out, row, size.width, palette);
             }
         }

@@ -33,6 +33,8 @@ enum Role {
     Answer,
     Summary,
     Rebuttal,
+    /// It broke off, and the model never sees it again.
+    Discarded,
 }
 
 /// A prompt that was sent during a turn, and that the model has not been given yet.
@@ -52,6 +54,8 @@ pub struct Transcript {
     closed: HashSet<String>,
     /// The text part that the printer is writing.
     writing: Option<String>,
+    /// The latest message whose text was shown.
+    spoke: Option<String>,
     queued: Vec<Queued>,
     /// What was sent and has no message yet, by the id that this will have. The engine keeps a shell command
     /// or a question to the advisor back until the turn under way has ended.
@@ -158,11 +162,15 @@ impl Transcript {
     fn message(&mut self, info: &Message) {
         let role = match info.assistant() {
             None => Role::Prompt,
+            Some(assistant) if assistant.is_discarded() => Role::Discarded,
             Some(assistant) if assistant.summary => Role::Summary,
             Some(assistant) if assistant.rebuttal => Role::Rebuttal,
             Some(_) => Role::Answer,
         };
         if self.roles.insert(info.id().to_owned(), role).is_some() {
+            if role == Role::Discarded && self.spoke.take().is_some_and(|spoke| spoke == info.id()) {
+                self.notify(Notice::info("That response was not completed, and does not count."));
+            }
             return;
         }
         self.sent.retain(|(message, _)| message != info.id());
@@ -204,7 +212,10 @@ impl Transcript {
                 self.close(&part.id, Some(Cell::Summary(text.text.clone())));
             }
             (Role::Rebuttal, PartKind::Text(text)) if is_whole(text) => self.consultations.rebut(&text.text),
-            (Role::Answer, PartKind::Text(text)) => self.text(&part.id, text),
+            (Role::Answer, PartKind::Text(text)) => {
+                self.spoke = Some(part.message_id.clone());
+                self.text(&part.id, text);
+            }
             (Role::Answer, PartKind::Reasoning(text)) => self.reasoning(&part.id, text),
             (Role::Answer, PartKind::Tool(tool)) => self.tool(part, tool),
             _ => {}
