@@ -118,14 +118,15 @@ impl Models {
         let broken = matches!(due, Some(Blow::Stream(_)));
         // With a short timeout a busy machine can make any stream look stalled.
         let impatient = self.run.plan.as_ref().is_some_and(|(blow, _)| blow.is_stall());
-        let is_final = if broken { consults } else { !impatient };
+        let buys_advice = consults || is_advisor(request);
+        let is_final = if broken { buys_advice } else { !impatient };
         let body = request.body.to_string();
         if self.run.answered.contains(&body) || !pending.into_iter().all(|call| self.resumed.insert(call)) {
             self.notes.repeats.push(format!("{}: {}", request.model(), request.last_message()));
         }
         self.run.answered.extend(is_final.then_some(body));
         let unreadable = matches!(due, Some(Blow::Stream(Fault::Garbage)));
-        self.run.may_fail |= impatient || unreadable || (broken && consults);
+        self.run.may_fail |= impatient || unreadable || (broken && buys_advice);
         let reply = if crowded && !consults { reply.usage(NEARLY_FULL, 10) } else { reply };
         let reply = reply.in_deltas_of(40).paced(Duration::from_millis(1));
         let Some(Blow::Stream(fault)) = due else { return reply };
