@@ -126,11 +126,17 @@ impl Toolbox {
 }
 
 impl Prepared {
-    /// Keeps a `grep` out of the files that it meets and that `may_read` refuses, given the pattern that `read`
-    /// would ask for. Without this, it keeps out of `.env` files.
+    /// Guards the files that `may_read` refuses, given the pattern that `read` would ask for: a `grep` leaves them
+    /// out, and a shell line that names one needs `read`. Without this, only `.env` files are guarded.
     pub fn search_only(&mut self, may_read: impl Fn(&str) -> bool + Send + Sync + 'static) {
-        if let Action::Grep(grep) = &mut self.action {
-            grep.may_read = Box::new(may_read);
+        match &mut self.action {
+            Action::Grep(grep) => grep.may_read = Box::new(may_read),
+            Action::Shell(job) => {
+                let Some(mut need) = job.reads.take() else { return };
+                need.patterns.retain(|file| !may_read(file));
+                self.needs.extend((!need.patterns.is_empty()).then_some(need));
+            }
+            _ => {}
         }
     }
 

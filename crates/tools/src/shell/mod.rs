@@ -23,7 +23,7 @@ pub use gate::irreversible;
 use word::Word;
 
 use crate::toolbox::{Action, Plan};
-use crate::{ToolError, Toolbox};
+use crate::{Need, ToolError, Toolbox};
 
 /// Linux takes no single argument over 128 KiB.
 const MAX_COMMAND: usize = 120_000;
@@ -53,6 +53,8 @@ pub struct Job {
     directory: PathBuf,
     timeout: Duration,
     pub line: Arc<Line>,
+    /// `read` for the files that the line names, other than `.env` files.
+    pub reads: Option<Need>,
 }
 
 /// What can be told of a command line without running it.
@@ -172,9 +174,9 @@ pub fn plan(toolbox: &Toolbox, input: Input) -> Result<Plan, ToolError> {
     }
     let place = toolbox.place(input.workdir.as_deref().unwrap_or_default());
     let line = parse::analyse(&command, &place.real);
-    let needs = needs::of(toolbox, &command, &line, &place);
+    let (needs, reads) = needs::of(toolbox, &command, &line, &place);
     let timeout = input.timeout.filter(|&ms| ms > 0).map_or(DEFAULT_TIMEOUT, Duration::from_millis);
-    let job = Job { command: command.clone(), directory: place.real, timeout, line: Arc::new(line) };
+    let job = Job { command: command.clone(), directory: place.real, timeout, line: Arc::new(line), reads };
     Ok(Plan { needs, title: command, action: Action::Shell(job) })
 }
 

@@ -24,7 +24,13 @@ const PATTERN_FIRST: &str = "grep egrep fgrep rg sed awk gawk jq yq";
 /// Programs that create what they are given, so that a path counts even if none of it exists.
 const CREATORS: &str = "mkdir touch cp mv ln tee install rsync dd";
 
-pub fn of(toolbox: &Toolbox, script: &str, line: &Line, directory: &Place) -> Vec<Option<Need>> {
+/// The line's needs, and apart from them the reading of its ordinary files, which only some rules concern.
+pub fn of(
+    toolbox: &Toolbox,
+    script: &str,
+    line: &Line,
+    directory: &Place,
+) -> (Vec<Option<Need>>, Option<Need>) {
     let local = || line.commands.iter().filter(|command| !command.remote);
     let mut budget = MAX_ENTRIES;
     let places: Vec<(Place, bool)> =
@@ -38,12 +44,14 @@ pub fn of(toolbox: &Toolbox, script: &str, line: &Line, directory: &Place) -> Ve
     }
     let always = if force_ask { Vec::new() } else { distinct(judged().flat_map(always)) };
     let metadata = json!({ "command": script });
-    let secrets = places.iter().filter(|(place, is_read)| *is_read && place.is_secret());
-    vec![
+    let read = places.iter().filter(|(_, is_read)| *is_read).map(|(place, _)| place);
+    let (secrets, others): (Vec<_>, Vec<_>) = read.partition(|place| place.is_secret());
+    let needs = vec![
         toolbox.external(places.iter().map(|(place, _)| place).chain([directory])),
-        toolbox.need("read", secrets.map(|(place, _)| place)),
+        toolbox.need("read", secrets),
         Some(Need { always, metadata, force_ask, ..Need::new("bash", patterns) }),
-    ]
+    ];
+    (needs, toolbox.need("read", others.into_iter().filter(|place| place.real.is_file())))
 }
 
 /// A word as a rule would spell it: needless quotes do not hide it from a rule.
