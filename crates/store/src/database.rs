@@ -2,6 +2,7 @@
 
 use std::fs::{DirBuilder, File};
 use std::io;
+use std::os::unix::ffi::OsStrExt;
 use std::os::unix::fs::{DirBuilderExt, OpenOptionsExt};
 use std::path::{Path, PathBuf};
 use std::sync::{Mutex, MutexGuard, PoisonError};
@@ -32,7 +33,16 @@ impl Database {
         if !path.exists() {
             create_private(folder, &path).map_err(|error| Error::io(folder, &error))?;
         }
-        let connection = connect(&path).map_err(|fault| fault.at(&path))?;
+        let connection = match connect(&path).map_err(|fault| fault.at(&path)) {
+            // SQLite cannot make its side files here, as beside a backup. Without them the file is complete.
+            Err(Error::ReadOnly(_)) if !path.with_extension("db-wal").exists() => {
+                let frozen = read_only(&path, "immutable=1").ok();
+                let is_usable =
+                    |frozen: &Connection| format(frozen, &path).is_ok_and(|found| found == FORMAT);
+                frozen.filter(is_usable).ok_or_else(|| Error::ReadOnly(path.clone()))?
+            }
+            connected => connected?,
+        };
         Ok(Self { checkpointer: Checkpointer::new(&path), path, connection: Mutex::new(connection) })
     }
 
@@ -120,6 +130,13 @@ pub(crate) fn connect(path: &Path) -> Result<Connection, Fault> {
     }
     connection.execute_batch(&format!("PRAGMA synchronous = NORMAL; PRAGMA wal_autocheckpoint = 0; PRAGMA journal_size_limit = {SHORT_BYTES}"))?;
     Ok(connection)
+}
+
+/// Opens any database for reading, with the `options` of a SQLite URI.
+pub(crate) fn read_only(path: &Path, options: &str) -> rusqlite::Result<Connection> {
+    let escaped: String = path.as_os_str().as_bytes().iter().map(|byte| format!("%{byte:02x}")).collect();
+    let flags = OpenFlags::SQLITE_OPEN_READ_ONLY | OpenFlags::SQLITE_OPEN_URI;
+    Connection::open_with_flags(format!("file:{escaped}?{options}"), flags)
 }
 
 fn format(connection: &Connection, path: &Path) -> Result<u32, Fault> {

@@ -2,16 +2,15 @@
 //!
 //! Only the tables `session`, `message` and `part` are read. Others hold account tokens.
 
-use std::os::unix::ffi::OsStrExt;
 use std::path::{Path, PathBuf};
 use std::time::SystemTime;
 
 use rusqlite::config::DbConfig;
 use rusqlite::types::ValueRef;
-use rusqlite::{Connection, OpenFlags, Row};
+use rusqlite::{Connection, Row};
 use serde_json::{Map, Value, json};
 
-use crate::database::{BUSY_TIMEOUT, json, text, transaction};
+use crate::database::{BUSY_TIMEOUT, json, read_only, text, transaction};
 use crate::error::Fault;
 
 /// A column of `session`, and its place in an export's `info`. Versions of OpenCode differ in which they have.
@@ -116,9 +115,7 @@ impl Database {
 }
 
 fn connect(path: &Path, options: &str, locked: bool) -> rusqlite::Result<Connection> {
-    let escaped: String = path.as_os_str().as_bytes().iter().map(|byte| format!("%{byte:02x}")).collect();
-    let flags = OpenFlags::SQLITE_OPEN_READ_ONLY | OpenFlags::SQLITE_OPEN_URI;
-    let connection = Connection::open_with_flags(format!("file:{escaped}?{options}"), flags)?;
+    let connection = read_only(path, options)?;
     connection.busy_timeout(BUSY_TIMEOUT)?;
     connection.set_db_config(DbConfig::SQLITE_DBCONFIG_NO_CKPT_ON_CLOSE, true)?;
     if !locked {
