@@ -79,7 +79,10 @@ impl Turn {
         };
         let metadata = json!({"sessionId": child});
         self.begin(call, &task.description, metadata.clone())?;
-        let input = PromptInput { selection, ..PromptInput::text(task.prompt) };
+        let mut input = PromptInput { selection, ..PromptInput::text(task.prompt) };
+        if call.by_user {
+            input.parts.extend(self.attachments());
+        }
         let report = self.delegate(&child, input, Job::Work).await?;
         let report = if report.is_empty() { "The subagent ended without a report." } else { &report };
         let told = format!("task_id: {child}\n\n{}", self.lineup.toolbox.bound(report).text);

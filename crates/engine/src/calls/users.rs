@@ -1,9 +1,9 @@
 //! Calls that the user makes: a shell command, and a command's subtask.
 
-use counsel_api::ids;
+use counsel_api::{PartInput, ids};
 use counsel_session::{
-    Block, Body, Ending, LoggedBlock, Meaning, ModelRef, Pos, PromptContent, Purpose, StepEnd, Stop, Tokens,
-    ToolCall,
+    Attachment, Block, Body, Ending, LoggedBlock, Meaning, ModelRef, Pos, PromptContent, Purpose, StepEnd,
+    Stop, Tokens, ToolCall,
 };
 use serde_json::{Value, json};
 
@@ -20,8 +20,7 @@ impl Turn {
     /// Logs the calls; the loop runs them.
     pub async fn call_subtasks(&mut self, model: Option<ModelRef>) -> Flow {
         self.settle().await?;
-        let parts = self.journal.read(|log| log.prompt(self.prompt).map(|prompt| prompt.parts.clone()));
-        let inputs = parts.into_iter().flatten().filter_map(|part| match part.content {
+        let inputs = self.prompt_contents().filter_map(|content| match content {
             PromptContent::Subtask { agent, description, prompt } => {
                 let mut input = json!({"description": description, "prompt": prompt, "subagent_type": agent});
                 model.iter().for_each(|model| input["model"] = model.to_string().into());
@@ -30,6 +29,22 @@ impl Turn {
             _ => None,
         });
         self.make_calls(task::NAME, inputs.collect()).map(drop)
+    }
+
+    /// What came with the prompt, which its subtasks need too.
+    pub(super) fn attachments(&self) -> impl Iterator<Item = PartInput> {
+        self.prompt_contents().filter_map(|content| match content {
+            PromptContent::Synthetic(text) => Some(PartInput::Text { id: None, text, synthetic: true }),
+            PromptContent::Media(Attachment { mime, filename, data }) => {
+                Some(PartInput::file(&mime, format!("data:{mime};base64,{data}"), filename))
+            }
+            _ => None,
+        })
+    }
+
+    fn prompt_contents(&self) -> impl Iterator<Item = PromptContent> + use<> {
+        let parts = self.journal.read(|log| log.prompt(self.prompt).map(|prompt| prompt.parts.clone()));
+        parts.into_iter().flatten().map(|part| part.content)
     }
 
     /// A step that no model wrote.
