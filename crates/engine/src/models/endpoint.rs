@@ -14,7 +14,7 @@ use super::{ModelError, http_url};
 /// A local server is silent while it loads the model and reads the prompt.
 const LOCAL_STALL: Duration = Duration::from_secs(300);
 
-pub(super) fn of(provider: &Provider<'_>, model: &ModelEntry) -> Result<Endpoint, ModelError> {
+pub(super) fn of(provider: &Provider<'_>, model: &ModelEntry, auth: &Auth) -> Result<Endpoint, ModelError> {
     let id = provider.id;
     let npm = model.provider.npm.as_deref().unwrap_or(provider.npm());
     let (protocol, vendor) =
@@ -22,11 +22,10 @@ pub(super) fn of(provider: &Provider<'_>, model: &ModelEntry) -> Result<Endpoint
     let mut endpoint = Endpoint::new(id, protocol, base_url(provider, model, vendor)?);
     endpoint.quirks = vendor.map_or(endpoint.quirks, Quirks::of);
 
-    let auth = Auth::load(&provider.config.environment);
-    let (credential, access) = provider.credential(&auth);
+    let (credential, access) = provider.credential(auth);
     if access == Access::Missing {
         let variable = provider.variables().join(" or ");
-        return Err(ModelError::NoKey { provider: id.into(), variable, remarks: remarks(&auth, [id]) });
+        return Err(ModelError::NoKey { provider: id.into(), variable, remarks: remarks(auth, [id]) });
     }
     endpoint.credential = credential;
 

@@ -8,6 +8,7 @@ mod provider;
 #[cfg(test)]
 mod tests;
 
+use counsel_config::auth::Auth;
 use counsel_config::{Config, Environment};
 use counsel_provider::catalogue::{self, Catalogue};
 use counsel_provider::{Client, Endpoint, Model};
@@ -25,6 +26,8 @@ use self::provider::Provider;
 pub struct Target {
     pub endpoint: Endpoint,
     pub model: Model,
+    /// Says that a key is billed where OpenCode would use a subscription.
+    pub notice: Option<String>,
 }
 
 /// Reads `provider/model`.
@@ -44,8 +47,9 @@ pub fn resolve(config: &Config, reference: &ModelRef) -> Result<Target, ModelErr
         return Err(ModelError::Excluded(reference.clone()));
     }
     let entry = description::entry(config, reference);
-    let endpoint = endpoint::of(&provider, &entry)?;
-    Ok(Target { endpoint, model: entry.model(reference.clone()) })
+    let auth = Auth::load(&config.environment);
+    let endpoint = endpoint::of(&provider, &entry, &auth)?;
+    Ok(Target { endpoint, model: entry.model(reference.clone()), notice: provider.login_passed_over(&auth) })
 }
 
 /// A model's prices, limits and capabilities, whether or not it can be used.

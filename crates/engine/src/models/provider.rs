@@ -86,6 +86,13 @@ impl<'a> Provider<'a> {
         }
     }
 
+    /// In OpenCode a login beats a variable, so its users may not expect that variable's key to be billed.
+    pub fn login_passed_over(&self, auth: &Auth) -> Option<String> {
+        let notice = auth.login_notice(self.id)?;
+        let Access::Key(KeySource::Variable(name)) = self.credential(auth).1 else { return None };
+        Some(format!("The key in {name} is billed, because {notice}."))
+    }
+
     fn has_key_header(&self) -> bool {
         let mut names = self.configured.iter().flat_map(|provider| provider.options.headers.keys());
         names.any(|name| KEY_HEADERS.iter().any(|known| name.eq_ignore_ascii_case(known)))

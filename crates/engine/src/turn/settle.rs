@@ -41,6 +41,7 @@ impl Turn {
         let switched_off = prompt.tools.iter().filter(|(_, on)| !on).map(|(tool, _)| tool.as_str());
         let permissions = switched_off.map(|tool| counsel_tools::permission_of(tool).unwrap_or(tool));
         lineup.rules.extend(permissions.map(|permission| Rule::new(permission, "*", Action::Deny)));
+        lineup.target.notice.iter().for_each(|notice| self.notify_once(Notice::warning(notice)));
         self.lineup = Arc::new(lineup);
 
         let circumstances = Circumstances {
