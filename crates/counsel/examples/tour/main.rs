@@ -48,7 +48,10 @@ fn main() -> Result<()> {
         let app = App::new(&binary);
         play(&app, scenario, options.interface)?;
     }
-    println!("\nTo see another: cargo run --example tour -- SCENARIO [--interface]\n\n{}", menu());
+    println!(
+        "\nThe temporary project and its sessions are gone. To see another:\n  cargo run --example tour -- SCENARIO [--interface]\n\n{}",
+        menu()
+    );
     Ok(())
 }
 

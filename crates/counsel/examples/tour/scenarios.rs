@@ -174,11 +174,7 @@ fn decision(app: &App) -> Vec<Run> {
     );
     script(app, SONNET, [says("One choice comes first.") + torn]);
     script(app, OPUS, [reads("README.md"), pondering() + opinion]);
-    script(
-        app,
-        SONNET,
-        [writes("refunds.csv", "payer,cents\n"), says("Refunds have their own file, refunds.csv.")],
-    );
+    script(app, SONNET, [says("Understood. That is how refunds will be stored.")]);
     vec![run(REFUNDS, STOPPED_FOR_THE_USER), run("separate file", 0)]
 }
 
