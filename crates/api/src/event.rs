@@ -10,6 +10,7 @@ use crate::{
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(tag = "type", content = "properties")]
+#[schemars(rename = "WorkspaceEvent")]
 pub enum Event {
     #[serde(rename = "session.created")]
     SessionCreated {

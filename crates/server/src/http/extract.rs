@@ -12,6 +12,7 @@ use serde::de::DeserializeOwned;
 
 use super::Shared;
 use super::error::Refusal;
+use super::hub::Hub;
 use super::sites::Site;
 
 /// The workspace of the directory that the request names.
@@ -33,6 +34,7 @@ impl FromRequestParts<Shared> for Here {
 pub struct InSession {
     pub workspace: Arc<dyn Workspace>,
     pub session: Session,
+    pub hub: Arc<Hub>,
 }
 
 impl InSession {
@@ -57,7 +59,7 @@ impl FromRequestParts<Shared> for InSession {
             Err(_) if !std::path::Path::new(&session.directory).is_dir() => asked,
             own => own?,
         };
-        Ok(Self { workspace: site.workspace.clone(), session })
+        Ok(Self { workspace: site.workspace.clone(), session, hub: server.sites.hub.clone() })
     }
 }
 

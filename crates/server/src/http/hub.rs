@@ -1,6 +1,6 @@
 //! The latest events of every directory, in one bounded ring that all clients read.
 //!
-//! A client holds nothing but its position, so a slow one costs no memory and delays nobody. One that falls
+//! A client holds nothing but its position, so a slow one costs one write buffer and delays nobody. One that falls
 //! off the ring is disconnected, and is told when it comes back that it could not resume.
 
 use std::collections::VecDeque;
@@ -10,10 +10,11 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use bytes::Bytes;
-use counsel_api::{Event, ids, printable};
+use counsel_api::{Event, Level, ids, printable};
 use futures_util::{Stream, StreamExt, stream};
+use schemars::JsonSchema;
 use serde::Serialize;
-use serde_json::{Value, json};
+use serde_json::json;
 use tokio::sync::watch;
 use tokio::time::{Instant, timeout_at};
 
@@ -22,6 +23,7 @@ const RING_BYTES: usize = 8 << 20;
 const HEAVIEST: usize = 256 << 10;
 const CHUNK_BYTES: usize = 64 << 10;
 const HEARTBEAT: Duration = Duration::from_secs(10);
+const HEAD_START: Duration = Duration::from_millis(50);
 
 /// A directory that events come from.
 pub struct Source {
@@ -68,11 +70,31 @@ pub struct Hub {
     ring: watch::Sender<Ring>,
 }
 
-#[derive(Serialize)]
-struct Identified<'a, T> {
+/// An event as a stream carries it.
+#[derive(Serialize, JsonSchema)]
+#[schemars(rename = "Event")]
+pub struct Identified<'a> {
     id: String,
     #[serde(flatten)]
-    event: &'a T,
+    event: AnyEvent<'a>,
+}
+
+#[derive(Serialize, JsonSchema)]
+#[serde(tag = "type", content = "properties")]
+enum AnyEvent<'a> {
+    #[serde(rename = "server.connected")]
+    Connected {
+        /// Whether the events after `Last-Event-ID` follow; absent without that header.
+        #[serde(skip_serializing_if = "Option::is_none")]
+        resumed: Option<bool>,
+    },
+    #[serde(rename = "server.heartbeat")]
+    Heartbeat {},
+    /// Repeats a notice for OpenCode's own interface.
+    #[serde(rename = "tui.toast.show")]
+    Toast { message: &'a str, variant: Level },
+    #[serde(untagged)]
+    Workspace(&'a Event),
 }
 
 impl Hub {
@@ -81,15 +103,16 @@ impl Hub {
     }
 
     pub fn publish(&self, source: &Arc<Source>, event: &Event) {
-        self.push(source, event);
-        // OpenCode's own interface does not know our notices, but shows this.
+        self.push(source, AnyEvent::Workspace(event));
         if let Event::Notice { notice, .. } = event {
-            let toast = json!({ "message": printable(&notice.message), "variant": notice.level });
-            self.push(source, &json!({ "type": "tui.toast.show", "properties": toast }));
+            self.push(
+                source,
+                AnyEvent::Toast { message: &printable(&notice.message), variant: notice.level },
+            );
         }
     }
 
-    fn push(&self, source: &Arc<Source>, event: &impl Serialize) {
+    fn push(&self, source: &Arc<Source>, event: AnyEvent<'_>) {
         self.ring.send_modify(|ring| {
             let Ok(json) = serde_json::to_string(&Identified { id: self.id(ring.latest() + 1), event })
             else {
@@ -104,6 +127,14 @@ impl Hub {
                 ring.dropped += 1;
             }
         });
+    }
+
+    /// Lets a turn's last events get ahead of its response. A client that follows a stream and exits on the
+    /// response, as `opencode run --attach` does, would otherwise never print the end of the answer.
+    pub async fn head_start(&self) {
+        if self.ring.receiver_count() > 0 {
+            tokio::time::sleep(HEAD_START).await;
+        }
     }
 
     pub fn close(&self) {
@@ -125,9 +156,8 @@ impl Hub {
         let number = |id: &str| usize::from_str_radix(id.strip_prefix(&self.epoch)?, 16).ok();
         let resumed = last.and_then(number).filter(|number| held.contains(number));
         let seen = resumed.unwrap_or(*held.end());
-        let properties = if last.is_some() { json!({ "resumed": resumed.is_some() }) } else { json!({}) };
         let reader = Reader { hub: self, ring, directory, seen, heartbeat: Instant::now() + HEARTBEAT };
-        let hello = reader.server_event("server.connected", &properties);
+        let hello = reader.server_event(AnyEvent::Connected { resumed: last.map(|_| resumed.is_some()) });
         let rest = stream::unfold(reader, |mut reader| async { Some((reader.next().await?, reader)) });
         stream::iter([hello]).chain(rest).map(|text| Ok(Bytes::from(text)))
     }
@@ -151,7 +181,7 @@ impl Reader {
             }
             if timeout_at(self.heartbeat, self.ring.changed()).await.is_err() {
                 self.heartbeat = Instant::now() + HEARTBEAT;
-                return Some(self.server_event("server.heartbeat", &json!({})));
+                return Some(self.server_event(AnyEvent::Heartbeat {}));
             }
         }
     }
@@ -175,9 +205,9 @@ impl Reader {
     }
 
     /// It carries the reader's position, so that a client that has seen nothing else can resume too.
-    fn server_event(&self, kind: &str, properties: &Value) -> String {
+    fn server_event(&self, event: AnyEvent<'_>) -> String {
         let id = self.hub.id(self.seen);
-        let json = json!({ "id": id, "type": kind, "properties": properties }).to_string();
+        let json = json!(Identified { id: id.clone(), event }).to_string();
         frame(&id, self.directory.is_none().then_some(""), &json)
     }
 }

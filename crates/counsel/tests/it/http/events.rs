@@ -61,3 +61,10 @@ fn a_client_that_stops_reading_delays_nobody_and_is_dropped() {
     assert!(stuck.all(|event| event["type"] != "session.idle"), "25 MB were kept for it");
     assert_eq!(server.events("/event", &stuck.last_id).until("server.connected")["resumed"], false);
 }
+
+#[test]
+fn a_quiet_stream_sends_heartbeats() {
+    let app = app!();
+    let server = Server::start(&app);
+    assert_eq!(server.events("/event", "").until("server.heartbeat"), json!({}));
+}

@@ -6,12 +6,14 @@ use axum::body::Body;
 use axum::extract::State;
 use axum::http::{HeaderMap, header};
 use axum::response::{IntoResponse, Response};
-use counsel_api::Event;
 use schemars::JsonSchema;
 
 use crate::http::Shared;
 use crate::http::extract::Here;
+use crate::http::hub::Identified;
 use crate::http::openapi::{Described, Operation, Routes};
+
+type Event = Identified<'static>;
 
 pub fn add(routes: &mut Routes) {
     routes.add("GET /event", "event.subscribe", "Stream one directory's events", of_directory);
@@ -43,7 +45,9 @@ impl<T: JsonSchema> Described for Stream<T> {
 #[derive(JsonSchema)]
 #[expect(dead_code, reason = "it describes what the hub writes")]
 struct GlobalEvent {
+    #[schemars(skip_serializing_if = "Option::is_none")]
     directory: Option<String>,
+    #[schemars(skip_serializing_if = "Option::is_none")]
     project: Option<String>,
     payload: Event,
 }

@@ -173,6 +173,7 @@ async fn ended(turn: Turn) -> Outcome {
 async fn reply(at: &InSession, asked: &str, turn: Turn) -> Reply<MessageWithParts> {
     let outcome = ended(turn).await;
     let messages = at.workspace.messages(at.id())?;
+    at.hub.head_start().await;
     let mut since = messages.into_iter().skip_while(|message| message.info.id() != asked);
     let Some(prompt) = since.next() else {
         return Err(match outcome {
