@@ -7,6 +7,7 @@ mod catalog;
 mod consultation;
 mod error;
 mod event;
+pub mod format;
 pub mod ids;
 pub mod import;
 mod input;

@@ -2,4 +2,5 @@
 
 pub mod acp;
 pub mod http;
+mod patch;
 pub mod share;

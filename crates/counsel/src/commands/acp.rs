@@ -2,8 +2,9 @@
 
 use std::path::PathBuf;
 
-use crate::context::Context;
+use crate::context::{Context, folder};
 use crate::error::{Error, Result};
+use crate::signals;
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -15,6 +16,14 @@ pub struct Args {
     trust: bool,
 }
 
-pub async fn run(_args: Args, _context: &Context) -> Result {
-    Err(Error::new("this build does not speak the Agent Client Protocol", "use a later one"))
+/// Ends when the editor hangs up or sends a signal.
+pub async fn run(args: Args, context: &Context) -> Result {
+    let directory = folder(args.cwd.as_deref())?;
+    let open = context.opener(args.trust.then(|| directory.clone()));
+    tokio::select! {
+        _ = signals::first()? => Ok(()),
+        served = counsel_server::acp::serve(open, directory) => served.map_err(|error| {
+            Error::new(format!("the connection to the editor broke: {error}"), "let the editor start counsel again")
+        }),
+    }
 }

@@ -7,11 +7,11 @@ use std::path::{Path, PathBuf};
 use std::time::{Duration, Instant};
 
 use counsel_api::Notice;
+use counsel_api::format::{counted, duration};
 use counsel_api::import::{Imported, LeftOut, convert};
 use counsel_config::Project;
 use counsel_store::opencode::{self, Database, without_lone_surrogates};
 use counsel_store::{NewSession, Store};
-use counsel_tui::text::counted;
 use serde_json::Value;
 
 use crate::context::{Context, project};
@@ -207,8 +207,7 @@ impl Progress {
         let filled = Self::WIDTH * done / self.total;
         let bar = style::paint(style::Tone::Accent, &"█".repeat(filled)) + &"░".repeat(Self::WIDTH - filled);
         let left = (done > 0).then(|| self.began.elapsed().mul_f64((self.total - done) as f64 / done as f64));
-        let left =
-            left.map(|left| format!(", {} left", counsel_tui::text::duration(left))).unwrap_or_default();
+        let left = left.map(|left| format!(", {} left", duration(left))).unwrap_or_default();
         output::report(&format!("{}{bar} {done}/{} sessions{left}", Self::CLEAR_LINE, self.total));
     }
 }

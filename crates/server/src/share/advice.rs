@@ -1,10 +1,10 @@
 //! A consultation as a card.
 
+use counsel_api::format::{between, dollars, duration};
 use counsel_api::{
     Consultation, ConsultationKind, ConsultationStatus, Decision, Opinion, Ruling, Subject, Trigger, Verdict,
 };
 
-use super::format::{between, dollars, duration};
 use super::html::Html;
 
 pub fn write(html: &mut Html, consultation: &Consultation) {

@@ -1,9 +1,9 @@
 //! A session's messages, with each subagent inside the call that started it.
 
+use counsel_api::format::{between, counted, duration};
 use counsel_api::{AssistantMessage, Export, Message, MessageWithParts, Part, PartKind, ToolPart};
 use serde_json::Value;
 
-use super::format::{between, counted, duration};
 use super::html::Html;
 use super::{advice, cost, tool};
 

@@ -3,7 +3,6 @@
 mod advice;
 mod conversation;
 mod diff;
-mod format;
 mod html;
 mod markdown;
 #[cfg(test)]
@@ -13,11 +12,11 @@ mod tool;
 use std::io::{self, Write};
 use std::path::{Path, PathBuf};
 
+use counsel_api::format::{dollars, tokens};
 use counsel_api::{Export, ToolPart, ids};
 use jiff::Timestamp;
 
 use self::conversation::{calls, standing};
-use self::format::{dollars, tokens};
 use self::html::Html;
 
 /// The policy is a second line of defence: no markup of a session's reaches the page.

@@ -1,17 +1,15 @@
 //! A tool call, folded to one line unless it changed something.
 
+use counsel_api::format::{between, duration, subject};
 use counsel_api::{FilePart, PartKind, Todo, ToolPart, ToolState};
 use serde::Deserialize;
 use serde_json::Value;
 
 use super::diff::Diff;
-use super::format::{between, duration};
 use super::html::Html;
 
 /// A longer diff starts folded.
 const LONGEST_OPEN_DIFF: usize = 80;
-/// The arguments that say most about a call, for one that has no title.
-const TELLING: [&str; 6] = ["command", "filePath", "pattern", "url", "description", "question"];
 
 pub fn write(html: &mut Html, call: &ToolPart) {
     let is_done = matches!(call.state, ToolState::Completed { .. });
@@ -43,9 +41,7 @@ fn diff(call: &ToolPart) -> Option<Diff<'_>> {
 }
 
 pub fn name<'h>(html: &'h mut Html, call: &ToolPart) -> &'h mut Html {
-    let title = call.state.title().filter(|title| !title.is_empty());
-    let title = title.or_else(|| TELLING.iter().find_map(|key| argument(call, key)));
-    html.leaf("b", "", &call.tool).element("span", "title", |html| _ = html.text(title.unwrap_or_default()))
+    html.leaf("b", "", &call.tool).element("span", "title", |html| _ = html.text(subject(call)))
 }
 
 /// How the call ended, if not well, and how long it took.

@@ -1,8 +1,28 @@
-//! Numbers as people read them.
+//! Numbers as people read them, and text that hides nothing, for every front end.
 
+use std::borrow::Cow;
 use std::time::Duration;
 
-use counsel_api::Millis;
+use serde_json::Value;
+
+use crate::{Millis, ToolPart, printable};
+
+/// Spells control characters out. What the user is asked to approve must show every character, and
+/// [`printable`] would hide whatever stands inside a sequence.
+pub fn reveal(text: &str) -> Cow<'_, str> {
+    if printable(text).len() == text.len() {
+        return Cow::Borrowed(text);
+    }
+    let mut shown = String::with_capacity(text.len());
+    for c in text.chars() {
+        if printable(c.encode_utf8(&mut [0; 4])).is_empty() {
+            shown.extend(c.escape_default());
+        } else {
+            shown.push(c);
+        }
+    }
+    Cow::Owned(shown)
+}
 
 /// Cents from ten cents up, and enough digits below that for a cheap call not to look free.
 pub fn dollars(amount: f64) -> String {
@@ -43,4 +63,13 @@ pub fn tokens(count: u64) -> String {
 /// `1 file` or `3 files`.
 pub fn counted(count: usize, noun: &str) -> String {
     format!("{count} {noun}{}", if count == 1 { "" } else { "s" })
+}
+
+/// What a call works on. One that has not started has no title, so its most telling argument stands in.
+pub fn subject(call: &ToolPart) -> &str {
+    const TELLING: [&str; 6] = ["command", "filePath", "pattern", "url", "description", "question"];
+    let input = call.state.input();
+    let argument =
+        || TELLING.iter().filter_map(|key| input.get(*key)).chain(input.values()).find_map(Value::as_str);
+    call.state.title().filter(|title| !title.is_empty()).or_else(argument).unwrap_or_default()
 }

@@ -1,0 +1,140 @@
+//! Questions, decisions and failed reviews: a form where the editor has those, and else buttons.
+
+use agent_client_protocol::v1::schema::{self as acp, PermissionOption, PermissionOptionKind as Kind};
+use counsel_api::format::reveal;
+use counsel_api::{Dilemma, Notice, Question, QuestionRequest};
+
+use super::ask::Choice;
+use super::chat::Chat;
+
+const CHOICE: &str = "choice";
+const WORDS: &str = "words";
+const DONE: &str = "done";
+
+enum Answer {
+    Given(Vec<String>),
+    /// The user wants to type it as their next message.
+    Later,
+    Cancelled,
+    Dismissed,
+}
+
+impl Chat {
+    /// `call` is the editor's id for the call that waits.
+    pub async fn ask_questions(&self, request: QuestionRequest, call: Option<String>) {
+        let mut answers = Vec::new();
+        for (index, question) in request.questions.iter().enumerate() {
+            let answer = if self.editor.shows_forms {
+                self.by_form(question, call.clone()).await
+            } else {
+                let id = call.clone().unwrap_or_else(|| format!("{}_{index}", request.id));
+                let answer = self.by_buttons(question, &id, request.dilemma.as_ref()).await;
+                if call.is_none() {
+                    self.settle(&id, matches!(answer, Answer::Given(_)));
+                }
+                answer
+            };
+            match answer {
+                Answer::Given(labels) => answers.push(labels),
+                Answer::Dismissed => {
+                    return self.report(self.workspace.reply_question(&request.id, None).await);
+                }
+                // A decision or a review outlasts its turn, and the next prompt answers it.
+                Answer::Later => {
+                    self.editor.notify(&Notice::info("Send your answer as the next message."));
+                    return self.abort().await;
+                }
+                Answer::Cancelled => return self.abort().await,
+            }
+        }
+        self.report(self.workspace.reply_question(&request.id, Some(answers)).await);
+    }
+
+    async fn by_form(&self, question: &Question, call: Option<String>) -> Answer {
+        let scope = acp::ElicitationSessionScope::new(self.editor.session.clone())
+            .tool_call_id(call.map(acp::ToolCallId::new));
+        let mode = acp::ElicitationFormMode::new(scope, form(question));
+        let request = acp::CreateElicitationRequest::new(mode, reveal(&question.question));
+        let Ok(acp::ElicitationAction::Accept(accepted)) =
+            self.editor.request(request).await.map(|r| r.action)
+        else {
+            return Answer::Dismissed;
+        };
+        let mut fields = accepted.content.unwrap_or_default();
+        let values = [CHOICE, WORDS].into_iter().flat_map(|field| match fields.remove(field) {
+            Some(acp::ElicitationContentValue::String(text)) => vec![text],
+            Some(acp::ElicitationContentValue::StringArray(labels)) => labels,
+            _ => Vec::new(),
+        });
+        let values: Vec<String> = values.filter(|value| !value.trim().is_empty()).collect();
+        if values.is_empty() { Answer::Dismissed } else { Answer::Given(values) }
+    }
+
+    /// Where several options may be chosen, it asks until the user is done.
+    async fn by_buttons(&self, question: &Question, id: &str, dilemma: Option<&Dilemma>) -> Answer {
+        let mut chosen: Vec<String> = Vec::new();
+        loop {
+            let call = acp::ToolCallUpdate::new(id.to_owned(), card(question));
+            let id = match self.offer(call, buttons(question, &chosen, dilemma)).await {
+                Choice::Made(id) => id,
+                Choice::Cancelled => return Answer::Cancelled,
+                Choice::None => return Answer::Dismissed,
+            };
+            match id.parse().ok().and_then(|index: usize| question.options.get(index)) {
+                Some(option) => chosen.push(option.label.clone()),
+                None if id == DONE => return Answer::Given(chosen),
+                None => return Answer::Later,
+            }
+            if !question.multiple || chosen.len() == question.options.len() {
+                return Answer::Given(chosen);
+            }
+        }
+    }
+}
+
+fn form(question: &Question) -> acp::ElicitationSchema {
+    let options = question.options.iter().map(|option| {
+        let description = Some(option.description.clone()).filter(|description| !description.is_empty());
+        acp::EnumOption::new(&option.label, &option.label).description(description)
+    });
+    let (form, header) = (acp::ElicitationSchema::new(), question.header.clone());
+    let form = if question.options.is_empty() {
+        form
+    } else if question.multiple {
+        form.property(CHOICE, acp::MultiSelectPropertySchema::titled(options.collect()).title(header), false)
+    } else {
+        form.property(
+            CHOICE,
+            acp::StringPropertySchema::new().one_of(options.collect::<Vec<_>>()).title(header),
+            false,
+        )
+    };
+    form.property(WORDS, acp::StringPropertySchema::new().title("In your own words"), false)
+}
+
+fn card(question: &Question) -> acp::ToolCallUpdateFields {
+    let described = question.options.iter().filter(|option| !option.description.is_empty());
+    let options: String =
+        described.map(|option| format!("\n- {}: {}", option.label, option.description)).collect();
+    let opening = question.question.lines().next().unwrap_or_default();
+    acp::ToolCallUpdateFields::new()
+        .title(reveal(opening).into_owned())
+        .kind(acp::ToolKind::Other)
+        .status(acp::ToolCallStatus::Pending)
+        .content(vec![super::call::fenced(&reveal(&format!("{}\n{options}", question.question)))])
+}
+
+fn buttons(question: &Question, chosen: &[String], dilemma: Option<&Dilemma>) -> Vec<PermissionOption> {
+    let is_review = matches!(dilemma, Some(Dilemma::RedTeam { .. }));
+    let left = question.options.iter().enumerate().filter(|(_, option)| !chosen.contains(&option.label));
+    let options = left.map(|(index, option)| {
+        let kind =
+            if is_review && option.label != Dilemma::PROCEED { Kind::RejectOnce } else { Kind::AllowOnce };
+        PermissionOption::new(index.to_string(), reveal(&option.label), kind)
+    });
+    let last = match chosen {
+        [] => PermissionOption::new(WORDS, "Answer in my own words", Kind::RejectOnce),
+        _ => PermissionOption::new(DONE, format!("Only {}", chosen.join(", ")), Kind::AllowOnce),
+    };
+    options.chain([last]).collect()
+}
