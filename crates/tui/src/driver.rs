@@ -21,8 +21,8 @@ const FRAME: Duration = Duration::from_millis(16);
 const SPINNER: Duration = Duration::from_millis(100);
 /// A window that is being dragged is drawn again when it rests.
 const RESIZE: Duration = Duration::from_millis(30);
-/// So that a flood of events cannot keep a key waiting.
-const EVENTS_AT_ONCE: usize = 500;
+/// A flood of events is drawn in frames of this many, so that no frame keeps a key waiting.
+const EVENTS_AT_ONCE: usize = 250;
 
 struct Signals {
     interrupt: unix::Signal,
@@ -123,15 +123,15 @@ impl Driver {
             signal = self.signals.next() => self.signalled(signal)?,
             input = self.terminal.input() => self.input(input),
             () = ready(()), if due.is_some_and(|due| due <= Instant::now()) => self.draw()?,
+            Some(event) = self.events.recv() => {
+                self.app.event(&event);
+                self.take_events(EVENTS_AT_ONCE);
+                self.draw_by(if self.events.is_empty() { self.drawn + FRAME } else { self.drawn });
+            }
             Some(report) = self.reports.recv() => {
                 // A report comes after the events of its job.
                 self.take_events(self.events.len());
                 self.app.report(report);
-                self.draw_by(self.drawn + FRAME);
-            }
-            Some(event) = self.events.recv() => {
-                self.app.event(&event);
-                self.take_events(EVENTS_AT_ONCE);
                 self.draw_by(self.drawn + FRAME);
             }
             () = sleep_until(due.unwrap_or(self.drawn)), if due.is_some() => self.draw()?,

@@ -63,6 +63,22 @@ mod tests {
     }
 
     #[test]
+    fn no_jumble_of_markup_loses_a_word_or_overflows_a_row() {
+        let pieces = [
+            "word", "word ", "\n", "\n", "\n\n", "- ", "1. ", "> ", "```\n", "~~~\n", "`", "**", "  ", "\t",
+            "# ", "---", "日本", "\r\n", "\x1b[1m",
+        ];
+        for seed in 0..500 {
+            let mut random = fastrand::Rng::with_seed(seed);
+            let source: String = (0..40).filter_map(|_| random.choice(pieces)).collect();
+            let (rows, _) = streamed(&source, random.usize(1..9));
+            assert!(rows.iter().all(|row| row.width() <= 36), "{source:?}");
+            let letters = |text: &str| text.matches(['w', '日']).count();
+            assert_eq!(letters(&to_text(&rows)), letters(&source), "{source:?}");
+        }
+    }
+
+    #[test]
     fn little_stays_open_in_a_long_block() {
         for (start, unit) in [("```\n", "code\n"), ("", "- item\n"), ("", "a line of prose\n"), ("", "word ")]
         {
