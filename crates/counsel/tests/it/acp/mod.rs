@@ -1,1 +1,6 @@
-//! `counsel acp`.
+//! `counsel acp`
+
+mod choices;
+mod editor;
+mod sessions;
+mod turns;
