@@ -85,7 +85,9 @@ pub(super) fn add(calls: &mut Vec<Call>, mut fragment: Fragment, blocks: &mut Bl
         }
     }
     call.arguments.push_str(&arguments);
-    fragment.extra.retain(|key, value| key != "type" && !value.is_null() && call.extra.get(key) != Some(value));
+    fragment
+        .extra
+        .retain(|key, value| key != "type" && !value.is_null() && call.extra.get(key) != Some(value));
     if !fragment.extra.is_empty() {
         blocks.hold_json(&Value::from(fragment.extra.clone()).to_string())?;
         call.extra.append(&mut fragment.extra);
