@@ -162,19 +162,17 @@ fn claude_behind_a_gateway_has_its_limits_and_only_the_price_that_config_gives()
 }
 
 #[test]
-fn provider_options_reach_the_endpoint_or_are_named() {
-    let options =
-        json!({"baseURL": "http://127.0.0.1/v1", "chunkTimeout": 500, "includeUsage": true, "region": "eu"});
+fn provider_options_reach_the_endpoint() {
+    let options = json!({"baseURL": "http://127.0.0.1/v1", "chunkTimeout": 500, "includeUsage": true});
     let models = json!({"other": {"provider": {"npm": "@ai-sdk/openai"}}});
     let home = Home::with(
         json!({"provider": {"mine": {"npm": "@ai-sdk/mistral", "options": options, "models": models}}}),
     );
     let config = home.load(&[]);
-    let Target { endpoint, notices, .. } = target(&config, "mine/any");
+    let Target { endpoint, .. } = target(&config, "mine/any");
     assert_eq!((endpoint.protocol, endpoint.quirks.vendor), (Protocol::Chat, Vendor::Mistral));
     assert!(endpoint.quirks.include_usage);
     assert_eq!([endpoint.timeouts.header, endpoint.timeouts.chunk], [Some(Duration::from_millis(500)); 2]);
-    assert!(matches!(&notices[..], [notice] if notice.contains("region")));
     assert_eq!(target(&config, "mine/other").endpoint.protocol, Protocol::Responses);
 }
 

@@ -88,10 +88,10 @@ fn the_progress_bar_shows_only_on_a_terminal() {
     drop(database(&app, &[("ses_one", app.path(""))]).unwrap());
     app.counsel(["import", "--opencode"]).ok().omits("0/1");
 
-    let mut terminal = app.terminal(&["import", "--opencode"]);
+    let terminal = app.terminal(&["import", "--opencode"]);
 
     terminal.wait_for("Nothing new");
-    assert_has(String::from_utf8_lossy(&terminal.raw()), "0/1 sessions");
+    assert_has(terminal.written(), "0/1 sessions");
     assert_lacks(terminal.screen(), "0/1");
 }
 
