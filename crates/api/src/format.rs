@@ -26,6 +26,8 @@ pub fn reveal(text: &str) -> Cow<'_, str> {
 
 /// Cents from ten cents up, and enough digits below that for a cheap call not to look free.
 pub fn dollars(amount: f64) -> String {
+    // A sum of floats is a little off, which must not tip an amount that lies between two that can be shown.
+    let amount = (amount * 1e10).round() / 1e10;
     if amount == 0.0 || amount >= 0.1 {
         return format!("${amount:.2}");
     }

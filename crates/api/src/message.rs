@@ -5,12 +5,21 @@ use indexmap::IndexMap;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use crate::{MessageError, Millis, Part, is_default};
+use crate::{MessageError, Millis, Part, PartKind, ToolPart, is_default};
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
 pub struct MessageWithParts {
     pub info: Message,
     pub parts: Vec<Part>,
+}
+
+impl MessageWithParts {
+    pub fn calls(&self) -> impl Iterator<Item = &ToolPart> {
+        self.parts.iter().filter_map(|part| match &part.kind {
+            PartKind::Tool(call) => Some(call),
+            _ => None,
+        })
+    }
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]

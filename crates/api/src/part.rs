@@ -167,6 +167,11 @@ impl ToolPart {
     /// The key in a state's `metadata` that holds a [`Consultation`].
     pub const CONSULTATION: &str = "consultation";
 
+    /// The session of the subagent that this call ran, if it ran one.
+    pub fn subagent(&self) -> Option<&str> {
+        self.state.metadata()?.get("sessionId")?.as_str()
+    }
+
     /// The consultation that this part shows, if it shows one.
     pub fn consultation(&self) -> Option<Consultation> {
         Consultation::deserialize(self.state.metadata()?.get(Self::CONSULTATION)?).ok()

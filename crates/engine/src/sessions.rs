@@ -188,9 +188,8 @@ pub fn export(project: &Arc<Project>, id: &str, sanitize: bool) -> Result<Export
             .filter(|_| depth < MOST_ANCESTORS)
             .map(|child| tree(project, &child.header.id, sanitize, depth + 1));
         let children = children.collect::<Result<_>>()?;
-        let log = read_settled(project, id, |_, log| log.clone())?;
-        let session = stored(project, id)?;
-        Ok(view::export(&session.header, &log, session.family_spend, children, sanitize))
+        let messages = read_settled(project, id, view::exported_messages)?;
+        Ok(view::export(get(project, id)?, messages, children, sanitize))
     }
     tree(project, id, sanitize, 0)
 }

@@ -10,7 +10,7 @@ mod money;
 mod read;
 mod step;
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet, HashSet};
 use std::fmt;
 use std::path::Path;
 
@@ -19,7 +19,7 @@ use serde_json::{Value, json};
 
 use self::history::History;
 use self::read::Source;
-use crate::{PermissionAction, Session};
+use crate::{MessageWithParts, PermissionAction, Session, ToolPart, ids};
 
 /// Why an export cannot be imported, as a clause.
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
@@ -34,6 +34,8 @@ pub struct Imported {
     pub log: Log,
     /// The project's id in the program that made the export.
     pub project_id: String,
+    /// The sessions that its calls ran. OpenCode's export holds neither them nor their cost.
+    pub subagents: BTreeSet<String>,
 }
 
 /// What was not imported, counted by kind.
@@ -63,10 +65,10 @@ impl fmt::Display for LeftOut {
 
 /// The export's session, and after it those of its subagents.
 pub fn convert(export: Value) -> Result<(Vec<Imported>, LeftOut), Invalid> {
-    let (mut sessions, mut left_out) = (Vec::new(), LeftOut::default());
+    let (mut sessions, mut seen, mut left_out) = (Vec::new(), HashSet::new(), LeftOut::default());
     let mut waiting = vec![read::source(export, None, &mut left_out)?];
     while let Some(mut source) = waiting.pop() {
-        if sessions.iter().any(|earlier: &Imported| earlier.header.id == source.info.id) {
+        if !seen.insert(source.info.id.clone()) {
             return Err(Invalid(format!("it holds session {} twice", source.info.id)));
         }
         sessions.push(session(&source, &mut left_out));
@@ -83,7 +85,9 @@ fn session(source: &Source, left_out: &mut LeftOut) -> Imported {
         summary.agent.clone_from(&info.agent);
         summary.model = info.model.as_ref().map(|model| ModelRef::new(&model.provider_id, &model.id));
     }
-    Imported { header: header(info, left_out), summary, log, project_id: info.project_id.clone() }
+    let subagents = source.messages.iter().flat_map(MessageWithParts::calls).filter_map(ToolPart::subagent);
+    let subagents = subagents.filter(|id| ids::validate("ses", id).is_ok()).map(str::to_owned).collect();
+    Imported { header: header(info, left_out), summary, log, project_id: info.project_id.clone(), subagents }
 }
 
 fn header(info: &Session, left_out: &mut LeftOut) -> Header {

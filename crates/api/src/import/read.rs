@@ -50,7 +50,10 @@ pub fn source(mut export: Value, parent: Option<&str>, left_out: &mut LeftOut) -
 }
 
 fn part(listed: Value, left_out: &mut LeftOut) -> Option<Part> {
-    let kind = format!("`{:.40}` parts", listed["type"].as_str().unwrap_or("untyped"));
+    let kind = match listed["type"].as_str().unwrap_or("untyped") {
+        "patch" | "snapshot" => "OpenCode's file snapshots for undo".to_owned(),
+        kind => format!("`{kind:.40}` parts"),
+    };
     match Part::deserialize(tidy(listed)) {
         Ok(Part { kind: PartKind::Other, .. }) => left_out.add(kind),
         Ok(part) => return Some(part),

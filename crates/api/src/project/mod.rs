@@ -57,8 +57,15 @@ pub fn session(header: &Header, summary: &Summary, family: Spend) -> Session {
 
 /// Oldest first. Those hidden by an undo that can still be redone are included.
 pub fn messages(header: &Header, log: &Log) -> Vec<MessageWithParts> {
-    let renderer = Renderer::new(header, log, 0);
-    Outline::of(log, 0..log.len()).drafts.iter().filter_map(|draft| renderer.whole(draft)).collect()
+    Renderer::new(header, log, 0).messages(&Outline::of(log, 0..log.len()))
+}
+
+/// As [`messages`], but a decision also holds an answer that came after its turn, when clients had already
+/// been told that its part is final.
+pub fn exported_messages(header: &Header, log: &Log) -> Vec<MessageWithParts> {
+    let mut outline = Outline::of(log, 0..log.len());
+    outline.drafts.iter_mut().flat_map(|draft| &mut draft.slots).for_each(|slot| slot.answered = true);
+    Renderer::new(header, log, 0).messages(&outline)
 }
 
 /// What the entry at `pos`, which was just appended, changed. It reads only the messages that the entry is
@@ -130,9 +137,13 @@ pub fn consultations(header: &Header, log: &Log) -> Vec<Consultation> {
 }
 
 /// `sanitize` keeps the shape, the models and the costs, and removes all that anyone wrote.
-pub fn export(header: &Header, log: &Log, family: Spend, children: Vec<Export>, sanitize: bool) -> Export {
-    let mut export =
-        Export { info: session(header, log.summary(), family), messages: messages(header, log), children };
+pub fn export(
+    info: Session,
+    messages: Vec<MessageWithParts>,
+    children: Vec<Export>,
+    sanitize: bool,
+) -> Export {
+    let mut export = Export { info, messages, children };
     if sanitize {
         sanitize::export(&mut export);
     }

@@ -73,13 +73,7 @@ impl<'a> Outline<'a> {
             Body::Block(logged) => self.take_block(pos, logged.step, &logged.block.meaning)?,
             Body::StepEnd(end) => self.end_step(pos, end.step, &end.ending)?,
             Body::ToolStart(start) => self.touch_slot(start.call, pos)?.started = Some(pos),
-            Body::ToolEnd(end) => {
-                if self.close(end.call, pos) {
-                    let draft = self.draft(end.call)?;
-                    draft.open_calls = draft.open_calls.saturating_sub(1);
-                    self.complete_step(end.call, pos);
-                }
-            }
+            Body::ToolEnd(end) => self.end_call(pos, end.call)?,
             Body::Abandon { call } => _ = self.close(*call, pos),
             Body::ConsultStart(start) => {
                 match start.call {
@@ -128,8 +122,19 @@ impl<'a> Outline<'a> {
         Some(())
     }
 
+    fn end_call(&mut self, pos: Pos, call: Pos) -> Option<()> {
+        if !self.close(call, pos) {
+            return None;
+        }
+        let draft = self.draft(call)?;
+        draft.open_calls = draft.open_calls.saturating_sub(1);
+        self.complete_step(call, pos)
+    }
+
     fn end_step(&mut self, pos: Pos, step: Pos, ending: &Ending) -> Option<()> {
-        for call in std::mem::take(&mut self.advised) {
+        // An earlier step's call still waits if its advice is discarded: it is answered anew, or abandoned.
+        let is_settled = |&call: &Pos| call > step || !matches!(ending, Ending::Discarded(_));
+        for call in std::mem::take(&mut self.advised).into_iter().filter(is_settled) {
             self.close(call, pos);
         }
         let log = self.log;

@@ -8,7 +8,7 @@ use counsel_session::{
 };
 use serde_json::{Value, json};
 
-use super::outline::{Draft, Slot, message_id};
+use super::outline::{Draft, Outline, Slot, message_id};
 use super::{consultation, turn_error};
 use crate::{
     AssistantMessage, Consultation, ConsultationStatus, FilePart, Message, MessageError, MessagePath,
@@ -29,8 +29,10 @@ impl<'a> Renderer<'a> {
         Self { header, log, from, record: OnceCell::new() }
     }
 
-    pub fn whole(&self, draft: &Draft) -> Option<MessageWithParts> {
-        Some(MessageWithParts { info: self.info(draft)?, parts: self.parts(draft, |_| true) })
+    pub fn messages(&self, outline: &Outline<'_>) -> Vec<MessageWithParts> {
+        let whole =
+            |draft| Some(MessageWithParts { info: self.info(draft)?, parts: self.parts(draft, |_| true) });
+        outline.drafts.iter().filter_map(whole).collect()
     }
 
     pub fn info(&self, draft: &Draft) -> Option<Message> {

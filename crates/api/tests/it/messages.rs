@@ -110,10 +110,14 @@ fn the_todo_list_is_that_of_the_last_call_that_worked() {
     assert_eq!(project::todos(&story.log).iter().map(|todo| &todo.content).collect::<Vec<_>>(), ["Test"]);
 }
 
+fn exported(Story { header, log, .. }: &Story, children: Vec<Export>, sanitize: bool) -> Export {
+    let info = project::session(header, log.summary(), log.summary().spend);
+    project::export(info, project::exported_messages(header, log), children, sanitize)
+}
+
 #[test]
 fn an_export_holds_no_provider_payload_and_reads_back() {
-    let story = one_edit();
-    let export = project::export(&story.header, &story.log, story.log.summary().spend, vec![], false);
+    let export = exported(&one_edit(), vec![], false);
     let text = json!(export).to_string();
 
     assert!(text.contains("A secret line.") && !text.contains("PAYLOAD"));
@@ -123,10 +127,7 @@ fn an_export_holds_no_provider_payload_and_reads_back() {
 #[test]
 fn a_sanitized_export_keeps_costs_and_nothing_that_was_written() {
     let story = one_edit();
-    let export =
-        |children| project::export(&story.header, &story.log, story.log.summary().spend, children, true);
-    let child = project::export(&story.header, &story.log, Spend::default(), vec![], false);
-    let export = export(vec![child]);
+    let export = exported(&story, vec![exported(&story, vec![], false)], true);
     let text = json!(export).to_string();
 
     assert!(["secret", "calc.py", "/project"].iter().all(|written| !text.contains(written)), "{text}");

@@ -58,6 +58,10 @@ fn from_file(file: &Path, here: &Project, context: &Context) -> Result {
         notices
             .push(Notice::info(format!("This is a subagent's session. Import its parent, {parent}, too.")));
     }
+    let subagents = sessions.iter().flat_map(|session| &session.subagents);
+    notices.extend(subagents.filter(|id| store.session(id).is_err()).map(|id| {
+        Notice::info(format!("The subagent's session {id} and its cost are not in the file. Import it too."))
+    }));
     output::report_notices(&notices);
     let subagents = match sessions.len() - 1 {
         0 => String::new(),

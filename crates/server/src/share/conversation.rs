@@ -1,15 +1,16 @@
 //! A session's messages, with each subagent inside the call that started it.
 
+use std::collections::HashMap;
+
 use counsel_api::format::{between, counted, duration};
 use counsel_api::{AssistantMessage, Export, Message, MessageWithParts, Part, PartKind, ToolPart};
-use serde_json::Value;
 
 use super::html::Html;
 use super::{advice, cost, tool};
 
 struct Conversation<'a> {
     /// Those that no call has shown yet.
-    children: Vec<&'a Export>,
+    children: HashMap<&'a str, &'a Export>,
     follows_rebuttal: bool,
 }
 
@@ -23,8 +24,8 @@ pub fn standing(export: &Export) -> &[MessageWithParts] {
 
 pub fn write(html: &mut Html, export: &Export) {
     let messages = standing(export);
-    let mut conversation =
-        Conversation { children: export.children.iter().collect(), follows_rebuttal: false };
+    let children = export.children.iter().map(|child| (child.info.id.as_str(), child)).collect();
+    let mut conversation = Conversation { children, follows_rebuttal: false };
     for turn in messages.chunk_by(|_, next| next.info.assistant().is_some()) {
         html.element("article", "turn", |html| conversation.turn(html, turn));
     }
@@ -33,18 +34,7 @@ pub fn write(html: &mut Html, export: &Export) {
     }
 }
 
-pub fn calls(messages: &[MessageWithParts]) -> impl Iterator<Item = &ToolPart> {
-    messages.iter().flat_map(|message| &message.parts).filter_map(|part| match &part.kind {
-        PartKind::Tool(call) => Some(call),
-        _ => None,
-    })
-}
-
-fn child_id(call: &ToolPart) -> Option<&str> {
-    tool::metadata(call, "sessionId").and_then(Value::as_str)
-}
-
-impl<'a> Conversation<'a> {
+impl Conversation<'_> {
     fn turn(&mut self, html: &mut Html, messages: &[MessageWithParts]) {
         for message in messages {
             match &message.info {
@@ -58,7 +48,7 @@ impl<'a> Conversation<'a> {
     fn response(&mut self, html: &mut Html, info: &AssistantMessage, message: &MessageWithParts) {
         // counsel's note after a consultation repeats it, for clients that draw no card.
         let repeats = std::mem::replace(&mut self.follows_rebuttal, info.rebuttal)
-            || calls(std::slice::from_ref(message)).any(|call| call.consultation().is_some());
+            || message.calls().any(|call| call.consultation().is_some());
         for part in &message.parts {
             match &part.kind {
                 PartKind::Tool(call) if call.consultation().is_some() => self.call(html, call),
@@ -89,7 +79,7 @@ impl<'a> Conversation<'a> {
     fn call(&mut self, html: &mut Html, call: &ToolPart) {
         if let Some(consultation) = call.consultation() {
             advice::write(html, &consultation);
-        } else if let Some(child) = self.take_child(call) {
+        } else if let Some(child) = call.subagent().and_then(|id| self.children.remove(id)) {
             let summary = |html: &mut Html| {
                 tool::ending(tool::name(html, call), call);
                 let agent = child.info.agent.as_ref().map(|agent| format!("@{agent}"));
@@ -99,11 +89,6 @@ impl<'a> Conversation<'a> {
         } else {
             tool::write(html, call);
         }
-    }
-
-    fn take_child(&mut self, call: &ToolPart) -> Option<&'a Export> {
-        let index = self.children.iter().position(|child| child_id(call) == Some(&child.info.id))?;
-        Some(self.children.swap_remove(index))
     }
 }
 

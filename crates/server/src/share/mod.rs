@@ -13,10 +13,10 @@ use std::io::{self, Write};
 use std::path::{Path, PathBuf};
 
 use counsel_api::format::{dollars, tokens};
-use counsel_api::{Export, ToolPart, ids};
+use counsel_api::{Export, MessageWithParts, ToolPart, ids};
 use jiff::Timestamp;
 
-use self::conversation::{calls, standing};
+use self::conversation::standing;
 use self::html::Html;
 
 /// The policy is a second line of defence: no markup of a session's reaches the page.
@@ -45,19 +45,14 @@ pub fn page(export: &Export) -> String {
 
 /// Writes the page under the data folder, where only the user can read it, and returns its path.
 pub fn save(data: &Path, export: &Export) -> io::Result<PathBuf> {
-    let path = path(data, &export.info.id)?;
-    let folder = path.parent().unwrap_or(data);
-    std::fs::create_dir_all(folder)?;
+    ids::validate("ses", &export.info.id).map_err(io::Error::other)?;
+    let folder = data.join("shares");
+    let path = folder.join(format!("{}.html", export.info.id));
+    std::fs::create_dir_all(&folder)?;
     let mut file = tempfile::NamedTempFile::new_in(folder)?;
     file.write_all(page(export).as_bytes())?;
     file.persist(&path)?;
     Ok(path)
-}
-
-/// Where [`save`] puts the page of a session.
-pub fn path(data: &Path, session: &str) -> io::Result<PathBuf> {
-    ids::validate("ses", session).map_err(io::Error::other)?;
-    Ok(data.join("shares").join(format!("{session}.html")))
 }
 
 fn heading(html: &mut Html, export: &Export) {
@@ -86,7 +81,11 @@ fn heading(html: &mut Html, export: &Export) {
 }
 
 fn family_calls(export: &Export) -> Vec<&ToolPart> {
-    calls(standing(export)).chain(export.children.iter().flat_map(family_calls)).collect()
+    standing(export)
+        .iter()
+        .flat_map(MessageWithParts::calls)
+        .chain(export.children.iter().flat_map(family_calls))
+        .collect()
 }
 
 fn cost(amount: f64, partial: bool) -> String {

@@ -25,7 +25,7 @@ pub fn write(html: &mut Html, call: &ToolPart) {
     }
 }
 
-pub fn metadata<'a>(call: &'a ToolPart, key: &str) -> Option<&'a Value> {
+fn metadata<'a>(call: &'a ToolPart, key: &str) -> Option<&'a Value> {
     call.state.metadata()?.get(key)
 }
 

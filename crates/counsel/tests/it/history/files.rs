@@ -4,6 +4,7 @@ use counsel_testkit::*;
 
 use super::import;
 use super::opencode::{SESSION, assistant, exchange, export, shell, text, user};
+use crate::http::client::Server;
 
 fn go_on(app: &App) -> std::sync::Arc<Request> {
     app.script(SONNET, [says("Going on.")]);
@@ -136,6 +137,37 @@ fn a_subagent_imported_before_its_parent_joins_it_and_is_counted_once() {
 
     assert_eq!(app.sessions(), [SESSION]);
     app.assert_cost(0.02);
+}
+
+#[test]
+fn a_subagent_that_the_file_leaves_out_is_named_until_it_is_imported() {
+    let app = app!();
+    let mut task = shell("", "completed", "Found.");
+    (task["tool"], task["state"]["metadata"]) = (json!("task"), json!({ "sessionId": "ses_child" }));
+    let parent = export(SESSION, [user([text("Delegate")]), assistant("tool-calls", [task])]);
+    let mut child = export("ses_child", exchange("Search", "Found."));
+    child["info"]["parentID"] = json!(SESSION);
+
+    import(&app, &parent).ok().reports("ses_child and its cost are not in the file");
+    import(&app, &child).ok();
+
+    import(&app, &parent).ok().omits("ses_child");
+    app.assert_cost(0.02);
+}
+
+#[test]
+fn an_imported_turn_is_undone_in_the_conversation_and_leaves_the_files() {
+    let app = app!();
+    let patch = json!({ "type": "patch", "hash": "c0ffee", "files": ["/gone/project/calc.py"] });
+    let recorded = export(SESSION, [user([text("Edit")]), assistant("stop", [text("Edited."), patch])]);
+    import(&app, &recorded).ok().reports("file snapshots for undo (1)");
+    let (server, session) = (Server::start(&app), format!("/session/{SESSION}"));
+
+    assert_eq!(server.get(&format!("{session}/diff")), json!([]));
+    server.post(&format!("{session}/revert"), json!({ "messageID": recorded["messages"][0]["info"]["id"] }));
+
+    assert_eq!(go_on(&app).prompts(), ["Go on"]);
+    assert_eq!(app.sh("git status --porcelain calc.py"), "");
 }
 
 #[test]

@@ -43,6 +43,6 @@ fn eventful(mark: &str) -> App {
     app.script(OPUS, [judges("FAILS", &text("It drops data."), &text("It is quick."))]);
     app.script(SONNET, [says(text("There is a backup."))]);
     app.resume(&text("/red-team Drop the table")).ok();
-    app.resume("/auto-advisor").ok();
+    app.resume("/advisor").ok();
     app
 }

@@ -17,7 +17,7 @@ fn survives(app: &App) {
     let first_difference = format!("{:#}", sorted(export)).lines().zip(again.lines()).enumerate().find_map(
         |(line, (before, after))| (before != after).then(|| format!("line {line}: {before} became {after}")),
     );
-    assert_eq!(first_difference, None, "{again}");
+    assert_eq!(first_difference, None);
     assert_eq!(app.record(), record);
 }
 
@@ -38,7 +38,7 @@ fn subagents_and_every_kind_of_consultation_come_back_and_the_model_reads_the_ad
     ["Check the sign.", "Nobody does.", "Add a test.", "It drops data."]
         .iter()
         .for_each(|said| assert_has(&history, said));
-    assert_lacks(history, "/auto-advisor");
+    assert_lacks(history, "\"/advisor");
     app.assert_cost(app.billed());
 }
 

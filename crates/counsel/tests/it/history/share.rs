@@ -21,13 +21,14 @@ fn the_page_shows_diffs_subagents_advice_and_costs_each_once() {
         "    return a - b</span>",
         "Who calls add?",
         "Nobody does.",
-        "exit 3",
+        "<span class=\"badge bad\">exit 3",
         "Check the sign.",
         "It reads well.",
+        "The user chose: plus",
         "Add a test.",
         "It drops data.",
         "There is a backup.",
-        "Auto-advisor mode: lite",
+        "<p class=\"note\">",
     ];
     for shown in once {
         assert_eq!(page.matches(shown).count(), 1, "{shown}\n{page}");
