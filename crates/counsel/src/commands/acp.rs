@@ -22,7 +22,7 @@ pub async fn run(args: Args, context: &Context) -> Result {
     let open = context.opener(args.trust.then(|| directory.clone()));
     tokio::select! {
         _ = signals::first()? => Ok(()),
-        served = counsel_server::acp::serve(open, directory) => served.map_err(|error| {
+        served = counsel_server::acp::serve(Box::new(open), directory) => served.map_err(|error| {
             Error::new(format!("the connection to the editor broke: {error}"), "let the editor start counsel again")
         }),
     }

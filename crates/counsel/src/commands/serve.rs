@@ -39,5 +39,5 @@ pub async fn run(args: Args, context: &Context) -> Result {
         signal.await;
         engine.shutdown().await;
     };
-    Ok(http::serve(open, options, stopped).await?)
+    Ok(http::serve(Box::new(open), options, stopped).await?)
 }

@@ -14,7 +14,8 @@ use tokio_util::sync::CancellationToken;
 
 use super::editor::Editor;
 use super::feed::Feed;
-use super::{lock, refusal};
+use super::refusal;
+use crate::lock;
 
 pub struct Chat {
     pub workspace: Arc<dyn Workspace>,

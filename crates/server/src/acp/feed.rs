@@ -69,7 +69,8 @@ impl<'a> Feed<'a> {
                 if !message.summary && !message.rebuttal {
                     self.spoken.insert(message.id.clone());
                 }
-                if self.measure(message) {
+                if let Some(used) = context_size(message) {
+                    self.used = Some(used);
                     self.usage();
                 }
             }
@@ -103,7 +104,7 @@ impl<'a> Feed<'a> {
             if !message.summary && !message.is_discarded() {
                 self.spoken.insert(message.id.clone());
             }
-            self.measure(message);
+            self.used = context_size(message).or(self.used);
             parts.iter().for_each(|part| self.part(part));
         }
         let todos = self.chat.workspace.todos(self.chat.id()).unwrap_or_default();
@@ -118,6 +119,11 @@ impl<'a> Feed<'a> {
         if let Ok(session) = self.chat.workspace.session(self.chat.id()) {
             self.send(SessionUpdate::SessionInfoUpdate(acp::SessionInfoUpdate::new().title(session.title)));
         }
+        // A turn that the advisor answered alone changes the cost, and does not measure the context.
+        self.used = self.used.or_else(|| {
+            let messages = self.chat.workspace.messages(self.chat.id()).ok()?;
+            messages.iter().rev().find_map(|message| context_size(message.info.assistant()?))
+        });
         self.usage();
     }
 
@@ -199,24 +205,20 @@ impl<'a> Feed<'a> {
         self.send(SessionUpdate::Plan(acp::Plan::new(entries.collect())));
     }
 
-    /// Whether the message tells the size of the context.
-    fn measure(&mut self, message: &AssistantMessage) -> bool {
-        let used = message.tokens.total.filter(|&total| total > 0 && message.time.completed.is_some());
-        self.used = used.or(self.used);
-        used.is_some()
-    }
-
     /// The cost is the session's, with its subagents and advisors.
     fn usage(&mut self) {
-        let (Some(used), Ok(session)) = (self.used, self.chat.workspace.session(self.chat.id())) else {
-            return;
-        };
+        let Ok(session) = self.chat.workspace.session(self.chat.id()) else { return };
         let size =
             *self.context_limit.get_or_insert_with(|| self.chat.lineup().context_limit.unwrap_or_default());
         let details = json!({ "advisorCost": session.advisor_cost, "partial": session.partial });
-        let usage = acp::UsageUpdate::new(used, size).cost(acp::Cost::new(session.cost, "USD"));
+        let usage = acp::UsageUpdate::new(self.used.unwrap_or_default(), size)
+            .cost(acp::Cost::new(session.cost, "USD"));
         self.send(SessionUpdate::UsageUpdate(usage.meta(details.as_object().cloned())));
     }
+}
+
+fn context_size(message: &AssistantMessage) -> Option<u64> {
+    message.tokens.total.filter(|&total| total > 0 && message.time.completed.is_some())
 }
 
 fn chunk(message: &str, content: acp::ContentBlock) -> acp::ContentChunk {

@@ -26,17 +26,12 @@ use tokio_util::compat::{TokioAsyncReadCompatExt, TokioAsyncWriteCompatExt};
 
 use self::chat::Chat;
 use self::editor::Editor;
-
-type Open = Box<dyn Fn(&Path) -> counsel_api::Result<Arc<dyn Workspace>> + Send + Sync>;
+use crate::{Open, lock};
 
 /// Serves the editor on standard input and output until it hangs up. `directory` stands in where a request
 /// names none.
-pub async fn serve(
-    open: impl Fn(&Path) -> counsel_api::Result<Arc<dyn Workspace>> + Send + Sync + 'static,
-    directory: PathBuf,
-) -> Result<()> {
-    let server =
-        Server { open: Box::new(open), directory, abilities: Default::default(), chats: HashMap::new() };
+pub async fn serve(open: Open, directory: PathBuf) -> Result<()> {
+    let server = Server { open, directory, abilities: Default::default(), chats: HashMap::new() };
     let server = std::sync::Mutex::new(server);
     let streams = ByteStreams::new(tokio::io::stdout().compat_write(), tokio::io::stdin().compat());
     Agent
@@ -215,8 +210,4 @@ fn refusal(error: counsel_api::Error) -> Error {
         counsel_api::Error::Busy(_) | counsel_api::Error::Other(_) => ErrorCode::INTERNAL_ERROR,
     };
     Error::new(code, error.to_string())
-}
-
-fn lock<T>(mutex: &std::sync::Mutex<T>) -> std::sync::MutexGuard<'_, T> {
-    mutex.lock().unwrap_or_else(std::sync::PoisonError::into_inner)
 }

@@ -6,7 +6,8 @@ use counsel_api::{Agent, AgentMode, Lineup, Provider, Selection};
 use serde_json::{Value, json};
 
 use super::chat::Chat;
-use super::{lock, refusal};
+use super::refusal;
+use crate::lock;
 
 const MODE: &str = "mode";
 const MODEL: &str = "model";

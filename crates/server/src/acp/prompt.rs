@@ -6,7 +6,8 @@ use counsel_api::{CommandInput, PartInput, PromptInput, Turn};
 use url::Url;
 
 use super::chat::Chat;
-use super::{lock, refusal};
+use super::refusal;
+use crate::lock;
 
 /// Understood in a prompt's text, and not among a workspace's commands: name, description and hint.
 const SPOKEN: [(&str, &str, Option<&str>); 2] = [

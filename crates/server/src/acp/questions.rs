@@ -55,10 +55,10 @@ impl Chat {
             .tool_call_id(call.map(acp::ToolCallId::new));
         let mode = acp::ElicitationFormMode::new(scope, form(question));
         let request = acp::CreateElicitationRequest::new(mode, reveal(&question.question));
-        let Ok(acp::ElicitationAction::Accept(accepted)) =
-            self.editor.request(request).await.map(|r| r.action)
-        else {
-            return Answer::Dismissed;
+        let accepted = match self.editor.request(request).await.map(|response| response.action) {
+            Ok(acp::ElicitationAction::Accept(accepted)) => accepted,
+            Ok(acp::ElicitationAction::Cancel) => return Answer::Cancelled,
+            _ => return Answer::Dismissed,
         };
         let mut fields = accepted.content.unwrap_or_default();
         let values = [CHOICE, WORDS].into_iter().flat_map(|field| match fields.remove(field) {

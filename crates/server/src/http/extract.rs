@@ -6,7 +6,7 @@ use axum::extract::{FromRequest, FromRequestParts, RawPathParams, Request};
 use axum::http::request::Parts;
 use axum::http::{StatusCode, Uri};
 use bytes::Bytes;
-use counsel_api::{Error, Session, Workspace};
+use counsel_api::{Error, MessageWithParts, Session, Workspace};
 use percent_encoding::percent_decode;
 use serde::de::DeserializeOwned;
 
@@ -40,6 +40,14 @@ pub struct InSession {
 impl InSession {
     pub fn id(&self) -> &str {
         &self.session.id
+    }
+
+    /// Reading a long log takes a while, so it is done where it delays no stream and no turn.
+    pub async fn messages(&self) -> Result<Vec<MessageWithParts>, Refusal> {
+        let (workspace, id) = (self.workspace.clone(), self.session.id.clone());
+        Ok(tokio::task::spawn_blocking(move || workspace.messages(&id))
+            .await
+            .map_err(Refusal::internal)??)
     }
 
     pub fn refusal(&self, error: Error) -> Refusal {

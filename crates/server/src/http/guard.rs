@@ -28,7 +28,7 @@ pub struct Guard {
 
 pub async fn admit(State(server): State<Shared>, request: Request, next: Next) -> Response {
     let guard = &server.guard;
-    if let Err(refusal) = guard.check_source(request.headers()) {
+    if let Err(refusal) = guard.check_source(&request) {
         return refusal.into_response();
     }
     let origin = request.headers().get(header::ORIGIN).cloned();
@@ -58,7 +58,8 @@ pub async fn admit(State(server): State<Shared>, request: Request, next: Next) -
 impl Guard {
     /// A foreign `Host` is a name that someone pointed at this machine, and a foreign `Origin` is another
     /// site's page in the user's browser.
-    fn check_source(&self, headers: &HeaderMap) -> Result<(), Refusal> {
+    fn check_source(&self, request: &Request) -> Result<(), Refusal> {
+        let headers = request.headers();
         let host = text(headers, header::HOST);
         if !host.parse().is_ok_and(|host| self.is_own(&host)) {
             return Err(Refusal::forbidden(format!(
@@ -70,9 +71,11 @@ impl Guard {
         let welcome = if headers.contains_key(header::ORIGIN) {
             origin.strip_prefix("http://") == Some(host) || self.origins.iter().any(is_allowed)
         } else {
-            // A browser sends no `Origin` for an image or a frame, but it says where the request comes from.
+            // A browser sends no `Origin` for an image or a link, but it says where the request comes from.
+            // Another site may link to a shared page, and to nothing else: even a GET can start programs.
             !matches!(text(headers, "sec-fetch-site"), "cross-site" | "same-site")
-                || text(headers, "sec-fetch-dest") == "document"
+                || (text(headers, "sec-fetch-dest") == "document"
+                    && request.uri().path().starts_with("/share/"))
         };
         welcome.then_some(()).ok_or_else(|| {
             Refusal::forbidden("Pages of other sites may not call this server. Allow one with --cors ORIGIN.")

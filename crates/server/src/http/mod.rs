@@ -9,19 +9,19 @@ mod openapi;
 mod routes;
 mod sites;
 
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 use std::sync::Arc;
 use std::time::Duration;
 
 use axum::extract::DefaultBodyLimit;
 use axum::serve::ListenerExt;
-use counsel_api::Workspace;
 use serde_json::Value;
 use tokio_util::sync::CancellationToken;
 
 use self::guard::Guard;
 pub use self::launch::StartError;
 use self::sites::Sites;
+use crate::Open;
 
 /// The largest request body, which leaves room for several images.
 const BODY_LIMIT: usize = 32 << 20;
@@ -53,11 +53,11 @@ type Shared = Arc<Server>;
 /// Listens, says where on standard output, and serves until `stopped` resolves. Close running turns inside
 /// `stopped`, so that their last events and responses still reach the clients.
 pub async fn serve(
-    open: impl Fn(&Path) -> counsel_api::Result<Arc<dyn Workspace>> + Send + Sync + 'static,
+    open: Open,
     options: Options,
     stopped: impl Future<Output = ()>,
 ) -> Result<(), StartError> {
-    let sites = Sites::new(Box::new(open), options.directory.clone());
+    let sites = Sites::new(open, options.directory.clone());
     let config = sites.get(None)?.workspace.config();
     let (listener, guard) = launch::start(&options, &config).await?;
     let server = Arc::new(Server { sites, guard, config_schema: options.config_schema });

@@ -2,16 +2,15 @@
 
 use std::collections::HashMap;
 use std::io::Write;
-use std::path::{Path, PathBuf};
-use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+use std::path::PathBuf;
+use std::sync::{Arc, Mutex};
 
 use counsel_api::{Error, Events, Place, Result, Workspace, ids, printable};
 use tokio_util::sync::CancellationToken;
 use tokio_util::task::TaskTracker;
 
 use super::hub::{Hub, Source};
-
-type Open = Box<dyn Fn(&Path) -> Result<Arc<dyn Workspace>> + Send + Sync>;
+use crate::{Open, lock};
 
 pub struct Site {
     pub workspace: Arc<dyn Workspace>,
@@ -40,7 +39,7 @@ impl Sites {
         let folder = named.canonicalize().ok().filter(|folder| folder.is_dir()).ok_or_else(|| {
             Error::BadRequest(format!("The directory {} does not exist on the server.", named.display()))
         })?;
-        let mut opened = self.lock();
+        let mut opened = lock(&self.opened);
         if let Some(site) = opened.get(&folder) {
             return Ok(site.clone());
         }
@@ -55,7 +54,7 @@ impl Sites {
     }
 
     pub fn all(&self) -> Vec<Arc<Site>> {
-        self.lock().values().cloned().collect()
+        lock(&self.opened).values().cloned().collect()
     }
 
     /// Passes on the events that were already sent, and then ends every stream.
@@ -64,10 +63,6 @@ impl Sites {
         self.relays.close();
         self.relays.wait().await;
         self.hub.close();
-    }
-
-    fn lock(&self) -> MutexGuard<'_, HashMap<PathBuf, Arc<Site>>> {
-        self.opened.lock().unwrap_or_else(PoisonError::into_inner)
     }
 }
 

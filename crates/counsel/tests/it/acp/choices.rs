@@ -155,6 +155,21 @@ fn an_editor_with_forms_gets_a_decision_as_one() {
 }
 
 #[test]
+fn closing_the_form_ends_the_turn_and_the_decision_keeps_waiting() {
+    let app = with_a_decision();
+    let mut editor = Editor::connect(&app, json!({ "elicitation": { "form": {} } }));
+    editor.open("session/new", json!([]));
+    let turn = editor.begin("Choose");
+
+    let form = editor.asked();
+    editor.answer(&form, json!({ "action": "cancel" }));
+
+    editor.ends(turn, "end_turn");
+    editor.prompt("Files");
+    assert_eq!(app.recorded(&["answer"]), ["Files"]);
+}
+
+#[test]
 fn a_failed_red_team_shows_attack_and_rebuttal_and_stop_holds_the_command() {
     let app = in_lite_mode();
     app.script(SONNET, [bash("touch ran && git push --force"), says("Nobody else pushes.")]);

@@ -27,6 +27,23 @@ fn thoughts_text_a_plan_and_the_usage_come_before_the_response() {
 }
 
 #[test]
+fn a_turn_that_the_advisor_answers_alone_reports_its_cost() {
+    let app = app!();
+    app.configure(json!({ "agent": { "advisor": { "model": LARGE } } }));
+    app.script(SONNET, [says("Hello.")]);
+    app.script(LARGE, [says("Use a queue."), says("Test it.")]);
+    let mut editor = Editor::start(&app);
+
+    for (prompt, used) in [("@advisor How?", 0), ("Greet me", 110), ("@advisor And now?", 110)] {
+        editor.prompt(prompt);
+
+        let usage = editor.all("usage_update").pop().unwrap();
+        assert_eq!(usage["used"], used);
+        assert!((usage["cost"]["amount"].as_f64().unwrap() - app.billed()).abs() < 1e-9, "{usage}");
+    }
+}
+
+#[test]
 fn an_edit_is_a_diff_and_output_cannot_leave_its_fence() {
     let app = app!();
     let work = edits("calc.py", "a - b", "a + b")

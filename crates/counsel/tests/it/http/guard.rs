@@ -8,10 +8,14 @@ use super::client::{Server, TOKEN, text};
 fn routes(server: &Server) -> Vec<String> {
     let document = server.get("/doc");
     let mut lines = Vec::new();
-    for (path, methods) in document["paths"].as_object().unwrap() {
+    for (path, methods) in document["paths"].as_object().expect("paths") {
         let path = path.replace(['{', '}'], "");
         lines.extend(
-            methods.as_object().unwrap().keys().map(|method| format!("{} {path}", method.to_uppercase())),
+            methods
+                .as_object()
+                .expect("methods")
+                .keys()
+                .map(|method| format!("{} {path}", method.to_uppercase())),
         );
     }
     lines
@@ -49,6 +53,18 @@ fn lookalike_hosts_and_origins_are_foreign() {
     assert_eq!(status("Sec-Fetch-Site", "cross-site"), 403);
     let own = format!("http://{}", server.address);
     assert_eq!([status("Host", "LocalHost:80"), status("Host", "[::1]"), status("Origin", &own)], [200; 3]);
+}
+
+#[test]
+fn another_site_may_link_to_a_shared_page_and_to_no_other_route() {
+    let app = app!();
+    let server = Server::start(&app);
+    let session = server.session();
+    server.post(&format!("{session}/share"), Value::Null);
+    let followed = [("Sec-Fetch-Site", "cross-site"), ("Sec-Fetch-Dest", "document")];
+    let status = |path: &str| server.open(&format!("GET {path}"), &followed, "").finish().status;
+
+    assert_eq!([status(&session.replace("session", "share")), status("/mcp")], [200, 403]);
 }
 
 #[test]
@@ -122,9 +138,13 @@ fn no_route_serves_a_key_or_encrypted_advice() {
     let app = app!();
     let secret = json!({ "options": { "headers": { "x-token": "header-secret" } } });
     let mcp = json!({ "type": "local", "command": ["true"], "enabled": false, "environment": { "TOKEN": "mcp-secret" } });
+    let agents = json!({ "plan": { "options": { "apiKey": "agent-secret" } } });
     app.configure_user(
-        json!({ "model": NEW_SONNET, "provider": { "anthropic": secret }, "mcp": { "tool": mcp } }),
+        json!({ "model": NEW_SONNET, "provider": { "anthropic": secret }, "mcp": { "tool": mcp }, "agent": agents }),
     );
+    for name in ["mcp-auth.json", "opencode.db", "opencode.db-wal"] {
+        app.write(app.home.join(".local/share/opencode").join(name), "login-secret");
+    }
     app.advise(json!({ "model": NEW_OPUS }));
     app.script(NEW_SONNET, [advisor_call() + encrypted_advice("CIPHERTEXT") + says("Planned.")]);
     let server = Server::start(&app);
@@ -142,7 +162,10 @@ fn no_route_serves_a_key_or_encrypted_advice() {
     served += &server.get(&format!("/find?pattern=.&directory={home}")).to_string();
 
     assert_has(&served, "The advice is encrypted");
-    for secret in [KEY, "CIPHERTEXT", "header-secret", "mcp-secret", "stored-secret"] {
+    assert_has(text(&server.get("/agent")[0]["options"]["advisor"]["model"]), wire_id(NEW_OPUS));
+    for secret in
+        [KEY, "CIPHERTEXT", "header-secret", "mcp-secret", "stored-secret", "agent-secret", "login-secret"]
+    {
         assert!(!served.contains(secret), "{secret} was served");
     }
 }

@@ -107,8 +107,11 @@ async fn connect(Here(site): Here, Id(provider): Id, Body(credential): Body<Cred
     Ok(Json(true))
 }
 
+/// An agent's options go to its provider and can hold secrets, so only its advisor is shown.
 async fn agents(Here(site): Here) -> Json<Vec<Agent>> {
-    Json(site.workspace.agents())
+    let mut agents = site.workspace.agents();
+    agents.iter_mut().for_each(|agent| agent.options.retain(|name, _| name == "advisor"));
+    Json(agents)
 }
 
 async fn commands(Here(site): Here) -> Json<Vec<Command>> {

@@ -120,9 +120,11 @@ pub fn may_hold_secrets(place: &Place, real: &Path) -> bool {
     let is_environment = name.ends_with(".env") || (name.contains(".env.") && !name.ends_with(".example"));
     let in_folder =
         |folder: &String| Path::new(folder).canonicalize().is_ok_and(|folder| real.starts_with(folder));
+    let is_opencodes = real.parent().is_some_and(|folder| folder.ends_with("opencode"))
+        && (name.ends_with("auth.json") || name.starts_with("opencode.db"));
     is_environment
+        || is_opencodes
         || name.starts_with("opencode.json")
-        || real.ends_with("opencode/auth.json")
         || [&place.state, &place.config].into_iter().any(in_folder)
 }
 

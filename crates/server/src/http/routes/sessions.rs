@@ -12,6 +12,7 @@ use indexmap::IndexMap;
 use schemars::JsonSchema;
 use serde::Deserialize;
 
+use super::blocking;
 use crate::http::error::{Refusal, Reply};
 use crate::http::extract::{Body, Here, Id, InSession, Query};
 use crate::http::openapi::Routes;
@@ -100,7 +101,7 @@ async fn children(at: InSession) -> Reply<Vec<Session>> {
 }
 
 async fn todos(at: InSession) -> Reply<Vec<Todo>> {
-    Ok(Json(at.workspace.todos(at.id())?))
+    blocking(move || Ok(at.workspace.todos(at.id())?)).await
 }
 
 #[derive(Deserialize, JsonSchema)]
@@ -124,7 +125,7 @@ async fn messages(
     at: InSession,
     Query(page): Query<Page>,
 ) -> Result<(HeaderMap, Json<Vec<MessageWithParts>>), Refusal> {
-    let mut older = at.workspace.messages(at.id())?;
+    let mut older = at.messages().await?;
     if let Some(before) = page.before {
         let end = older.iter().position(|message| message.info.id() == before);
         older.truncate(end.ok_or_else(|| Refusal::bad_request("`before` is not a cursor of this session."))?);
@@ -140,12 +141,13 @@ async fn messages(
 }
 
 async fn message(at: InSession, Id(id): Id) -> Reply<MessageWithParts> {
-    let found = at.workspace.messages(at.id())?.into_iter().find(|message| message.info.id() == id);
+    let found = at.messages().await?.into_iter().find(|message| message.info.id() == id);
     found.map(Json).ok_or_else(|| Refusal::not_found(format!("The session has no message {id}.")))
 }
 
 async fn fork(at: InSession, Body(body): Body<MaybeMessage>) -> Reply<Session> {
-    at.workspace.fork(at.id(), body.message.as_deref()).map(Json).map_err(|error| at.refusal(error))
+    blocking(move || at.workspace.fork(at.id(), body.message.as_deref()).map_err(|error| at.refusal(error)))
+        .await
 }
 
 #[derive(Deserialize, JsonSchema)]
@@ -156,7 +158,7 @@ struct RevertBody {
 }
 
 async fn revert(at: InSession, Body(body): Body<RevertBody>) -> Reply<Session> {
-    let messages = at.workspace.messages(at.id())?;
+    let messages = at.messages().await?;
     let named = messages.iter().find(|message| message.info.id() == body.message);
     let prompt =
         named.and_then(|message| message.info.assistant()).map_or(&body.message, |reply| &reply.parent_id);
@@ -178,5 +180,5 @@ struct LogQuery {
 }
 
 async fn advisor_log(Here(site): Here, Query(query): Query<LogQuery>) -> Reply<Vec<Consultation>> {
-    Ok(Json(site.workspace.consultations(query.session.as_deref())?))
+    blocking(move || Ok(site.workspace.consultations(query.session.as_deref())?)).await
 }

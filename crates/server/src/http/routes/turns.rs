@@ -172,7 +172,7 @@ async fn ended(turn: Turn) -> Outcome {
 /// Waits for the turn, and gives the message that ends the answer to the user message `asked`.
 async fn reply(at: &InSession, asked: &str, turn: Turn) -> Reply<MessageWithParts> {
     let outcome = ended(turn).await;
-    let messages = at.workspace.messages(at.id())?;
+    let messages = at.messages().await?;
     at.hub.head_start().await;
     let mut since = messages.into_iter().skip_while(|message| message.info.id() != asked);
     let Some(prompt) = since.next() else {
