@@ -1,5 +1,5 @@
 // The official SDK launches the binary through a link named `opencode`, and drives it.
-// `cargo test -p counsel http::sdk -- --ignored` runs this in a scratch project, against a scripted model.
+// `cargo test -p counsel clients:: -- --ignored` runs this in a scratch project, against a scripted model.
 
 import assert from "node:assert/strict";
 import { existsSync } from "node:fs";

@@ -3,6 +3,7 @@
 mod acp;
 mod advisor;
 mod cli;
+mod clients;
 mod history;
 mod http;
 mod providers;

@@ -5,6 +5,5 @@ pub mod client;
 mod events;
 mod files;
 mod guard;
-mod sdk;
 mod sessions;
 mod turns;
