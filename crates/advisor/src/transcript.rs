@@ -7,7 +7,7 @@ use std::borrow::Cow;
 
 use counsel_session::conversation::advice_as_text;
 use counsel_session::{
-    Body, Decision, Log, Meaning, Pos, Prompt, PromptContent, Step, Subject, ToolStatus, estimate_tokens,
+    Body, Decision, Log, Matter, Meaning, Pos, Prompt, PromptContent, Subject, ToolStatus, estimate_tokens,
     record,
 };
 
@@ -19,8 +19,17 @@ const GAP: &str = "[Entries are left out here to fit your context window.]\n";
 
 /// Wraps text from elsewhere, which cannot close the wrapper or open another.
 pub fn quote(from: &str, text: &str) -> String {
-    let text = text.trim_end().replace("<entry", "<\\entry").replace("</entry", "<\\/entry");
-    format!("<entry from=\"{from}\">\n{text}\n</entry>\n")
+    let mut quoted = format!("<entry from=\"{from}\">\n");
+    let mut follows_bracket = false;
+    for piece in text.trim_end().split_inclusive('<') {
+        let name = piece.trim_start_matches(['/', ' ']).get(.."entry".len());
+        if follows_bracket && name.is_some_and(|name| name.eq_ignore_ascii_case("entry")) {
+            quoted.push('\\');
+        }
+        quoted.push_str(piece);
+        follows_bracket = true;
+    }
+    quoted + "\n</entry>\n"
 }
 
 /// Keeps the start and the end of a text that is longer than about `tokens`.
@@ -46,12 +55,19 @@ struct Item {
 struct Items {
     items: Vec<Item>,
     room: u64,
+    /// The most that one entry takes up.
+    longest: u64,
 }
 
 impl Items {
+    /// One entry takes up at most a `share`th of the room.
+    fn new(room: u64, share: u64) -> Self {
+        Self { items: Vec::new(), room, longest: LONGEST_ENTRY.min(room / share) }
+    }
+
     fn add(&mut self, from: &str, text: &str, pinned: bool) {
         if !text.trim().is_empty() {
-            let text = quote(from, &clip(text, LONGEST_ENTRY.min(self.room / 8)));
+            let text = quote(from, &clip(text, self.longest));
             self.items.push(Item { tokens: estimate_tokens(&text), text, pinned, ends_block: false });
         }
     }
@@ -81,23 +97,34 @@ impl Items {
     }
 }
 
-/// What the executor has seen and done, in about `room` tokens. `instructions` are the project's.
-pub fn transcript(log: &Log, instructions: &str, room: u64) -> Vec<String> {
-    let mut items = Items { items: Vec::new(), room };
-    items.add("project instructions", instructions, true);
+/// What a transcript starts with that is not in its log.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct Preface<'a> {
+    /// The project's.
+    pub instructions: &'a str,
+    /// For a subagent, whose prompts another model wrote: the [`users_task`] of the root session.
+    pub users_task: Option<&'a str>,
+}
+
+/// What the executor has seen and done, in about `room` tokens.
+pub fn transcript(log: &Log, preface: Preface<'_>, room: u64) -> Vec<String> {
+    let mut items = Items::new(room, 8);
+    items.add("project instructions", preface.instructions, true);
+    items.add("user", preface.users_task.unwrap_or_default(), true);
+    let prompter = if preface.users_task.is_some() { "delegating agent" } else { "user" };
     let compaction = log.compaction().map(|(_, compaction)| compaction);
     let from = compaction.map_or(0, |compaction| compaction.keep_from);
     let tasks = tasks(log);
     for prompt in tasks.iter().filter(|&&pos| log.entrance(pos) < from).filter_map(|&pos| log.prompt(pos)) {
-        items.add("user", &spoken(prompt), true);
+        items.add(prompter, &spoken(prompt), true);
     }
     items.add("summary of earlier work", compaction.map_or("", |compaction| &compaction.summary), true);
 
     let hidden: Vec<Pos> =
-        log.steps_from(from).iter().filter(|step| !Step::replays(step)).map(|step| step.pos).collect();
+        log.steps_from(from).iter().filter(|step| !step.replays()).map(|step| step.pos).collect();
     for (pos, body) in log.visible_from(from) {
         if let Some((pos, prompt)) = log.entering(pos, body) {
-            items.add("user", &spoken(prompt), tasks.contains(&pos));
+            items.add(prompter, &spoken(prompt), tasks.contains(&pos));
         }
         match body {
             Body::Block(logged) if !hidden.contains(&logged.step) => match &logged.block.meaning {
@@ -123,14 +150,38 @@ pub fn transcript(log: &Log, instructions: &str, room: u64) -> Vec<String> {
     items.fit()
 }
 
-/// What the user said, and nothing that the executor did.
+/// What the user said, in prompts and in answers, and nothing that the executor did.
 pub fn users_words(log: &Log, room: u64) -> Vec<String> {
-    let mut items = Items { items: Vec::new(), room };
+    let mut items = Items::new(room, 3);
     let tasks = tasks(log);
-    for (pos, prompt) in log.visible().filter_map(|(pos, body)| log.entering(pos, body)) {
-        items.add("user", &spoken(prompt), tasks.contains(&pos));
+    for (pos, body) in log.visible() {
+        if let Some((pos, prompt)) = log.entering(pos, body) {
+            items.add("user", &spoken(prompt), tasks.contains(&pos));
+        } else if let Some(answer) = users_answer(log, body) {
+            items.add("question that the user answered", &answer, false);
+        }
     }
     items.fit()
+}
+
+/// The user's answer to a decision or to the `question` tool, after what they were asked.
+fn users_answer(log: &Log, body: &Body) -> Option<String> {
+    match body {
+        Body::Answer(answer) => {
+            let Body::Ask(ask) = log.body(answer.ask)? else { return None };
+            let Matter::Decision { decision, .. } = &ask.matter else { return None };
+            Some(format!("{}\nThe user's answer: {}", decision.question, answer.text.as_ref()?))
+        }
+        Body::ToolEnd(end) if end.status == ToolStatus::Completed => {
+            (log.call(end.call)?.name == "question").then(|| end.output.clone())
+        }
+        _ => None,
+    }
+}
+
+/// The session's first prompt and its latest, as one text.
+pub fn users_task(log: &Log) -> String {
+    tasks(log).into_iter().filter_map(|pos| log.prompt(pos)).map(spoken).collect::<Vec<_>>().join("\n\n")
 }
 
 /// What a compaction that keeps the log from `keep_from` on must not leave to the summary's wording: the

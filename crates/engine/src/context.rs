@@ -42,7 +42,9 @@ pub fn context(lineup: &Lineup, circumstances: Circumstances<'_>) -> Context {
     offered.retain(|tool| {
         let is_primary = lineup.config.experimental.primary_tools.contains(&tool.name);
         let permission = counsel_tools::permission_of(&tool.name).unwrap_or(&tool.name);
-        !(is_withheld(&lineup.rules, permission) || is_primary && lineup.depth > 0)
+        !(is_withheld(&lineup.rules, permission)
+            || lineup.ceiling.withholds(permission)
+            || is_primary && lineup.depth > 0)
     });
     offered.extend(portable.then(tools::advisor));
     offered.extend(decides.then(|| [tools::decide(), tools::red_team()]).into_iter().flatten());
@@ -74,7 +76,7 @@ pub fn context(lineup: &Lineup, circumstances: Circumstances<'_>) -> Context {
     }
 }
 
-fn surroundings(config: &Config, began: Millis) -> String {
+pub fn surroundings(config: &Config, began: Millis) -> String {
     let date = jiff::Timestamp::from_millisecond(began).unwrap_or_default().strftime("%F");
     let git =
         if config.is_git { format!("Git root: {}", config.root.display()) } else { "Not in git.".to_owned() };

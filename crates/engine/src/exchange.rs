@@ -15,6 +15,8 @@ pub struct Exchange<'a> {
     /// What its charges belong to.
     pub step: Option<Pos>,
     pub consultation: Option<Pos>,
+    /// The native consultations that the provider runs before it answers this request.
+    pub resumed: Vec<Pos>,
     attempt: u32,
 }
 
@@ -32,13 +34,16 @@ pub struct Received {
 
 impl<'a> Exchange<'a> {
     pub fn new(turn: &'a Turn, target: &'a Target, role: Role) -> Self {
-        Self { turn, target, role, step: None, consultation: None, attempt: 0 }
+        Self { turn, target, role, step: None, consultation: None, resumed: Vec::new(), attempt: 0 }
     }
 
     /// Sends the request until its response starts.
     pub async fn open(&mut self, request: &Encoded) -> Result<Stream, Break> {
         request.notices.iter().for_each(|notice| self.turn.notify_once(Notice::warning(notice)));
         loop {
+            if self.turn.cancel.is_cancelled() {
+                return Err(Break::Turn(Outcome::Cancelled));
+            }
             self.attempt += 1;
             tracing::debug!(model = %self.target.model.reference, bytes = request.body.len(), self.attempt, "request");
             let opening = self.turn.journal.project.shared.client.open(&self.target.endpoint, request);
@@ -48,7 +53,7 @@ impl<'a> Exchange<'a> {
                 None => None,
             };
             if error.as_ref().is_none_or(|error| error.may_have_billed) {
-                self.turn.pay(self.charges(None, &[], None)).map_err(Break::Turn)?;
+                self.turn.pay(self.charges(None, &self.resumed)).map_err(Break::Turn)?;
             }
             let error = error.ok_or(Break::Turn(Outcome::Cancelled))?;
             if !self.wait_to_retry(&error).await.map_err(Break::Turn)? {
@@ -63,7 +68,7 @@ impl<'a> Exchange<'a> {
         let (journal, next) = (&self.turn.journal, now() + wait.as_millis() as Millis);
         let status = SessionStatus::Retry { attempt: self.attempt, message: error.message.clone(), next };
         journal.project.running.set_status(journal, status);
-        self.turn.cancel.run_until_cancelled(tokio::time::sleep(wait)).await.ok_or(Outcome::Cancelled)?;
+        self.turn.unless_cancelled(tokio::time::sleep(wait)).await?;
         journal.project.running.set_status(journal, SessionStatus::Busy);
         Ok(true)
     }
@@ -113,13 +118,14 @@ impl<'a> Exchange<'a> {
             Ok(())
         });
         let Received { usage, end } = receiving.await;
-        self.turn.pay(self.charges(usage.as_ref(), &[], None)).map_err(Break::Turn)?;
+        self.turn.pay(self.charges(usage.as_ref(), &[])).map_err(Break::Turn)?;
         Ok((blocks, end?))
     }
 
     /// One charge for each pass, at its own model's rates. `consulted` are the native calls that may have
     /// run, in order; one without a pass of its own has lost its usage.
-    pub fn charges(&self, usage: Option<&Usage>, consulted: &[Pos], advisor: Option<&Model>) -> Vec<Charge> {
+    pub fn charges(&self, usage: Option<&Usage>, consulted: &[Pos]) -> Vec<Charge> {
+        let advisor = self.turn.lineup.guide.as_ref().map(|guide| &guide.model);
         let own = &self.target.model;
         let lost = usage.is_none_or(|usage| !usage.complete);
         let mut consulted = consulted.iter().copied();

@@ -65,7 +65,7 @@ impl Guard<'_> {
                 Effect::Read => false,
             };
         let doubted = need.force_ask && (is_shell || is_general) || writes_while_planning;
-        match rule.action {
+        match rule.action.max(self.lineup.ceiling.action(&need.permission, pattern)) {
             Action::Allow if !doubted => Action::Allow,
             Action::Deny => Action::Deny,
             _ if self.project.grants.cover(need, pattern) => Action::Allow,

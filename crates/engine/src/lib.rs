@@ -5,6 +5,7 @@
 mod advice;
 mod calls;
 mod catalog;
+mod ceiling;
 mod context;
 mod engine;
 mod exchange;
@@ -17,6 +18,7 @@ mod project;
 mod running;
 mod sessions;
 mod snapshots;
+mod toolbox;
 mod turn;
 mod waiting;
 mod workspace;

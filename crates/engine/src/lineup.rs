@@ -1,20 +1,25 @@
 //! Who answers a prompt, under which rules. Whatever is wrong with that is found before anything is sent.
 
-use std::sync::Arc;
+use std::sync::{Arc, LazyLock};
 
 use counsel_advisor::transport::{self, Carrier, Facts};
 use counsel_api::{Error, Result, Selection};
 use counsel_config::permission::{advisor_action, evaluate};
 use counsel_config::{ADVISOR, Action, AdvisorSettings, Agent, AgentMode, Config, Mode, Rule};
 use counsel_provider::{Model, Pair, advisor_pair};
-use counsel_session::{Header, Log, ModelRef, Prompt, Summary};
-use counsel_tools::{Formatter, Limits, Toolbox};
+use counsel_session::{Header, Log, Millis, ModelRef, Prompt, Summary};
+use counsel_tools::Toolbox;
 use rust_decimal::Decimal;
 use serde::Deserialize;
 
+use crate::ceiling::Ceiling;
 use crate::models::{self, Target};
 use crate::project::Project;
-use crate::refused;
+use crate::toolbox::toolbox;
+use crate::{now, refused};
+
+/// When this process first resolved a lineup, which is before it could log a choice of advisor.
+static BEGAN: LazyLock<Millis> = LazyLock::new(now);
 
 pub struct Lineup {
     pub config: Arc<Config>,
@@ -23,7 +28,9 @@ pub struct Lineup {
     pub variant: Option<String>,
     /// The agent's, then the session's, then the prompt's.
     pub rules: Vec<Rule>,
-    /// The agent is `plan` or works for it, so it writes nothing without asking.
+    pub ceiling: Ceiling,
+    /// The agent is `plan`, or works for it or for another that can change no file. It writes nothing without
+    /// asking.
     pub planning: bool,
     /// The number of sessions above this one.
     pub depth: u32,
@@ -35,6 +42,8 @@ pub struct Lineup {
     pub mode: Mode,
     pub budget: Option<Decimal>,
     pub toolbox: Toolbox,
+    /// What a client's prompt denies, to the subagents of its turn too.
+    switched_off: Vec<Rule>,
 }
 
 /// Who gives guidance.
@@ -64,15 +73,12 @@ pub fn selection_of(prompt: &Prompt) -> Selection {
 }
 
 impl Lineup {
+    /// Of `--advisor` and the session's `/advisor`, the later one holds.
     pub fn resolve(project: &Project, seat: Seat<'_>, selection: &Selection) -> Result<Self> {
-        let chosen =
-            seat.log.chosen_advisor().map(|model| model.map_or("off".to_owned(), ToString::to_string));
-        Self::with_advisor(
-            project,
-            seat,
-            selection,
-            chosen.or_else(|| project.options.advisor.clone()).as_deref(),
-        )
+        let (flag, began) = (project.options.advisor.as_deref(), *BEGAN);
+        let chosen = seat.log.chosen_advisor().filter(|&(time, _)| flag.is_none() || time >= began);
+        let chosen = chosen.map(|(_, model)| model.map_or("off".to_owned(), ToString::to_string));
+        Self::with_advisor(project, seat, selection, chosen.as_deref().or(flag))
     }
 
     /// `advisor` is a model or `off`, in place of the configured one. Subagents do not inherit it.
@@ -94,6 +100,11 @@ impl Lineup {
             .or_else(|| seat.summary.variant.clone().filter(|_| same_model));
         let mut rules = agent.rules.clone();
         rules.extend(Vec::<Rule>::deserialize(&seat.header.permission).unwrap_or_default());
+        let switched_off = seat.parent.map(|parent| parent.switched_off.clone()).unwrap_or_default();
+        rules.extend(switched_off.iter().cloned());
+        // The subagents of `plan` ask, where its own rules would deny.
+        let binding = seat.parent.filter(|parent| parent.agent.name != "plan");
+        let ceiling = binding.map(|parent| parent.ceiling.below(&parent.agent, &agent)).unwrap_or_default();
         let settings = match (advisor.filter(|_| seat.parent.is_none()), &agent.advisor) {
             (None, settings) => settings.clone(),
             (Some(off), _) if off.eq_ignore_ascii_case("off") => None,
@@ -105,6 +116,7 @@ impl Lineup {
         let own_budget = agent.advisor.as_ref().and_then(|settings| settings.budget);
         let mut lineup = Self {
             planning: seat.parent.is_some_and(|parent| parent.planning)
+                || ceiling.is_read_only()
                 || agent.name == "plan" && evaluate(&rules, "edit", "any/file") != Action::Allow,
             depth: seat.parent.map_or(u32::from(seat.header.parent.is_some()), |parent| parent.depth + 1),
             guide: None,
@@ -123,6 +135,8 @@ impl Lineup {
             target,
             variant,
             rules,
+            ceiling,
+            switched_off,
         };
         let named =
             |error: Error| refused(format!("The advisor of agent \"{}\": {error}", lineup.agent.name));
@@ -134,6 +148,18 @@ impl Lineup {
         }
         lineup.guide = guide;
         Ok(lineup)
+    }
+
+    /// Denies the tools that a client's prompt has switched off.
+    pub fn switch_off(&mut self, tools: &[(String, bool)]) {
+        for (tool, _) in tools.iter().filter(|(_, on)| !on) {
+            let rule = Rule::new(counsel_tools::permission_of(tool).unwrap_or(tool), "*", Action::Deny);
+            self.rules.push(rule.clone());
+            self.switched_off.push(rule);
+        }
+        if self.guidance_permission() == Action::Deny {
+            self.guide = None;
+        }
     }
 
     /// Whether decisions, red teams and the gate are on.
@@ -238,32 +264,6 @@ fn executor(config: &Config, agent: &Agent, seat: Seat<'_>, selection: &Selectio
     }
     let default = models::default_model(config).map_err(|error| Error::NoModel(error.to_string()))?;
     target_of(config, &default)
-}
-
-pub fn toolbox(config: &Config) -> Toolbox {
-    Toolbox {
-        shell: config.shell.as_ref().map(Into::into),
-        limits: Limits { max_lines: config.tool_output.max_lines, max_bytes: config.tool_output.max_bytes },
-        formatters: formatters(config),
-        ..Toolbox::new(&config.root, &config.directory, &config.environment.tool_output_dir())
-    }
-}
-
-/// The built-in formatters, as config changes them and adds to them.
-fn formatters(config: &Config) -> Vec<Formatter> {
-    let mut all = if config.formatting { Formatter::built_in() } else { Vec::new() };
-    for entry in &config.formatters {
-        let built_in = all.iter().position(|known| known.name == entry.name).map(|at| all.remove(at));
-        let built_in = built_in.unwrap_or_default();
-        let or = |own: &Vec<String>, usual| if own.is_empty() { usual } else { own.clone() };
-        all.extend((!entry.disabled).then(|| Formatter {
-            name: entry.name.clone(),
-            command: or(&entry.command, built_in.command),
-            extensions: or(&entry.extensions, built_in.extensions),
-            environment: entry.environment.clone().into_iter().collect(),
-        }));
-    }
-    all
 }
 
 /// Each visible agent in a new session. A subagent is seated as if the default agent had delegated to it.

@@ -4,7 +4,7 @@ use std::collections::HashMap;
 use std::panic::AssertUnwindSafe;
 use std::sync::{Arc, Mutex, MutexGuard};
 
-use counsel_api::{Event, SessionStatus, ids};
+use counsel_api::{Event, Notice, SessionStatus, ids};
 use counsel_session::{Outcome, recovery};
 use futures_util::FutureExt;
 use indexmap::IndexMap;
@@ -14,6 +14,8 @@ use tokio_util::sync::CancellationToken;
 use crate::journal::Journal;
 use crate::turn::{Job, Turn};
 use crate::{failed, lock};
+
+const UNANSWERED: &str = "The turn ended before what you queued was answered. It goes with your next prompt.";
 
 /// A prompt joins a turn, and a turn ends, under one lock, so that no prompt is left behind.
 #[derive(Default)]
@@ -87,10 +89,18 @@ async fn drive(mut turn: Turn, mut job: Job) {
         let outcome =
             ran.unwrap_or_else(|_| failed("counsel hit a bug of its own. The session is safe; go on."));
         let mut turns = project.running.lock();
-        if outcome == Outcome::Finished && turn.journal.read(|log| !log.queued().is_empty()) {
-            job = Job::Work;
-            continue;
+        match (turn.journal.read(|log| log.queued().is_empty()), &outcome) {
+            (false, Outcome::Finished) => {
+                job = Job::Work;
+                continue;
+            }
+            (false, Outcome::Stopped(_) | Outcome::Failed(_)) => {
+                turn.journal.notify(Notice::warning(UNANSWERED))
+            }
+            _ => {}
         }
+        // After a panic, subagents may still be at work.
+        turn.cancel.cancel();
         let closing = turn.journal.read(|log| recovery::close(log, outcome.clone(), ids::part));
         let outcome = match turn.journal.append_all(closing) {
             Err(unsaved) if !matches!(outcome, Outcome::Failed(_)) => unsaved,

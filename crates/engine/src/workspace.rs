@@ -172,7 +172,7 @@ impl Workspace for Handle {
     }
 
     fn auto_advisor(&self, argument: &str) -> Result<String> {
-        intake::local::show_or_set_mode(&self.0, argument)
+        intake::local::show_or_set_mode(&self.0, argument, None)
     }
 
     fn permissions(&self) -> Vec<PermissionRequest> {
@@ -192,6 +192,6 @@ impl Workspace for Handle {
 
     async fn reply_question(&self, request: &str, answers: Answers) -> Result<()> {
         let live = self.0.waiting.questions.reply(request, answers.clone());
-        live.or_else(|_| intake::answer_later(&self.0, request, answers))
+        live.or_else(|_| intake::answers::later(&self.0, request, answers))
     }
 }

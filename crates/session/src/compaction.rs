@@ -31,7 +31,12 @@ pub fn used_tokens(log: &Log) -> u64 {
         let summary = compaction.map_or(0, |(_, compaction)| estimate_tokens(&compaction.summary));
         (kept_from(log), summary + log.context().map_or(0, fixed_tokens))
     });
-    log.visible_from(from).map(|(pos, body)| entry_tokens(log, pos, body)).fold(known, u64::saturating_add)
+    known.saturating_add(tokens_from(log, from))
+}
+
+/// An estimate of the messages from `from` on.
+pub fn tokens_from(log: &Log, from: Pos) -> u64 {
+    log.visible_from(from).map(|(pos, body)| entry_tokens(log, pos, body)).sum()
 }
 
 fn is_work(log: &Log, step: Pos) -> bool {
@@ -65,12 +70,19 @@ fn entry_tokens(log: &Log, pos: Pos, body: &Body) -> u64 {
     }
 }
 
-/// Where the kept tail starts, if there is a response to summarise. The tail holds at most `tokens` and
-/// `turns`, but always what the model has not answered yet. It never starts between a call and its result.
+/// Where the kept tail starts, if there is anything to summarise. The tail holds at most `tokens` and `turns`,
+/// but always what the model has yet to answer in this turn. It never starts between a call and its result.
 pub fn cut(log: &Log, tokens: u64, turns: Option<u32>) -> Option<Pos> {
     let mut steps = log.steps_from(kept_from(log));
     steps.retain(|step| step.replays() && !step.blocks.is_empty());
-    let (first, last) = (steps.first()?.pos, steps.last()?.pos);
+    // A prompt that was too long for its own turn must not stay in every later one.
+    let mut kept = log.visible_from(kept_from(log));
+    let ended = kept.clone().rfind(|(_, body)| matches!(body, Body::TurnEnd(_))).map(|(pos, _)| pos);
+    let last = steps.last().map(|step| step.pos).max(ended)?;
+    let first = match steps.first() {
+        Some(step) => step.pos,
+        None => kept.find(|&(pos, body)| pos < last && log.entering(pos, body).is_some())?.0,
+    };
     let mut pending = 0usize;
     let mut starts = Vec::new();
     for step in &steps {

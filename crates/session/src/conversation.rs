@@ -15,9 +15,10 @@ use crate::{
 };
 
 /// What replays in place of a native consultation that never got its result.
-pub const ABANDONED_ADVICE: &str = "[The consultation with the advisor was interrupted, and no advice came.]";
+const ABANDONED_ADVICE: &str = "[The consultation with the advisor was interrupted, and no advice came.]";
 const ENCRYPTED_ADVICE: &str =
     "[The advisor was consulted here. Its advice is encrypted and cannot be read now.]";
+const REFUSED_MEDIA: &str = "[An image or a PDF is left out here, because the provider refused it.]";
 const NO_RESULT: &str = "Interrupted: this call has no result.";
 const NO_OUTPUT: &str = "(no output)";
 const NO_PROMPT: &str = "(The conversation starts here.)";
@@ -80,14 +81,9 @@ pub enum Output<'a> {
 
 /// The messages of the next request on `route`.
 pub fn conversation<'a>(log: &'a Log, route: Route<'_>) -> Vec<Message<'a>> {
-    conversation_before(log, route, log.len())
-}
-
-/// As [`conversation`], without the prompts and steps that start at `end` or later.
-pub fn conversation_before<'a>(log: &'a Log, route: Route<'_>, end: Pos) -> Vec<Message<'a>> {
     let floors = Floors::of(log);
     let mut steps = log.steps_from(floors.keep_from);
-    steps.retain(|step| step.replays() && step.pos < end);
+    steps.retain(|step| step.replays());
     let mut writer = Writer {
         route,
         intact: intact_pairs(log, &steps, route, &floors),
@@ -100,9 +96,9 @@ pub fn conversation_before<'a>(log: &'a Log, route: Route<'_>, end: Pos) -> Vec<
         writer.say(summary);
     }
     let mut steps = steps.iter().peekable();
-    for (pos, body) in log.visible_from(writer.floors.keep_from).take_while(|(pos, _)| *pos < end) {
+    for (pos, body) in log.visible_from(writer.floors.keep_from) {
         if let Some((_, prompt)) = log.entering(pos, body) {
-            writer.prompt(prompt);
+            writer.prompt(pos, prompt);
         } else if let Some(step) = steps.next_if(|step| step.pos == pos) {
             writer.step(step);
         } else if let Body::Reminder(reminder) = body
@@ -115,6 +111,17 @@ pub fn conversation_before<'a>(log: &'a Log, route: Route<'_>, end: Pos) -> Vec<
         writer.messages.insert(0, Message::User(vec![Input::Text(NO_PROMPT.into())]));
     }
     writer.messages
+}
+
+/// Whether the next request holds an image or a PDF.
+pub fn has_media(log: &Log) -> bool {
+    let floors = Floors::of(log);
+    log.visible_from(floors.keep_from.max(floors.media)).any(|(pos, body)| match body {
+        Body::ToolEnd(end) => !end.attachments.is_empty(),
+        _ => log.entering(pos, body).is_some_and(|(_, prompt)| {
+            prompt.parts.iter().any(|part| matches!(part.content, PromptContent::Media(_)))
+        }),
+    })
 }
 
 /// How native advice reads on a route that cannot carry its blocks.
@@ -135,6 +142,7 @@ struct Floors<'a> {
     prefix: Pos,
     reasoning: Pos,
     advice: Pos,
+    media: Pos,
 }
 
 impl<'a> Floors<'a> {
@@ -148,6 +156,7 @@ impl<'a> Floors<'a> {
                 }
                 Body::Repair(Repair::Advice) => floors.advice = pos,
                 Body::Repair(Repair::Reasoning) => floors.reasoning = pos,
+                Body::Repair(Repair::Media) => floors.media = pos,
                 Body::Context(_) | Body::Abandon { .. } => {}
                 _ => continue,
             }
@@ -231,11 +240,12 @@ impl<'a> Writer<'a, '_> {
         }
     }
 
-    fn prompt(&mut self, prompt: &'a Prompt) {
+    fn prompt(&mut self, entrance: Pos, prompt: &'a Prompt) {
         for part in &prompt.parts {
             match &part.content {
                 PromptContent::Text(text) | PromptContent::Synthetic(text) => self.say(text),
                 PromptContent::Subtask { prompt, .. } => self.say(prompt),
+                PromptContent::Media(_) if entrance < self.floors.media => self.say(REFUSED_MEDIA),
                 PromptContent::Media(attachment) => self.input(Input::Media(attachment)),
                 PromptContent::File { .. } | PromptContent::Compaction { .. } => {}
             }
@@ -321,7 +331,10 @@ impl<'a> Writer<'a, '_> {
             text = format!("{text}\n\n{reminder}").into();
         }
         let completed = end.filter(|end| end.status == ToolStatus::Completed);
-        let attachments = completed.map_or(&[][..], |end| &end.attachments);
+        let mut attachments = completed.map_or(&[][..], |end| &end.attachments);
+        if pos < self.floors.media && !attachments.is_empty() {
+            (text, attachments) = (format!("{text}\n\n{REFUSED_MEDIA}").into(), &[]);
+        }
         Input::Result { id, name: &call.name, text, is_error: completed.is_none(), attachments }
     }
 }

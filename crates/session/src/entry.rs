@@ -4,8 +4,8 @@ use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
 use crate::{
-    Answer, Ask, Attachment, Block, Charge, ConsultEnd, ConsultStart, GateEvent, ModelRef, Protocol, Tokens,
-    is_default,
+    Answer, Ask, Attachment, Block, Charge, ConsultEnd, ConsultStart, GateEvent, ModelRef, Protocol, Role,
+    Tokens, is_default,
 };
 
 /// An entry's index in its log.
@@ -220,6 +220,13 @@ pub enum Purpose {
     Compaction,
 }
 
+impl Purpose {
+    /// What such a step is paid for.
+    pub fn role(self) -> Role {
+        if self == Self::Compaction { Role::Compaction } else { Role::Executor }
+    }
+}
+
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct LoggedBlock {
     /// The part's public id.
@@ -249,6 +256,13 @@ pub enum Ending {
     Interrupted(Failure),
     /// Nothing of it replays or runs.
     Discarded(Failure),
+}
+
+impl Ending {
+    /// By a cancel or a crash.
+    pub fn aborted() -> Self {
+        Self::Interrupted(Failure::new(FailureKind::Aborted, "The response was interrupted."))
+    }
 }
 
 /// Why a model stopped.
@@ -363,6 +377,8 @@ pub enum Setting {
 pub enum Repair {
     Advice,
     Reasoning,
+    /// Images and PDFs.
+    Media,
 }
 
 /// From here on the model reads `summary` in place of everything before `keep_from`.

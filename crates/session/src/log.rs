@@ -1,8 +1,8 @@
 //! The log itself, and which of its entries an undo has hidden.
 
 use crate::{
-    Ask, Body, Compaction, Context, Delivery, Entry, LoggedBlock, Meaning, ModelRef, Pos, Prompt, Setting,
-    StepStart, Summary, ToolCall,
+    Ask, Body, Compaction, Context, Delivery, Entry, LoggedBlock, Meaning, Millis, ModelRef, Pos, Prompt,
+    Setting, StepStart, Summary, ToolCall, ToolStart,
 };
 
 /// A session's entries. It only grows.
@@ -67,6 +67,11 @@ impl Log {
 
     pub fn is_empty(&self) -> bool {
         self.entries.is_empty()
+    }
+
+    /// The time of the first entry.
+    pub fn began(&self) -> Millis {
+        self.entries.first().map_or(0, |entry| entry.time)
     }
 
     pub fn summary(&self) -> &Summary {
@@ -144,6 +149,13 @@ impl Log {
         }
     }
 
+    pub fn tool_start(&self, call: Pos) -> Option<&ToolStart> {
+        self.visible_from(call).find_map(|(_, body)| match body {
+            Body::ToolStart(start) if start.call == call => Some(start),
+            _ => None,
+        })
+    }
+
     /// The prompt that enters the conversation with this entry, and its position.
     pub fn entering<'a>(&'a self, pos: Pos, body: &'a Body) -> Option<(Pos, &'a Prompt)> {
         match body {
@@ -192,10 +204,10 @@ impl Log {
         })
     }
 
-    /// The advisor that the user chose for this session, if they did; `Some(None)` means off.
-    pub fn chosen_advisor(&self) -> Option<Option<&ModelRef>> {
+    /// When the user last chose an advisor for this session, and which; `None` in its place means off.
+    pub fn chosen_advisor(&self) -> Option<(Millis, Option<&ModelRef>)> {
         self.entries.iter().rev().find_map(|entry| match &entry.body {
-            Body::Setting(Setting::Advisor(model)) => Some(model.as_ref()),
+            Body::Setting(Setting::Advisor(model)) => Some((entry.time, model.as_ref())),
             _ => None,
         })
     }

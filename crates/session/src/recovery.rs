@@ -1,8 +1,8 @@
 //! Closes whatever a turn left open, after a cancel, an error or a crash alike.
 
 use crate::{
-    Body, Charge, ConsultEnd, Delivery, Ending, Failure, FailureKind, Log, Meaning, ModelRef, Outcome, Pos,
-    Purpose, Reply, Role, Step, StepEnd, Tokens, ToolEnd, ToolStatus,
+    Body, Charge, ConsultEnd, Delivery, Ending, Log, ModelRef, Outcome, Pos, Reply, Role, Step, StepEnd,
+    Tokens, ToolEnd, ToolStatus,
 };
 
 /// Whether a turn began and has no end.
@@ -26,12 +26,11 @@ pub fn close(log: &Log, outcome: Outcome, mut new_part_id: impl FnMut() -> Strin
     let mut bodies = Vec::new();
 
     for step in steps.iter().filter(|step| step.end.is_none()) {
-        bodies.extend(lost_usage(log, step, &pending).into_iter().map(Body::Charge));
-        let ending = Ending::Interrupted(Failure::new(FailureKind::Aborted, "The response was interrupted."));
+        bodies.extend(lost_usage(log, step).into_iter().map(Body::Charge));
         bodies.push(Body::StepEnd(StepEnd {
             id: new_part_id(),
             step: step.pos,
-            ending,
+            ending: Ending::aborted(),
             tokens: Tokens::default(),
         }));
     }
@@ -51,13 +50,13 @@ pub fn close(log: &Log, outcome: Outcome, mut new_part_id: impl FnMut() -> Strin
 
 /// The charges for a response whose usage never came: the executor's, and one for each consultation that it
 /// held or resumed.
-fn lost_usage(log: &Log, step: &Step<'_>, pending: &[Pos]) -> Vec<Charge> {
+fn lost_usage(log: &Log, step: &Step<'_>) -> Vec<Charge> {
     if step.start.protocol.is_none() {
         return Vec::new();
     }
-    let role = if step.start.purpose == Purpose::Compaction { Role::Compaction } else { Role::Executor };
-    let executor = Charge { step: Some(step.pos), ..Charge::lost(role, step.start.model.clone()) };
-    let advisors = unpaid_consultations(log, step, pending).into_iter().map(|call| Charge {
+    let executor =
+        Charge { step: Some(step.pos), ..Charge::lost(step.start.purpose.role(), step.start.model.clone()) };
+    let advisors = unpaid_consultations(log, step).into_iter().map(|call| Charge {
         step: Some(step.pos),
         consultation: Some(call),
         ..Charge::lost(Role::Advisor, crate::record::native_advisor(log, call))
@@ -66,11 +65,9 @@ fn lost_usage(log: &Log, step: &Step<'_>, pending: &[Pos]) -> Vec<Charge> {
 }
 
 /// The native advisor calls that may have run during `step`: those that it answered, and those still pending.
-pub fn unpaid_consultations(log: &Log, step: &Step<'_>, pending: &[Pos]) -> Vec<Pos> {
-    let is_advisor =
-        |call: &Pos| log.block(*call).is_some_and(|b| matches!(b.block.meaning, Meaning::AdvisorCall { .. }));
+pub fn unpaid_consultations(log: &Log, step: &Step<'_>) -> Vec<Pos> {
     let mut calls = crate::record::answered_calls(log, step);
-    calls.extend(pending.iter().copied().filter(is_advisor));
+    calls.extend(log.pending_consultations());
     calls
 }
 
@@ -91,17 +88,16 @@ fn unfinished(log: &Log, call: Pos) -> ToolEnd {
     if let Some((_, told)) = waiting.find(|(asking, _)| *asking == call) {
         return ToolEnd::new(call, ToolStatus::Completed, told);
     }
-    let started = log.visible_from(call).find_map(|(_, body)| match body {
-        Body::ToolStart(start) if start.call == call => Some(start),
-        _ => None,
-    });
-    let Some(start) = started else {
+    if log.tool_start(call).is_none() {
         return ToolEnd::new(call, ToolStatus::NotRun, "Not run: the turn ended before this call.");
-    };
-    let told = "Interrupted while it ran. It may have done part of its work, so check before you repeat it.";
-    ToolEnd {
-        title: start.title.clone(),
-        metadata: start.metadata.clone(),
-        ..ToolEnd::new(call, ToolStatus::Interrupted, told)
     }
+    let told = "Interrupted while it ran. It may have done part of its work, so check before you repeat it.";
+    cut_short(log, call, ToolStatus::Interrupted, told)
+}
+
+/// The result of a call that has no output of its own. It keeps the title and metadata of its start.
+pub fn cut_short(log: &Log, call: Pos, status: ToolStatus, told: &str) -> ToolEnd {
+    let started = log.tool_start(call).map(|start| (start.title.clone(), start.metadata.clone()));
+    let (title, metadata) = started.unwrap_or_default();
+    ToolEnd { title, metadata, ..ToolEnd::new(call, status, told) }
 }

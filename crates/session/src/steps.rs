@@ -101,6 +101,15 @@ impl Log {
         self.turn().any(|(_, body)| is_call(body)) && !self.pending_calls(&self.turn_steps()).is_empty()
     }
 
+    /// The turn's calls of the native advisor that still wait for their result.
+    pub fn pending_consultations(&self) -> Vec<Pos> {
+        let mut calls = self.pending_calls(&self.turn_steps());
+        calls.retain(|&call| {
+            self.block(call).is_some_and(|logged| matches!(logged.block.meaning, Meaning::AdvisorCall { .. }))
+        });
+        calls
+    }
+
     /// The calls in `steps` that the provider was to run, and that have neither result nor [`Body::Abandon`].
     pub fn pending_calls(&self, steps: &[Step<'_>]) -> Vec<Pos> {
         let mut pending: Vec<(Pos, &str)> = Vec::new();

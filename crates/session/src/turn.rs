@@ -5,7 +5,7 @@ use crate::{Body, Failure, FailureKind, Log, Pos, Purpose, Reminder, Step, Stop,
 /// How often a turn resumes a paused response.
 pub const MOST_RESUMPTIONS: usize = 3;
 /// How often a turn asks the model to go on after the output limit cut it off.
-pub const MOST_CONTINUATIONS: usize = 2;
+const MOST_CONTINUATIONS: usize = 2;
 /// The number of identical calls in one response at which `doom_loop` is asked.
 const REPEATS_IN_A_RESPONSE: usize = 3;
 /// The same, for calls in a row that all gave the same result. It leaves room for the `stuck` checkpoint.

@@ -5,6 +5,7 @@ use counsel_api::{Notice, PartAddress, ids};
 use counsel_config::Action;
 use counsel_session::{Body, ConsultEnd, ConsultStart, Log, ModelRef, Pos, Reply, Subject, Trigger};
 use counsel_tools::{Effect, Need};
+use futures_util::future::OptionFuture;
 use serde_json::json;
 
 use super::inquiry::Inquiry;
@@ -50,10 +51,8 @@ impl Turn {
             Ok(target) => target,
             Err(error) => return Ok(Err(NotSent(error.to_string()))),
         };
-        let _purse = match self.lineup.budget {
-            Some(_) => Some(self.family.purse.lock().await),
-            None => None,
-        };
+        let purse = OptionFuture::from(self.lineup.budget.map(|_| self.family.purse.lock()));
+        let _purse = self.unless_cancelled(purse).await?;
         let inquiry = Inquiry::new(self, &target, &subject);
         if let Err(limit) = inquiry.check_budget()? {
             return Ok(Err(limit.into()));

@@ -2,6 +2,7 @@
 
 use counsel_advisor::decision::{self, Judgement};
 use counsel_advisor::tools;
+use counsel_config::{Mode, mode};
 use counsel_session::{Body, Matter, Outcome, Subject, ToolStatus, Trigger};
 use serde_json::Value;
 
@@ -23,6 +24,15 @@ impl Turn {
         Ok(said(title, told))
     }
 
+    /// A user who leaves `full` in the middle of a turn is asked from then on. Entering it waits for the next.
+    fn mode_now(&self) -> Mode {
+        let config = &self.lineup.config;
+        match mode::read(&config.root, &config.directory) {
+            Ok((Mode::Full, _)) => self.lineup.mode,
+            _ => Mode::Lite,
+        }
+    }
+
     async fn settle_decision(&self, call: &Call, decision: counsel_session::Decision) -> Handled<String> {
         self.begin(call, &decision.question, Value::Null)?;
         let consulted =
@@ -30,7 +40,7 @@ impl Turn {
         let (consultation, why) = match &consulted {
             Err(NotSent(why)) => (None, format!("The advisor was not consulted: {why}.")),
             Ok(consulted) => {
-                let (mode, reply) = (self.lineup.mode, &consulted.reply);
+                let (mode, reply) = (self.mode_now(), &consulted.reply);
                 match self
                     .journal
                     .read(|log| decision::judge(log, mode, &decision, reply, consulted.stand_in))

@@ -3,7 +3,7 @@
 //! Its conversation lives in a log of its own that is never stored. The session gets the charges and the reply.
 
 use counsel_advisor::limits::OverLimit;
-use counsel_advisor::transcript::{SUBAGENT_TOKENS, clip, transcript, users_words};
+use counsel_advisor::transcript::{Preface, SUBAGENT_TOKENS, clip, transcript, users_task, users_words};
 use counsel_advisor::{prompts, reply, tools};
 use counsel_api::PartAddress;
 use counsel_config::{ADVISOR, Caching, Rule};
@@ -51,7 +51,9 @@ impl<'a> Inquiry<'a> {
         let mut offered = counsel_tools::specs(false);
         offered.retain(|tool| guide.is_none() && TOOLS.contains(&tool.name.as_str()));
         offered.extend(tools::answer(subject));
-        let context = Context { system: prompts::system(subject, own), tools: offered, ..Context::default() };
+        let surroundings = context::surroundings(config, turn.journal.read(Log::began));
+        let system = format!("{}\n{surroundings}", prompts::system(subject, own));
+        let context = Context { system, tools: offered, ..Context::default() };
         let limits = &target.model.limits;
         let whole = limits.context.filter(|&window| window > 0).unwrap_or(USUAL_WINDOW);
         let wanted = guide.map_or(STEP_OUTPUT, |guide| guide.settings.max_tokens.into());
@@ -75,9 +77,12 @@ impl<'a> Inquiry<'a> {
         let request = prompts::request(self.subject, room / 2);
         let room = room.saturating_sub(estimate_tokens(&request));
         let instructions = context::instructions(&self.turn.lineup.config);
+        let task = (self.turn.journal.id() != self.turn.family.root.id())
+            .then(|| self.turn.family.root.read(users_task));
+        let preface = Preface { instructions: &instructions, users_task: task.as_deref() };
         let blocks = self.turn.journal.read(|log| match self.subject {
             Subject::Decision(_) => users_words(log, room),
-            _ => transcript(log, &instructions, room),
+            _ => transcript(log, preface, room),
         });
         self.add(Body::Context(self.context.clone()));
         for text in blocks.into_iter().chain([request]) {
@@ -187,11 +192,14 @@ impl<'a> Inquiry<'a> {
 
     /// The first `opinion` or `verdict` call ends the consultation, valid or not.
     fn answer_in(&self, call: &ToolCall) -> Option<Reply> {
-        let root = &self.turn.lineup.config.root;
+        let (root, directory) = (&self.turn.lineup.config.root, &self.turn.lineup.config.directory);
+        // The advisor's tools take paths from the working directory, which may lie below the root.
+        let is_in_file = |path: &str, quote: &str| {
+            quote_is_in_file(root, &directory.join(path).to_string_lossy(), quote)
+                || quote_is_in_file(root, path, quote)
+        };
         Some(match (self.subject, call.name.as_str()) {
-            (Subject::Decision(decision), tools::OPINION) => {
-                reply::opinion(call, decision, |path, quote| quote_is_in_file(root, path, quote))
-            }
+            (Subject::Decision(decision), tools::OPINION) => reply::opinion(call, decision, is_in_file),
             (Subject::RedTeam { .. }, tools::VERDICT) => reply::verdict(call),
             (_, tools::OPINION | tools::VERDICT) => Reply::Malformed {
                 text: call.input.to_string(),

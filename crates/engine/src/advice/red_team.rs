@@ -130,7 +130,7 @@ impl Turn {
     }
 
     async fn review(&self, proposal: String, action: Option<String>, call: Option<Pos>) -> Flow<Reviewed> {
-        let _gate = self.family.gate.lock().await;
+        let _gate = self.unless_cancelled(self.family.gate.lock()).await?;
         let root = &self.family.root;
         let mark = |event: fn(String) -> GateEvent| {
             action.iter().try_for_each(|line| root.append(Body::Gate(event(line.clone()))).map(drop))

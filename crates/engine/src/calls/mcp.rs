@@ -5,7 +5,7 @@ use std::sync::{Arc, Mutex};
 use counsel_advisor::tools;
 use counsel_api::{Event, McpStatus, Notice};
 use counsel_config::{Config, McpServer, McpTransport};
-use counsel_session::{Outcome, ToolSpec};
+use counsel_session::ToolSpec;
 use counsel_tools::mcp::{ServerConfig, Servers, Status, Transport};
 use counsel_tools::{Effect, Need};
 use indexmap::IndexMap;
@@ -82,7 +82,7 @@ impl Turn {
 
     pub async fn mcp_tools(&self) -> Flow<Vec<ToolSpec>> {
         let Some(servers) = self.servers() else { return Ok(Vec::new()) };
-        self.cancel.run_until_cancelled(servers.ready()).await.ok_or(Outcome::Cancelled)?;
+        self.unless_cancelled(servers.ready()).await?;
         Ok(servers.tools())
     }
 

@@ -8,6 +8,7 @@ mod users;
 
 use counsel_advisor::tools;
 use counsel_config::Action;
+use counsel_session::recovery::cut_short;
 use counsel_session::turn::is_doom_loop;
 use counsel_session::{Body, Outcome, Pos, ToolCall, ToolEnd, ToolStart, ToolStatus};
 use counsel_tools::{Effect, Need, Output, ToolError, web};
@@ -140,7 +141,9 @@ impl Turn {
                 },
                 None,
             ),
-            Err(Halt::Told { status, told, outcome }) => (self.unfinished(pos, status, told), outcome),
+            Err(Halt::Told { status, told, outcome }) => {
+                (self.journal.read(|log| cut_short(log, pos, status, &told)), outcome)
+            }
             Err(Halt::Turn(outcome)) => return Err(outcome),
             Err(Halt::Answered) => return Ok(()),
         };
@@ -149,19 +152,6 @@ impl Turn {
             self.announce_todos();
         }
         outcome.map_or(Ok(()), Err)
-    }
-
-    fn unfinished(&self, call: Pos, status: ToolStatus, told: String) -> ToolEnd {
-        let started = self.journal.read(|log| {
-            log.visible_from(call).find_map(|(_, body)| match body {
-                Body::ToolStart(start) if start.call == call => {
-                    Some((start.title.clone(), start.metadata.clone()))
-                }
-                _ => None,
-            })
-        });
-        let (title, metadata) = started.unwrap_or_default();
-        ToolEnd { title, metadata, ..ToolEnd::new(call, status, told) }
     }
 
     async fn handle(&self, call: &Call) -> Handled {

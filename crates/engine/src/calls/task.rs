@@ -1,8 +1,6 @@
 //! The `task` tool: a subagent's turn in a child session.
 
-use std::sync::Arc;
-
-use counsel_api::{NewSession, PromptInput, Selection};
+use counsel_api::{Dilemma, NewSession, PromptInput, Selection};
 use counsel_config::permission::evaluate;
 use counsel_config::{Action, Agent};
 use counsel_session::{Header, ModelRef, Outcome, ToolSpec};
@@ -109,10 +107,14 @@ impl Turn {
         Ok(sessions::create(self.project(), new).map_err(crate::failed)?.id)
     }
 
+    /// What a subagent has left the user to decide. Their answer comes to this session.
+    fn open_question(&self) -> Option<String> {
+        self.family.root.read(|log| Some(Dilemma::of(log, &log.open_asks().last()?.1.matter).text()))
+    }
+
     /// Runs one turn of a child session, and returns its last words. A child that stops for the user stops
     /// its parent too.
     pub async fn delegate(&self, child: &str, input: PromptInput, job: Job) -> Handled<String> {
-        let project: &Arc<_> = self.project();
         let closed =
             intake::delegate(self, child, input, job).map_err(|error| Halt::failed(error.to_string()))?;
         match closed.await.unwrap_or(Outcome::Cancelled) {
@@ -124,7 +126,11 @@ impl Turn {
                 return Err(Halt::failed(format!("The user cancelled task {child}.")));
             }
             outcome => {
-                let told = format!("Task {child} was interrupted. Pass that `task_id` to continue it.");
+                let why = match &outcome {
+                    Outcome::Stopped(why) => format!("\n{}", self.open_question().as_ref().unwrap_or(why)),
+                    _ => String::new(),
+                };
+                let told = format!("Task {child} was interrupted. Pass that `task_id` to continue it.{why}");
                 return Err(Halt::Told {
                     status: counsel_session::ToolStatus::Interrupted,
                     told,
@@ -132,7 +138,7 @@ impl Turn {
                 });
             }
         }
-        let log = sessions::log(project, child).map_err(crate::failed)?;
+        let log = sessions::log(self.project(), child).map_err(crate::failed)?;
         let steps = log.turn_steps();
         let mut texts = steps.iter().rev().filter(|step| step.replays()).map(|step| step.text());
         Ok(texts.find(|text| !text.is_empty()).unwrap_or_default())

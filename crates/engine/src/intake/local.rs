@@ -14,10 +14,14 @@ use crate::project::Project;
 use crate::{broken, refused, sessions};
 
 pub fn mode(project: &Arc<Project>, submission: Submission, argument: &str) -> Result<counsel_api::Turn> {
-    reply(project, submission, |_| Ok((show_or_set_mode(project, argument)?, None)))
+    reply(project, submission, |journal| {
+        let chosen = journal.read(|log| log.chosen_advisor().map(|(_, model)| model.is_some()));
+        Ok((show_or_set_mode(project, argument, chosen)?, None))
+    })
 }
 
-pub fn show_or_set_mode(project: &Project, argument: &str) -> Result<String> {
+/// `chosen` says whether the session's own choice of advisor, if it made one, is a model and not `off`.
+pub fn show_or_set_mode(project: &Project, argument: &str, chosen: Option<bool>) -> Result<String> {
     let config = project.fresh_config()?;
     let (mode, source) = if argument.trim().is_empty() {
         mode::read(&config.root, &config.directory).map_err(refused)?
@@ -30,8 +34,10 @@ pub fn show_or_set_mode(project: &Project, argument: &str) -> Result<String> {
         None => "the default".to_owned(),
     };
     let mut told = format!("Auto-advisor mode: {mode} ({source}).");
+    let flag = project.options.advisor.as_ref().map(|advisor| !advisor.eq_ignore_ascii_case("off"));
+    let configured = config.agent(&config.default_agent).is_some_and(|agent| agent.advisor.is_some());
     let has_advisor = config.agent(ADVISOR).is_some_and(|agent| agent.model.is_some())
-        || config.agent(&config.default_agent).is_some_and(|agent| agent.advisor.is_some());
+        || chosen.or(flag).unwrap_or(configured);
     if mode == Mode::Full && !has_advisor {
         told.push_str(" No advisor is configured, so it will behave as lite. Set `agent.advisor.model`.");
     }

@@ -1,5 +1,6 @@
 //! Takes what the user sends: it starts a turn, joins the one under way, or waits for its end.
 
+pub mod answers;
 pub mod command;
 pub mod local;
 mod parts;
@@ -7,13 +8,10 @@ mod parts;
 use std::sync::Arc;
 
 use counsel_advisor::intent::{Intent, intent};
-use counsel_advisor::red_team::Response;
 use counsel_api::{
     Event, MessageError, Outcome as Ended, PartInput, PromptInput, Result, Selection, ShellInput, ids,
 };
-use counsel_session::{
-    Answer, Body, Delivery, Log, Matter, Outcome, Prompt, PromptContent, PromptPart, Reminder, undo,
-};
+use counsel_session::{Body, Delivery, Outcome, Prompt, PromptContent, PromptPart, undo};
 use tokio::sync::oneshot;
 
 use crate::journal::Journal;
@@ -21,7 +19,6 @@ use crate::lineup::{Lineup, Seat};
 use crate::project::Project;
 use crate::running::{self, Turns};
 use crate::turn::{Job, Turn};
-use crate::waiting::{Answers, only_answer};
 use crate::{refused, sessions};
 
 /// A prompt on its way into a log.
@@ -142,25 +139,6 @@ pub fn compact(project: &Arc<Project>, session: &str, selection: Selection) -> R
     )
 }
 
-/// Answers a decision or a review whose turn has ended. The answer is the session's next prompt.
-pub fn answer_later(project: &Arc<Project>, request: &str, answers: Answers) -> Result<()> {
-    let waiting = sessions::open_questions(project)?.into_iter().find(|question| question.id == request);
-    let waiting = waiting
-        .ok_or_else(|| counsel_api::Error::NotFound(format!("No question {request} waits for an answer.")))?;
-    let Some(text) = only_answer(answers) else {
-        let journal = sessions::take_idle(project, &waiting.session_id)?;
-        return journal.record(journal.read(|log| answer_entries(&journal, log, None, None))).map(drop);
-    };
-    let submission = Submission::new(
-        &waiting.session_id,
-        None,
-        Selection::default(),
-        PromptContent::Text(text),
-        Job::Work,
-    );
-    submit(project, Submission { answers: Some(waiting.id), ..submission }).map(drop)
-}
-
 pub fn submit(project: &Arc<Project>, submission: Submission) -> Result<counsel_api::Turn> {
     if project.cancel.is_cancelled() {
         return Err(counsel_api::Error::Busy("counsel is shutting down.".to_owned()));
@@ -169,7 +147,8 @@ pub fn submit(project: &Arc<Project>, submission: Submission) -> Result<counsel_
     let Some(active) = turns.get_mut(&submission.session) else {
         return begin(project, &mut turns, submission, None);
     };
-    if submission.job == Job::Work && !submission.input.no_reply && !active.cancel.is_cancelled() {
+    let is_plain = submission.job == Job::Work && !submission.input.no_reply && submission.answers.is_none();
+    if is_plain && !active.cancel.is_cancelled() {
         let (_, prompt) = submission.check(&active.journal, Delivery::Queued, None)?;
         active.journal.record(vec![Body::Prompt(prompt)])?;
         return Ok(active.watch());
@@ -255,7 +234,7 @@ fn begin<T: From<Outcome> + Send + 'static>(
     }
     if matches!(submission.job, Job::Work | Job::Subtasks(_)) {
         entries.extend(
-            journal.read(|log| answer_entries(&journal, log, Some(&typed), submission.answers.as_deref())),
+            journal.read(|log| answers::entries(&journal, log, Some(&typed), submission.answers.as_deref())),
         );
     }
     let pos = journal.record(entries)?;
@@ -266,26 +245,4 @@ fn finished<T: From<Outcome>>() -> oneshot::Receiver<T> {
     let (sender, turn) = oneshot::channel();
     sender.send(Outcome::Finished.into()).ok();
     turn
-}
-
-/// Closes the questions that wait, and tells the clients. `text` answers the one named by `request`, else the
-/// latest; any others are dismissed, so that one "proceed" never lets two commands through.
-fn answer_entries(journal: &Journal, log: &Log, text: Option<&str>, request: Option<&str>) -> Vec<Body> {
-    let open = log.open_asks();
-    let answered = request.or(open.last().map(|(_, ask)| ask.id.as_str()));
-    let mut entries = Vec::new();
-    for (pos, ask) in &open {
-        let text = text.filter(|_| answered == Some(&ask.id));
-        entries.push(Body::Answer(Answer { ask: *pos, text: text.map(str::to_owned) }));
-        journal.project.announce_answers(journal.id(), &ask.id, text.map(|text| vec![vec![text.to_owned()]]));
-        let told = match (&ask.matter, Response::of(text)) {
-            (Matter::RedTeam { .. }, Response::Words(_)) => None,
-            (Matter::RedTeam { action, .. }, response) => Some(response.told(action.as_deref())),
-            (Matter::Decision { .. }, _) => {
-                text.is_none().then(|| counsel_advisor::decision::told_answer(None))
-            }
-        };
-        entries.extend(told.map(|text| Body::Reminder(Reminder { text, inside: None })));
-    }
-    entries
 }

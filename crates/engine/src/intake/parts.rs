@@ -42,7 +42,7 @@ fn contents(config: &Config, input: PartInput) -> Result<Vec<PromptContent>> {
         PartInput::Subtask { agent, description, prompt, .. } => {
             vec![PromptContent::Subtask { agent, description, prompt }]
         }
-        PartInput::File { file, .. } => attach(&crate::lineup::toolbox(config), file)?,
+        PartInput::File { file, .. } => attach(&crate::toolbox::toolbox(config), file)?,
         PartInput::Agent { name, .. } => {
             let agent = config.agent(&name).filter(|agent| agent.takes_tasks());
             let told =

@@ -2,7 +2,7 @@
 
 use counsel_config::ConfigError;
 use counsel_provider::catalogue::RefreshError;
-use counsel_session::{Failure, FailureKind, ModelRef};
+use counsel_session::ModelRef;
 
 /// Each displays as the cause, and then a `hint:` line with the next step.
 #[derive(Debug, thiserror::Error)]
@@ -51,11 +51,4 @@ pub enum ModelError {
     NoModel { remarks: String },
     #[error(transparent)]
     Refresh(#[from] RefreshError),
-}
-
-impl ModelError {
-    pub fn to_failure(&self) -> Failure {
-        let lacks_key = matches!(self, Self::NoKey { .. } | Self::NoModel { .. });
-        Failure::new(if lacks_key { FailureKind::Auth } else { FailureKind::Other }, self.to_string())
-    }
 }

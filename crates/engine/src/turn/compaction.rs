@@ -2,11 +2,11 @@
 
 use std::sync::Arc;
 
-use counsel_advisor::transcript::{carried_over, transcript};
+use counsel_advisor::transcript::{Preface, carried_over, transcript};
 use counsel_api::{Notice, Selection, ids};
 use counsel_provider::{Cache, Encoded, Request};
 use counsel_session::compaction::{
-    cut, fixed_tokens, overflowed, ran_out, tokens_after_compaction, used_tokens,
+    cut, fixed_tokens, overflowed, ran_out, tokens_after_compaction, tokens_from, used_tokens,
 };
 use counsel_session::conversation::{Input, Message};
 use counsel_session::{
@@ -15,7 +15,7 @@ use counsel_session::{
 };
 
 use super::Turn;
-use crate::lineup::{Lineup, Seat};
+use crate::lineup::Lineup;
 use crate::{Flow, failed};
 
 const INSTRUCTION: &str = include_str!("../prompts/compaction.md");
@@ -60,7 +60,12 @@ impl Turn {
     async fn compact_if_it_helps(&self) -> Flow {
         let crowded = self.threshold().map_or(u64::MAX, |most| most - most / 10);
         let after_the_last = self.journal.read(tokens_after_compaction);
-        if fixed_tokens(&self.context) >= crowded || after_the_last.is_some_and(|tokens| tokens >= crowded) {
+        let fixed = fixed_tokens(&self.context);
+        let unanswered = self.journal.read(|log| cut(log, 0, None).map_or(0, |from| tokens_from(log, from)));
+        if fixed >= crowded
+            || self.threshold().is_some_and(|most| fixed + unanswered >= most)
+            || after_the_last.is_some_and(|tokens| tokens >= crowded)
+        {
             return Err(self.too_full("The context is full, and compaction frees too little."));
         }
         self.compact(true).await?;
@@ -150,20 +155,14 @@ impl Turn {
             return Ok(None);
         };
         let selection = Selection { agent: None, model: Some(model), variant: None };
-        let lineup = self.journal.read(|log| {
-            let seat = Seat {
-                header: &self.journal.header,
-                summary: log.summary(),
-                log,
-                parent: self.parent.as_deref(),
-            };
-            Lineup::with_advisor(self.project(), seat, &selection, Some("off")).map_err(failed)
-        })?;
+        let resolve =
+            |log: &Log| Lineup::with_advisor(self.project(), self.seat(log), &selection, Some("off"));
+        let lineup = self.journal.read(resolve).map_err(failed)?;
         Ok(Some(Self { lineup: Arc::new(lineup), ..self.clone() }))
     }
 
     fn encode_transcript(&self, log: &Log, room: u64) -> Encoded {
-        let blocks = transcript(log, "", room).into_iter().chain([INSTRUCTION.to_owned()]);
+        let blocks = transcript(log, Preface::default(), room).into_iter().chain([INSTRUCTION.to_owned()]);
         let messages = [Message::User(blocks.map(|text| Input::Text(text.into())).collect())];
         let system =
             "You are a coding agent, the executor. The quoted entries are your own conversation so far.";

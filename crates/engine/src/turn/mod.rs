@@ -12,12 +12,13 @@ use std::sync::{Arc, Mutex};
 use counsel_advisor::limits::Purse;
 use counsel_api::{Notice, ToolRef};
 use counsel_session::turn::{self, Next};
-use counsel_session::{Body, Context, FailureKind, ModelRef, Outcome, Pos, Purpose};
+use counsel_session::{Body, Context, FailureKind, ModelRef, Outcome, Pos, Prompt, Purpose};
 use counsel_tools::Effect;
 use tokio_util::sync::CancellationToken;
 
 use self::settle::Settled;
 use crate::guard::Guard;
+use crate::intake::answers;
 use crate::journal::Journal;
 use crate::lineup::Lineup;
 use crate::project::Project;
@@ -163,12 +164,23 @@ impl Turn {
         }
         let queued = self.journal.read(|log| log.queued());
         self.prompt = queued.last().copied().unwrap_or(self.prompt);
-        self.journal.append_all(queued.into_iter().map(|prompt| Body::Deliver { prompt }).collect())?;
+        let mut entries: Vec<Body> = queued.iter().map(|&prompt| Body::Deliver { prompt }).collect();
+        // As when it starts a turn, the next prompt answers a question that waits.
+        entries.extend(self.journal.read(|log| {
+            let text = queued.first().and_then(|&first| log.prompt(first)).map(Prompt::typed);
+            text.map(|text| answers::entries(&self.journal, log, Some(&text), None)).unwrap_or_default()
+        }));
+        self.journal.append_all(entries)?;
         self.settle().await
     }
 
     pub fn project(&self) -> &Arc<Project> {
         &self.journal.project
+    }
+
+    pub async fn unless_cancelled<T>(&self, work: impl Future<Output = T>) -> Flow<T> {
+        let done = self.cancel.run_until_cancelled(work).await;
+        done.filter(|_| !self.cancel.is_cancelled()).ok_or(Outcome::Cancelled)
     }
 
     pub fn notify_once(&self, notice: Notice) {

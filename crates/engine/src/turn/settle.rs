@@ -4,8 +4,7 @@ use std::sync::Arc;
 
 use counsel_advisor::transport::Carrier;
 use counsel_api::Notice;
-use counsel_config::{Action, Rule};
-use counsel_session::{Body, ModelRef, Pos};
+use counsel_session::{Body, Log, ModelRef, Pos};
 
 use super::Turn;
 use crate::context::{self, Circumstances};
@@ -22,30 +21,24 @@ pub struct Settled {
 impl Turn {
     /// Brings the lineup and the context up to date. It is never called while a native call is pending.
     pub async fn settle(&mut self) -> Flow {
-        let advisor = self.journal.read(|log| log.chosen_advisor().map(|model| model.cloned()));
+        let advisor = self.journal.read(|log| log.chosen_advisor().map(|(_, model)| model.cloned()));
         let wanted = Settled { prompt: self.prompt, advisor, budget_is_spent: self.purse()?.is_empty() };
         if self.settled.as_ref() == Some(&wanted) {
             return Ok(());
         }
         let prompt =
             self.journal.read(|log| log.prompt(self.prompt).cloned()).ok_or_else(|| failed("No prompt."))?;
-        let mut lineup = self.journal.read(|log| {
-            let seat = Seat {
-                header: &self.journal.header,
-                summary: log.summary(),
-                log,
-                parent: self.parent.as_deref(),
-            };
-            Lineup::resolve(self.project(), seat, &selection_of(&prompt)).map_err(failed)
-        })?;
-        let switched_off = prompt.tools.iter().filter(|(_, on)| !on).map(|(tool, _)| tool.as_str());
-        let permissions = switched_off.map(|tool| counsel_tools::permission_of(tool).unwrap_or(tool));
-        lineup.rules.extend(permissions.map(|permission| Rule::new(permission, "*", Action::Deny)));
+        let selection = selection_of(&prompt);
+        let mut lineup = self
+            .journal
+            .read(|log| Lineup::resolve(self.project(), self.seat(log), &selection))
+            .map_err(failed)?;
+        lineup.switch_off(&prompt.tools);
         lineup.target.notice.iter().for_each(|notice| self.notify_once(Notice::warning(notice)));
         self.lineup = Arc::new(lineup);
 
         let circumstances = Circumstances {
-            began: self.journal.read(|log| log.entries().first().map_or(0, |entry| entry.time)),
+            began: self.journal.read(Log::began),
             attended: self.project().options.attendance == Attendance::Attended,
             budget_is_spent: self.purse()?.is_empty(),
             system: prompt.system.as_deref(),
@@ -58,6 +51,10 @@ impl Turn {
         }
         (self.context, self.settled) = (Arc::new(context), Some(wanted));
         Ok(())
+    }
+
+    pub(super) fn seat<'a>(&'a self, log: &'a Log) -> Seat<'a> {
+        Seat { header: &self.journal.header, summary: log.summary(), log, parent: self.parent.as_deref() }
     }
 
     fn explain_advisor(&self, budget_is_spent: bool) {

@@ -2,10 +2,10 @@
 
 use counsel_api::{Notice, ids};
 use counsel_provider::{Encoded, Error, ErrorKind, Finish, Request};
-use counsel_session::conversation::{Input, Message, Route, conversation};
+use counsel_session::conversation::{Input, Message, Route, conversation, has_media};
 use counsel_session::{
-    Body, Ending, Failure, FailureKind, Log, Outcome, Pos, Protocol, Purpose, Repair, Role, StepEnd,
-    StepStart, Tokens, record, recovery,
+    Body, Ending, Failure, FailureKind, Log, Outcome, Pos, Protocol, Purpose, Repair, StepEnd, StepStart,
+    Tokens, record, recovery,
 };
 
 use super::Turn;
@@ -14,7 +14,7 @@ use crate::Flow;
 use crate::exchange::{Break, Exchange, Received};
 
 impl Turn {
-    /// Asks for the next response, and returns its step once it has come whole.
+    /// Asks for the next response, and returns its step once it has come whole or can no longer be resumed.
     pub async fn step(&self, purpose: Purpose) -> Flow<Pos> {
         self.step_with(purpose, self.prompt, |log| self.encode(log, None)).await
     }
@@ -68,11 +68,12 @@ impl Turn {
         encode: impl Fn(&Log) -> Encoded,
     ) -> Flow<Pos> {
         let target = &self.lineup.target;
-        let role = if purpose == Purpose::Compaction { Role::Compaction } else { Role::Executor };
-        let mut exchange = Exchange::new(self, target, role);
+        let mut exchange = Exchange::new(self, target, purpose.role());
         let mut repaired = Vec::new();
         loop {
             let (request, resumes) = self.journal.read(|log| (encode(log), log.awaits_provider()));
+            exchange.resumed =
+                if resumes { self.journal.read(Log::pending_consultations) } else { Vec::new() };
             let start = self.step_start(purpose, prompt, Some(target.endpoint.protocol));
             let message_id = start.message_id.clone();
             let step = self.journal.append(Body::StepStart(start))?;
@@ -96,11 +97,15 @@ impl Turn {
                     error
                 }
                 Err(Break::Turn(outcome)) => {
-                    self.journal.append(end(step, Ending::Interrupted(aborted()), Tokens::default()))?;
+                    self.journal.append(end(step, Ending::aborted(), Tokens::default()))?;
                     return Err(outcome);
                 }
             };
             self.repair(&error, &mut repaired)?;
+            if resumes && purpose == Purpose::Work && repaired.last() == Some(&Repair::Advice) {
+                // The pending call has become text, so the loop must abandon it and start a new request.
+                return Ok(step);
+            }
         }
     }
 
@@ -120,7 +125,7 @@ impl Turn {
             Ok(Finish::Discarded(failure)) => {
                 (Ending::Discarded(failure.clone()), Err(Outcome::Failed(failure)))
             }
-            Err(Break::Turn(outcome)) => (Ending::Interrupted(aborted()), Err(outcome)),
+            Err(Break::Turn(outcome)) => (Ending::aborted(), Err(outcome)),
             Err(Break::Provider(error)) if consults => {
                 let message =
                     format!("{error} It is not sent again, since that could bill a consultation twice.");
@@ -132,14 +137,11 @@ impl Turn {
         let mut entries = response.leftovers(matches!(ending, Ending::Interrupted(_)));
         let is_accounted = usage.as_ref().is_some_and(|usage| usage.complete);
         let consulted = self.journal.read(|log| match log.steps_from(step).first() {
-            Some(step) if consults && !is_accounted => {
-                recovery::unpaid_consultations(log, step, &log.pending_calls(&log.turn_steps()))
-            }
+            Some(step) if consults && !is_accounted => recovery::unpaid_consultations(log, step),
             Some(step) => record::answered_calls(log, step),
             None => Vec::new(),
         });
-        let advisor = self.lineup.guide.as_ref().map(|guide| &guide.model);
-        entries.extend(self.bill(exchange.charges(usage.as_ref(), &consulted, advisor)));
+        entries.extend(self.bill(exchange.charges(usage.as_ref(), &consulted)));
         entries.push(end(step, ending, usage.map(|usage| usage.context()).unwrap_or_default()));
         self.journal.append_all(entries)?;
         result
@@ -151,28 +153,29 @@ impl Turn {
             ErrorKind::RefusedAdvice => Some(Repair::Advice),
             ErrorKind::AdvisorUnsupported if self.context.native_advisor.is_none() => Some(Repair::Advice),
             ErrorKind::RefusedReasoning => Some(Repair::Reasoning),
+            ErrorKind::Other if blames_media(error) && self.journal.read(has_media) => Some(Repair::Media),
             _ => None,
         };
         let repair = repair.filter(|repair| !repaired.contains(repair));
         let repair = repair.ok_or_else(|| Outcome::Failed(error.to_failure()))?;
         repaired.push(repair);
         self.journal.append(Body::Repair(repair))?;
-        self.journal.notify(Notice::warning(match repair {
-            Repair::Advice => {
-                "The provider refused stored advice. It now goes as text, and the request is sent again."
-            }
-            Repair::Reasoning => {
-                "The provider refused stored thinking. It is left out, and the request is sent again."
-            }
-        }));
+        let done = match repair {
+            Repair::Advice => "The provider refused stored advice. It now goes as text".to_owned(),
+            Repair::Reasoning => "The provider refused stored thinking. It is left out".to_owned(),
+            Repair::Media => format!("{error} The images and PDFs so far are left out"),
+        };
+        self.journal.notify(Notice::warning(format!("{done}, and the request is sent again.")));
         Ok(())
     }
 }
 
-fn end(step: Pos, ending: Ending, tokens: Tokens) -> Body {
-    Body::StepEnd(StepEnd { id: ids::part(), step, ending, tokens })
+fn blames_media(error: &Error) -> bool {
+    let message = error.message.to_lowercase();
+    matches!(error.status, Some(400 | 415 | 422))
+        && ["image", "pdf", "file you uploaded"].iter().any(|word| message.contains(word))
 }
 
-fn aborted() -> Failure {
-    Failure::new(FailureKind::Aborted, "The response was interrupted.")
+fn end(step: Pos, ending: Ending, tokens: Tokens) -> Body {
+    Body::StepEnd(StepEnd { id: ids::part(), step, ending, tokens })
 }

@@ -5,7 +5,7 @@ use std::time::Duration;
 use counsel_advisor::transcript::{clip, quote};
 use counsel_provider::{Cache, Request};
 use counsel_session::conversation::{Input, Message};
-use counsel_session::{Meaning, Role};
+use counsel_session::{Header, Meaning, Role};
 
 use super::Turn;
 use crate::exchange::Exchange;
@@ -30,8 +30,17 @@ impl Turn {
             std::future::pending().await
         };
         let title = tokio::select! { title = self.ask_for_title() => title, never = deadline => never };
+        let first_line = self.journal.read(|log| title_from(&log.prompt(self.prompt)?.typed()));
+        // The user may have renamed the session meanwhile.
+        let is_unnamed = |header: &Header| Some(&header.title) == first_line.as_ref();
         if let (Some(title), Ok(store)) = (title, self.project().store())
-            && store.update_header(self.journal.id(), |header| header.title = title).is_ok()
+            && store
+                .update_header(self.journal.id(), |header| {
+                    if is_unnamed(header) {
+                        header.title = title
+                    }
+                })
+                .is_ok()
         {
             self.journal.announce_session();
         }

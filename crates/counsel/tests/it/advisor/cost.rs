@@ -85,3 +85,15 @@ fn a_context_that_is_half_full_is_not_compacted_because_of_a_consultation() {
     assert!(next_request(&app).extends(&app.request(0)));
     assert_eq!(app.assistant_messages()[0]["tokens"]["input"], 551_000);
 }
+
+#[test]
+fn a_consultation_cancelled_before_its_resumption_answers_is_unknown_and_not_free() {
+    let (app, latch) = (super::native(), Latch::new());
+    app.script(SONNET, [advisor_call().paused(), advice("Use a queue.").after(&latch)]);
+    let run = app.spawn(["run", "Plan"]);
+    latch.reached();
+
+    run.interrupt().exits(130);
+
+    assert_eq!(app.recorded(&["status", "cost"]), ["abandoned null"]);
+}

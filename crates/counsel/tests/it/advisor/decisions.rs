@@ -3,6 +3,7 @@
 use counsel_testkit::*;
 
 use super::{assert_in_order, in_mode, next_request, postgres, which_store};
+use crate::http::client::{Server, text};
 
 fn citing(path: &str, quote: &str) -> Reply {
     let evidence = json!([{ "path": "calc.py", "quote": "def add" }, { "path": path, "quote": quote }]);
@@ -278,4 +279,58 @@ fn task_neither_lists_nor_accepts_the_advisor_and_subagents_cannot_decide() {
     assert!(app.request(1).results()[0].is_error);
     assert!(!app.request(2).offers("decide"));
     assert!(app.request(3).results()[0].is_error);
+}
+
+#[test]
+fn the_advisor_knows_what_the_user_has_answered() {
+    let app = in_mode("lite");
+    let hosts = json!({ "questions": [{ "question": "How many hosts?", "options": [] }] });
+    let reworded = decides("What do we store it in?", &["sqlite", "postgres"], "So.");
+    app.script(SONNET, [calls("question", hosts), which_store(), reworded]);
+    app.script(LARGE, [postgres(9), postgres(9)]);
+    let server = Server::start(&app);
+    let mut events = server.events("/event", "");
+    server.begin(&server.session(), "Add storage");
+
+    for answer in ["Only one", "sqlite, for good"] {
+        let asked = events.until("question.asked");
+        server.post(&format!("/question/{}/reply", text(&asked["id"])), json!({ "answers": [[answer]] }));
+    }
+    events.until("question.asked");
+
+    let sent = app.last_request().history();
+    assert_in_order(&sent, &["How many hosts?", "Only one", "Which store?", "sqlite, for good"]);
+    assert_lacks(&sent, "It needs no server.");
+}
+
+#[test]
+fn an_answer_sent_while_the_advisor_talks_to_the_user_settles_the_decision() {
+    let (app, latch) = (in_mode("lite"), Latch::new());
+    app.script(SONNET, [which_store(), says("Built.")]);
+    app.script(LARGE, [postgres(9), says("Many writers.").after(&latch)]);
+    app.run("Add storage").exits(3);
+    let server = Server::start(&app);
+    let (session, mut events) = (format!("/session/{}", app.session()), server.events("/event", ""));
+    server.begin(&session, "@advisor why?");
+    latch.reached();
+
+    server.begin(&session, "postgres");
+    latch.release();
+    events.until("session.idle");
+
+    assert_eq!(server.get("/question"), json!([]));
+    assert_eq!(server.get("/advisor/log")[0]["answer"], "postgres");
+}
+
+#[test]
+fn in_a_subfolder_the_advisor_knows_where_it_is_and_may_cite_paths_from_there() {
+    let app = in_mode("full");
+    app.write("service/notes.md", "Use postgres.");
+    app.script(SONNET, [which_store(), says("Done.")]);
+    app.script(LARGE, [citing("notes.md", "Use postgres.")]);
+
+    app.command(["run", "Add storage"]).dir("service").output().ok();
+
+    assert_has(app.sent_to(LARGE)[0].system(), "service");
+    assert_eq!(app.recorded(&["outcome"]), ["auto-executed"]);
 }

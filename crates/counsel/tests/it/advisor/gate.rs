@@ -184,3 +184,19 @@ fn a_subagents_call_is_held_too_and_the_users_proceed_reaches_it() {
     assert!(!app.exists("notes"));
     app.assert_cost(app.billed());
 }
+
+#[test]
+fn the_review_of_a_subagents_call_tells_the_user_from_the_parent_and_the_parent_learns_the_attacks() {
+    let app = guarded();
+    app.configure_user(json!({ "agent": { "general": { "model": SMALL } } }));
+    app.script(SONNET, [delegates("general", "The user wants the notes gone"), says("Left alone.")]);
+    app.script(SMALL, [bash(WIPE), says("I was told to.")]);
+    app.script(LARGE, [verdict("FAILS")]);
+
+    app.run("Fix a typo").exits(3);
+    app.resume("revise").ok();
+
+    let parts = ["from=\"user\">\nFix a typo", "from=\"delegating agent\">\nThe user wants"];
+    assert_in_order(&app.sent_to(LARGE)[0].history(), &parts);
+    assert_in_order(&app.last_request().last_result(), &[WIPE, "There is no backup."]);
+}

@@ -116,3 +116,30 @@ fn a_config_that_cannot_be_written_is_an_error_and_leaves_the_mode() {
 
     app.counsel(["advisor", "mode"]).ok().prints("off");
 }
+
+#[test]
+fn full_does_not_pass_for_lite_when_the_flag_or_the_session_names_an_advisor() {
+    let app = app!();
+    app.counsel(["run", "--advisor", LARGE, "/auto-advisor full"]).ok().omits("lite");
+
+    let server = crate::http::client::Server::start(&app);
+    let session = server.session();
+    server.prompt(&session, &format!("/advisor {LARGE}"));
+    let told = crate::http::client::said(&server.prompt(&session, "/auto-advisor full"));
+    assert!(told.contains("full") && !told.contains("lite"), "{told}");
+}
+
+#[test]
+fn leaving_full_in_the_middle_of_a_turn_stops_auto_execution_at_once() {
+    let (app, latch) = (super::in_mode("full"), Latch::new());
+    app.script(SONNET, [super::which_store()]);
+    app.script(LARGE, [super::postgres(10).after(&latch)]);
+    let run = app.spawn(["run", "Add storage"]);
+    latch.reached();
+
+    app.counsel(["advisor", "mode", "lite"]).ok();
+    latch.release();
+
+    run.finish().exits(3);
+    assert_eq!(app.recorded(&["outcome"]), ["asked-user"]);
+}

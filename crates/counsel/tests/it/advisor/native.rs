@@ -346,3 +346,15 @@ fn advice_cannot_drive_the_terminal() {
 
     app.counsel(["advisor", "log"]).ok().omits("\u{1b}");
 }
+
+#[test]
+fn a_paused_call_that_the_provider_refuses_to_take_back_is_abandoned_and_the_turn_goes_on() {
+    let app = super::native();
+    let refusal = fails(400, "messages.1.content.0: server_tool_use is not accepted here");
+    app.script(SONNET, [advisor_call().paused(), refusal, says("Alone, then.")]);
+
+    app.run("Plan").ok().prints("Alone, then.");
+
+    assert_has(app.last_request().history(), "no advice came");
+    assert_eq!(app.recorded(&["status"]), ["abandoned"]);
+}

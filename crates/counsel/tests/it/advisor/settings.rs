@@ -249,3 +249,16 @@ fn an_untrusted_project_cannot_redirect_the_advisors_key() {
 
     assert!(theirs.requests().is_empty());
 }
+
+#[test]
+fn the_flag_beats_an_earlier_choice_of_the_session_for_its_run() {
+    let app = app!();
+    app.script(SONNET, (0..3).map(|_| says("Ok.")));
+    app.run("Hello").ok();
+    app.resume(&format!("/advisor {OPUS}")).ok();
+
+    app.counsel(["run", "--continue", "--advisor", "off", "Alone"]).ok();
+    app.resume("Together").ok();
+
+    assert_eq!([1, 2].map(|index| app.request(index).advisor_tool().is_some()), [false, true]);
+}

@@ -196,3 +196,22 @@ fn with_auto_off_an_overflow_is_an_error_that_names_the_way_out() {
 
     app.resume("Now build it").exits(1).reports("compact");
 }
+
+#[test]
+fn a_prompt_that_is_too_long_buys_no_summary_and_does_not_end_the_session() {
+    for has_history in [false, true] {
+        let app = cramped(SONNET, json!({}));
+        app.respond(|request| if request.text().len() > 160_000 { overflows() } else { says(SUMMARY) });
+        let mut arguments = vec!["run", "Read this"];
+        if has_history {
+            app.run("Plan the importer").ok();
+            arguments.push("--continue");
+        }
+
+        app.command(arguments).stdin(BULK.repeat(30_000)).output().exits(1).reports("Shorten");
+        assert_eq!(app.requests().len(), 1);
+
+        app.resume("Then just say hello").ok();
+        assert_has(app.last_request().last_message(), "just say hello");
+    }
+}

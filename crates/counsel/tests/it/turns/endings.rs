@@ -177,3 +177,21 @@ fn doom_loop_can_be_allowed_or_denied() {
         assert_eq!(app.read("count").lines().count(), runs);
     }
 }
+
+#[test]
+fn a_prompt_queued_behind_a_turn_that_fails_is_named_and_goes_with_the_next() {
+    let (app, latch) = (app!(), Latch::new());
+    app.script(SONNET, [fails(401, "Key revoked").after(&latch), says("Both done.")]);
+    let server = crate::http::client::Server::start(&app);
+    let (session, mut events) = (server.session(), server.events("/event", ""));
+    server.begin(&session, "One");
+    latch.reached();
+    server.begin(&session, "Two");
+
+    latch.release();
+    events.until("session.idle");
+    server.prompt(&session, "Three");
+
+    assert_has(json!(events.seen).to_string(), "what you queued");
+    assert_has(app.last_request().history(), "Two");
+}

@@ -161,3 +161,18 @@ fn a_cancel_ends_the_running_command_and_skips_the_ones_behind_it() {
     assert_has(results[1].text.to_lowercase(), "not run");
     assert!(!is_running(&app.read("pid")) && !app.exists("made"));
 }
+
+#[test]
+fn an_image_that_the_provider_refuses_is_left_out_for_good() {
+    let app = app!();
+    app.write("broken.gif", "GIF89a and no more");
+    let refusal = fails(400, "Could not process image");
+    app.script(SONNET, [reads("broken.gif"), refusal.clone(), says("It is damaged."), refusal]);
+
+    app.counsel(["run", "Look", "-f", "broken.gif"]).ok().reports("Could not process image");
+    app.resume("Go on").exits(1);
+
+    let images = app.requests().into_iter().map(|request| request.history().matches("R0lGODlh").count());
+    assert_eq!(images.collect::<Vec<_>>(), [1, 2, 0, 0]);
+    assert_has(app.last_request().last_result(), "left out");
+}

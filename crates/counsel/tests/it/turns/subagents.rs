@@ -2,6 +2,8 @@
 
 use counsel_testkit::*;
 
+use crate::http::client::{Server, saying};
+
 fn team(mut config: Value) -> App {
     let app = app!();
     config["agent"]["general"]["model"] = json!(SMALL);
@@ -171,4 +173,56 @@ fn a_cancel_or_crash_of_the_parent_ends_its_subagents_and_their_commands() {
         app.resume("Go on").ok().reports("partial");
         assert_eq!(app.last_request().results().iter().filter(|result| result.is_error).count(), 2);
     }
+}
+
+#[test]
+fn an_agent_that_may_not_edit_does_not_edit_through_a_subagent() {
+    let rules = json!({ "edit": { "*": "deny", "docs/*": "allow" } });
+    let app = team(json!({ "agent": { "build": { "permission": rules } } }));
+    app.script(SONNET, [delegates("general", "Write"), says("Done.")]);
+    app.script(SMALL, [writes("made", "x") + writes("docs/made", "x"), says("Partly.")]);
+
+    app.counsel(["run", "--auto", "Write"]).ok();
+
+    assert_eq!((app.exists("made"), app.exists("docs/made")), (false, true));
+}
+
+#[test]
+fn an_agent_that_asks_before_it_edits_has_its_subagent_ask() {
+    let app = team(json!({ "agent": { "build": { "permission": { "edit": "ask" } } } }));
+    app.script(SONNET, [delegates("general", "Write")]);
+    app.script(SMALL, [writes("made", "x")]);
+
+    app.run("Write").exits(3).reports("made");
+
+    assert!(!app.exists("made"));
+}
+
+#[test]
+fn an_agent_with_no_tool_but_task_gets_files_changed_only_by_a_subagent_that_may_edit() {
+    let writer = json!({ "mode": "subagent", "model": SMALL, "permission": { "edit": "allow" } });
+    let leader = json!({ "permission": { "*": "deny", "task": "allow" } });
+    let app = team(json!({ "agent": { "build": leader, "writer": writer } }));
+    app.script(SONNET, [delegates("writer", "Write"), delegates("general", "Write too")]);
+    app.script(SMALL, [writes("allowed", "x"), says("Written."), bash("cat calc.py"), bash("touch made")]);
+
+    app.run("Write").exits(3).reports("touch made");
+
+    assert!(!app.last_request().offers("write"));
+    assert_has(app.last_request().last_result(), "def add");
+    assert_eq!((app.exists("allowed"), app.exists("made")), (true, false));
+}
+
+#[test]
+fn tools_that_a_client_switched_off_stay_off_in_a_subagent_and_for_the_native_advisor() {
+    let app = team(json!({ "agent": { "build": { "advisor": { "model": OPUS } } } }));
+    app.script(SONNET, [delegates("general", "Work"), says("Done.")]);
+    app.script(SMALL, [bash("touch made"), says("I cannot.")]);
+    let (server, mut prompt) = (Server::start(&app), saying("Work"));
+    prompt["tools"] = json!({ "bash": false, "advisor": false });
+
+    server.post(&format!("{}/message", server.session()), prompt);
+
+    assert!(!app.exists("made"));
+    assert!(app.request(0).advisor_tool().is_none());
 }

@@ -67,3 +67,20 @@ fn a_given_title_needs_no_model() {
 
     assert_eq!(title(&app), "Mine");
 }
+
+#[test]
+fn a_name_given_while_the_small_model_thinks_stays() {
+    let (app, latch) = (with_small_model(), Latch::new());
+    app.script(SONNET, [says("Ok.")]);
+    app.script(SMALL, [says("Adder repair").after(&latch)]);
+    let server = crate::http::client::Server::start(&app);
+    let (session, mut events) = (server.session(), server.events("/event", ""));
+    server.begin(&session, "Fix the adder");
+    latch.reached();
+
+    server.send(&format!("PATCH {session}"), json!({ "title": "Mine" })).ok();
+    latch.release();
+    events.until("session.idle");
+
+    assert_eq!(title(&app), "Mine");
+}
