@@ -4,7 +4,8 @@ use std::error::Error;
 use std::hint::black_box;
 use std::time::Instant;
 
-use counsel_provider::{Cache, Decoder, Endpoint, Model, Request};
+use counsel_provider::catalogue::ModelEntry;
+use counsel_provider::{Cache, Decoder, Endpoint, Request};
 use counsel_session::conversation::{Input, Message, Output};
 use counsel_session::{ModelRef, Protocol, ToolCall};
 use serde_json::{Value, json};
@@ -14,7 +15,7 @@ const DELTAS: usize = 50_000;
 const RUNS: usize = 11;
 
 fn main() -> Result<(), Box<dyn Error>> {
-    let model = Model::unknown(ModelRef::new("bench", "model"));
+    let model = ModelEntry::default().model(ModelRef::new("bench", "model"));
     let output = "    let name = format!(\"{prefix}-{number}\"); // a line of source\n".repeat(30);
     let input = json!({ "command": "cat src/main.rs" });
     let call = ToolCall { id: "call_1".into(), name: "bash".into(), input, malformed: None };

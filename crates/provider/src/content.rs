@@ -1,10 +1,9 @@
-//! What every encoder does to media, tool schemas and cache marks.
+//! What every encoder does to media, the names of calls and cache marks.
 
 use std::borrow::Cow;
 
 use counsel_session::conversation::{Input, Message};
-use counsel_session::{Attachment, ToolSpec};
-use serde_json::{Map, Value};
+use counsel_session::{Attachment, ToolCall};
 
 use crate::{Model, Request};
 
@@ -12,6 +11,7 @@ use crate::{Model, Request};
 const LARGEST_IMAGE: usize = 5 << 20;
 /// How far back from a mark Anthropic looks for an earlier cache entry, in blocks.
 const LOOKBACK: usize = 20;
+const LONGEST_NAME: usize = 64;
 pub(crate) const MOST_MARKS: usize = 4;
 
 /// A piece of a user message or of a tool result, as one model can take it.
@@ -59,24 +59,14 @@ pub(crate) fn pdf_name(attachment: &Attachment) -> &str {
     attachment.filename.as_deref().unwrap_or("document.pdf")
 }
 
-/// A tool's schema as a plain object, the only root that providers accept. The properties of a union's
-/// branches become optional ones.
-pub(crate) fn schema(tool: &ToolSpec) -> Cow<'_, Value> {
-    const UNIONS: [&str; 3] = ["oneOf", "anyOf", "allOf"];
-    let given = &tool.parameters;
-    if given["type"] == "object"
-        && given["properties"].is_object()
-        && UNIONS.iter().all(|key| given.get(key).is_none())
-    {
-        return Cow::Borrowed(given);
+/// The name of a call as every provider takes it back. A model can call `container.exec`, or give no name.
+pub(crate) fn call_name(call: &ToolCall) -> Cow<'_, str> {
+    let is_fit = |character: char| character.is_ascii_alphanumeric() || matches!(character, '_' | '-');
+    match call.name.as_str() {
+        "" => "unnamed".into(),
+        name if name.len() <= LONGEST_NAME && name.chars().all(is_fit) => name.into(),
+        name => name.chars().map(|it| if is_fit(it) { it } else { '_' }).take(LONGEST_NAME).collect(),
     }
-    let branches = UNIONS.iter().filter_map(|key| given[key].as_array()).flatten();
-    let properties = branches.chain([given]).filter_map(|schema| schema["properties"].as_object());
-    let properties: Map<_, _> = properties.flat_map(Map::clone).collect();
-    let mut root = given.as_object().cloned().unwrap_or_default();
-    root.retain(|key, _| !UNIONS.contains(&key.as_str()));
-    root.extend([("type".into(), "object".into()), ("properties".into(), properties.into())]);
-    Cow::Owned(root.into())
 }
 
 /// The inputs that end a cached prefix, each as the index of its message and its index there.

@@ -44,9 +44,10 @@ pub struct Timeouts {
     pub total: Option<Duration>,
 }
 
-impl Default for Timeouts {
-    fn default() -> Self {
-        let stall = Some(Duration::from_secs(90));
+impl Timeouts {
+    /// Only Messages sends pings. Elsewhere a model can think in silence for minutes, and a retry is billed.
+    pub fn usual(protocol: Protocol) -> Self {
+        let stall = Some(Duration::from_secs(if protocol == Protocol::Messages { 90 } else { 300 }));
         Self { header: stall, chunk: stall, total: None }
     }
 }
@@ -70,7 +71,7 @@ impl Endpoint {
     pub fn new(provider: impl Into<String>, protocol: Protocol, base_url: Url) -> Self {
         let provider = provider.into();
         let quirks = Quirks::of(Vendor::recognise(&provider, &base_url));
-        let (credential, headers, timeouts) = Default::default();
+        let (credential, headers, timeouts) = (None, Vec::new(), Timeouts::usual(protocol));
         Self { provider, protocol, base_url, credential, headers, timeouts, native_advisor: false, quirks }
     }
 

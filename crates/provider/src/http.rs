@@ -6,16 +6,13 @@ use std::sync::OnceLock;
 use std::time::Duration;
 
 use reqwest::redirect::{Action, Attempt, Policy};
-use reqwest::{Certificate, Response, StatusCode};
+use reqwest::{Response, StatusCode};
 use url::Url;
 
 use crate::endpoint::is_loopback;
 
 const CONNECT_TIMEOUT: Duration = Duration::from_secs(15);
 const MOST_REDIRECTS: usize = 5;
-/// Where Linux distributions keep all their roots in one file.
-const BUNDLES: [&str; 3] =
-    ["/etc/ssl/certs/ca-certificates.crt", "/etc/pki/tls/certs/ca-bundle.crt", "/etc/ssl/ca-bundle.pem"];
 
 /// One connection pool for each kind of destination, each made on first use.
 #[derive(Debug, Default)]
@@ -44,27 +41,16 @@ fn build(secure: bool, local: bool) -> reqwest::Result<reqwest::Client> {
         // A proxy's loopback is not ours.
         builder = builder.no_proxy();
     }
-    let needs_roots = secure || (!local && has_tls_proxy());
-    match if needs_roots { bundled_roots() } else { Some(Vec::new()) } {
-        Some(roots) => builder.tls_certs_only(roots).build(),
-        None => builder.build(),
+    if !secure && (local || !has_tls_proxy()) {
+        // Plain HTTP needs no roots, which are slow to load and which a small container may lack.
+        builder = builder.tls_certs_only([]);
     }
+    builder.build()
 }
 
 fn has_tls_proxy() -> bool {
     let variables = ["http_proxy", "HTTP_PROXY", "all_proxy", "ALL_PROXY"];
     variables.into_iter().filter_map(|name| env::var(name).ok()).any(|proxy| proxy.starts_with("https:"))
-}
-
-/// The platform's verifier reads each root twice, from the bundle and from a file of its own, which takes
-/// longer than the rest of start-up. `None` leaves the job to it.
-fn bundled_roots() -> Option<Vec<Certificate>> {
-    let customised = ["SSL_CERT_FILE", "SSL_CERT_DIR"].into_iter().any(|name| env::var_os(name).is_some());
-    if customised || !cfg!(target_os = "linux") {
-        return None;
-    }
-    let bundle = BUNDLES.into_iter().find_map(|path| std::fs::read(path).ok())?;
-    Certificate::from_pem_bundle(&bundle).ok().filter(|roots| !roots.is_empty())
 }
 
 /// Neither key nor conversation may reach another origin, and a POST must stay a POST.

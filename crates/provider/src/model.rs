@@ -57,30 +57,6 @@ pub struct Capabilities {
 }
 
 impl Model {
-    /// A model that nothing describes: unpriced, with unknown limits, taking text and tools.
-    pub fn unknown(reference: ModelRef) -> Self {
-        Self {
-            wire_id: reference.id.clone(),
-            name: reference.id.clone(),
-            reference,
-            family: None,
-            release_date: None,
-            status: None,
-            limits: Limits::default(),
-            prices: None,
-            capabilities: Capabilities {
-                images: false,
-                pdf: false,
-                reasoning: false,
-                temperature: true,
-                tools: true,
-            },
-            variants: IndexMap::new(),
-            options: Options::new(),
-            reasoning_field: None,
-        }
-    }
-
     /// The rates for a pass that reads `prompt_tokens`, cached ones included.
     pub fn price(&self, prompt_tokens: u64) -> Option<Price> {
         let prices = self.prices.as_ref()?;

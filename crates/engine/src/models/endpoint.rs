@@ -34,7 +34,7 @@ pub(super) fn of(provider: &Provider<'_>, model: &ModelEntry, auth: &Auth) -> Re
     let headers = options.headers.iter().chain(&model.headers);
     endpoint.headers =
         headers.map(|(name, value)| (name.to_ascii_lowercase(), value.as_str().into())).collect();
-    endpoint.timeouts = timeouts(options, provider.listed.local);
+    endpoint.timeouts = timeouts(options, endpoint.timeouts, provider.listed.local);
     endpoint.native_advisor = options.native_advisor.unwrap_or(false);
     switch(&mut endpoint.quirks, options);
     Ok(endpoint)
@@ -81,8 +81,8 @@ fn usual_url(npm: &str) -> Option<&'static str> {
     })
 }
 
-fn timeouts(options: &ProviderOptions, local: bool) -> Timeouts {
-    let usual = if local { Some(LOCAL_STALL) } else { Timeouts::default().chunk };
+fn timeouts(options: &ProviderOptions, usual: Timeouts, local: bool) -> Timeouts {
+    let usual = if local { Some(LOCAL_STALL) } else { usual.chunk };
     let chunk = options.chunk_timeout.map_or(usual, Timeout::duration);
     let header = options.header_timeout.map_or(chunk, Timeout::duration);
     Timeouts { header, chunk, total: options.timeout.and_then(Timeout::duration) }

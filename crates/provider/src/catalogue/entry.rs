@@ -117,7 +117,7 @@ impl ModelEntry {
         serde_json::from_value(entry.into())
     }
 
-    /// What the entry leaves open is as for [`Model::unknown`].
+    /// An empty entry gives a model that is unpriced, has unknown limits, and takes text and tools.
     pub fn model(&self, reference: ModelRef) -> Model {
         let wire_id = self.id.clone().unwrap_or_else(|| reference.id.clone());
         let is_claude = Claude::parse(&wire_id).is_some();

@@ -9,7 +9,7 @@ use serde_json::value::RawValue;
 
 use super::parameters::parameters;
 use crate::claude::Claude;
-use crate::content::{MOST_MARKS, Part, cache_marks, data_url, pdf_name, schema};
+use crate::content::{MOST_MARKS, Part, cache_marks, call_name, data_url, pdf_name};
 use crate::json::Json;
 use crate::{Quirks, Request, Vendor};
 
@@ -48,7 +48,10 @@ impl<'a> Writer<'a> {
         self.json.next(r#""tools":["#);
         for tool in self.request.offered_tools() {
             self.json.next(r#"{"type":"function","function":{"#).member("name", &tool.name);
-            self.json.member("description", &tool.description).member("parameters", &schema(tool)).raw("}}");
+            self.json
+                .member("description", &tool.description)
+                .member("parameters", &tool.parameters)
+                .raw("}}");
         }
         self.json.raw("]");
     }
@@ -171,7 +174,7 @@ impl<'a> Writer<'a> {
         self.json.next(r#""tool_calls":["#);
         for (id, call, extra) in &turn.calls {
             self.json.next("{").member("id", &call_id(id, self.quirks));
-            self.json.next(r#""type":"function","function":{"#).member("name", &call.name);
+            self.json.next(r#""type":"function","function":{"#).member("name", &call_name(call));
             self.json.member("arguments", &call.input.to_string()).raw("}");
             for (name, value) in extra {
                 self.json.member(name, value);

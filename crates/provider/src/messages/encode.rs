@@ -5,7 +5,7 @@ use counsel_session::{Attachment, NativeAdvisor};
 use serde_json::json;
 
 use super::parameters::parameters;
-use crate::content::{MOST_MARKS, Part, cache_marks, schema};
+use crate::content::{MOST_MARKS, Part, cache_marks, call_name};
 use crate::json::Json;
 use crate::{Model, Request};
 
@@ -60,7 +60,7 @@ fn tools(json: &mut Json, request: &Request<'_>) {
     json.next(r#""tools":["#);
     for tool in request.offered_tools() {
         json.next("{").member("name", &tool.name).member("description", &tool.description);
-        json.member("input_schema", &schema(tool)).raw("}");
+        json.member("input_schema", &tool.parameters).raw("}");
     }
     if let Some(NativeAdvisor { model, max_uses, max_tokens, caching }) = request.native_advisor {
         json.next(r#"{"type":"advisor_20260301","name":"advisor""#);
@@ -123,7 +123,7 @@ fn output(json: &mut Json, output: &Output<'_>, ends_request: bool) {
         | Output::Advisor(native)
         | Output::Opaque(native) => json.next(native.get()),
         Output::Call { id, call, native: None } => {
-            json.next(r#"{"type":"tool_use""#).member("id", id).member("name", &call.name);
+            json.next(r#"{"type":"tool_use""#).member("id", id).member("name", &call_name(call));
             json.member("input", &call.input).raw("}")
         }
     };

@@ -4,7 +4,7 @@ use counsel_session::conversation::{Input, Message, Output};
 use serde_json::value::RawValue;
 use serde_json::{Value, json};
 
-use crate::content::{Part, data_url, pdf_name, schema};
+use crate::content::{Part, call_name, data_url, pdf_name};
 use crate::json::Json;
 use crate::settings::Settings;
 use crate::{Model, Options, Quirks, Request};
@@ -21,7 +21,7 @@ pub(crate) fn encode(request: &Request<'_>, quirks: Quirks) -> (Vec<u8>, Vec<Str
             json.next(r#"{"type":"function""#)
                 .member("name", &tool.name)
                 .member("description", &tool.description);
-            json.member("parameters", &schema(tool)).member("strict", &false).raw("}");
+            json.member("parameters", &tool.parameters).member("strict", &false).raw("}");
         }
         json.raw("]");
     }
@@ -80,7 +80,9 @@ fn assistant(json: &mut Json, outputs: &[Output<'_>]) {
                 json.value(text).raw("}]}")
             }
             (None, Output::Call { id, call, .. }) => {
-                json.next(r#"{"type":"function_call""#).member("call_id", id).member("name", &call.name);
+                json.next(r#"{"type":"function_call""#)
+                    .member("call_id", id)
+                    .member("name", &call_name(call));
                 json.member("arguments", &call.input.to_string()).raw("}")
             }
             (None, _) => continue,

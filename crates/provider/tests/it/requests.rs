@@ -3,7 +3,7 @@
 use counsel_provider::{Cache, Request};
 use counsel_session::Protocol::{Chat, Messages, Responses};
 use counsel_session::conversation::{Input, Message, Output};
-use counsel_session::{Attachment, NativeAdvisor, ToolSpec};
+use counsel_session::{Attachment, NativeAdvisor};
 use serde_json::{Value, json};
 
 use crate::support::*;
@@ -107,14 +107,17 @@ fn media_reaches_a_model_that_takes_it_and_is_named_to_any_other() {
 }
 
 #[test]
-fn a_schema_with_a_union_at_its_root_becomes_a_plain_object() {
-    let branch = |name: &str| json!({"properties": {name: {"type": "string"}}, "required": [name]});
-    let tools = [ToolSpec { parameters: json!({"anyOf": [branch("a"), branch("b")]}), ..tool("either") }];
-    let (body, _) =
-        encode(Request { tools: &tools, ..Request::new(&model(SONNET), "", &[user("Hi")]) }, Messages);
-    let expected =
-        json!({"type": "object", "properties": {"a": {"type": "string"}, "b": {"type": "string"}}});
-    assert_eq!(body["tools"][0]["input_schema"], expected);
+fn a_call_with_a_name_that_providers_refuse_goes_back_under_one_that_they_take() {
+    for (given, sent) in [("container.exec", "container_exec"), ("", "unnamed")] {
+        let odd = call("a", given, json!({}));
+        let response = Message::Assistant(vec![Output::Call { id: "a".into(), call: &odd, native: None }]);
+        let messages = [user("Hi"), response, Message::User(vec![result("a")])];
+        for protocol in [Messages, Chat, Responses] {
+            assert!(
+                body("local/small", protocol, &messages).to_string().contains(&format!(r#""name":"{sent}""#))
+            );
+        }
+    }
 }
 
 #[test]

@@ -120,3 +120,9 @@ fn a_cap_that_might_not_fit_the_window_is_left_to_the_server() {
     assert_eq!([cap("Hi", None), cap(&long, None), cap(&long, Some(9000))], [Some(4096), None, Some(4096)]);
     assert_eq!(sent("openai/gpt-4.1", Chat, |it| it).0["max_completion_tokens"], 32_000);
 }
+
+#[test]
+fn a_protocol_without_pings_gets_longer_before_silence_is_a_stall() {
+    let patience = |protocol| endpoint("any", protocol).timeouts.chunk.unwrap().as_secs();
+    assert_eq!([Messages, Chat, Responses].map(patience), [90, 300, 300]);
+}

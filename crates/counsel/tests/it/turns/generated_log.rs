@@ -1,6 +1,7 @@
 //! Seeded logs of sessions that use everything a log can hold, written as the engine would write them.
 
-use counsel_provider::{Credential, Endpoint, Model, Request};
+use counsel_provider::catalogue::ModelEntry;
+use counsel_provider::{Credential, Endpoint, Request};
 use counsel_session::conversation::{Route, conversation};
 use counsel_session::turn::{self, Next};
 use counsel_session::{
@@ -54,7 +55,7 @@ impl Way {
     /// The body of the next request, which the provider must accept.
     #[track_caller]
     pub fn valid_request(self, log: &Log) -> Value {
-        let (context, model) = (self.context(), Model::unknown(self.model()));
+        let (context, model) = (self.context(), ModelEntry::default().model(self.model()));
         let Self { provider, protocol, blocks, offered } = self;
         let messages =
             conversation(log, Route { provider, protocol, advice_blocks: blocks, resumes: offered });
