@@ -15,6 +15,16 @@ const NAMES: [&str; 3] = ["AGENTS.md", "CLAUDE.md", "CONTEXT.md"];
 /// Each file with its text: the user's AGENTS.md, the project's, then those of the `instructions` key. It reads
 /// them anew at each call.
 pub fn instructions(config: &Config) -> Vec<(PathBuf, String)> {
+    let listed = config.instructions.iter().flat_map(|entry| listed(config, entry));
+    read_once(usual(config).chain(listed))
+}
+
+/// A notice for each of the user's and the project's files whose rules will not reach the model.
+pub(crate) fn unreadable(config: &Config) -> Vec<String> {
+    usual(config).filter_map(|path| Some(files::read_exact(&path).err()?.skipped())).collect()
+}
+
+fn usual(config: &Config) -> impl Iterator<Item = PathBuf> {
     let environment = &config.environment;
     let claude = reads_claude(config).then(|| environment.home().join(".claude/CLAUDE.md"));
     let global =
@@ -25,8 +35,7 @@ pub fn instructions(config: &Config) -> Vec<(PathBuf, String)> {
             .filter(|found| !found.is_empty())
     };
     let project = names(config).find_map(in_project).unwrap_or_default();
-    let listed = config.instructions.iter().flat_map(|entry| listed(config, entry));
-    read_once(global.into_iter().chain(project).chain(listed))
+    global.into_iter().chain(project)
 }
 
 /// The instruction files of the folders that hold `file` and that [`instructions`] does not cover, outermost first.
@@ -105,7 +114,7 @@ fn matching(start: &Path, glob: &str) -> Vec<PathBuf> {
         .collect()
 }
 
-/// A file that cannot be read is named with the cause, so that neither model nor user assumes it was.
+/// A file that cannot be read is named with the cause, so that the model does not assume it was.
 fn read_once(paths: impl IntoIterator<Item = PathBuf>) -> Vec<(PathBuf, String)> {
     let mut unique = IndexMap::new();
     for path in paths {

@@ -32,7 +32,10 @@ pub fn load(
         gathered.trusted_links = links;
     }
     gathered.skills.splice(..0, user_skills(&mut reader, &gathered.merged));
-    resolve::config(reader, gathered)
+    let mut config = resolve::config(reader, gathered)?;
+    let unreadable = instructions::unreadable(&config);
+    config.notices.splice(..0, unreadable);
+    Ok(config)
 }
 
 /// The user's layers below and above the project's.

@@ -1,4 +1,5 @@
-//! Permission wildcards: `*` is any text, `/` included, `?` is one character, and a trailing ` *` may be absent.
+//! Permission wildcards: `*` is any text, `/` included, and `?` is one character. A trailing ` *` and a leading
+//! `**/` may be absent.
 
 /// Takes at most pattern length times text length steps.
 pub fn matches(pattern: &str, text: &str) -> bool {
@@ -28,7 +29,7 @@ pub(crate) fn overlap(one: &str, other: &str) -> bool {
 }
 
 fn forms(pattern: &str) -> impl Iterator<Item = &str> {
-    std::iter::once(pattern).chain(pattern.strip_suffix(" *"))
+    std::iter::once(pattern).chain(pattern.strip_suffix(" *")).chain(pattern.strip_prefix("**/"))
 }
 
 /// On a mismatch only the latest `*` takes one more character: earlier ones have nothing to gain.

@@ -155,7 +155,7 @@ pub fn skipped_plugin(name: &str) -> String {
     format!("the plugin {name} is skipped: counsel runs no JavaScript plugins")
 }
 
-fn nearest(key: &str, known: Option<Fields>) -> Option<&'static str> {
+pub fn nearest(key: &str, known: Option<Fields>) -> Option<&'static str> {
     let plain = |name: &str| name.to_lowercase().replace(['_', '-'], "");
     let key = plain(key.get(..64).unwrap_or(key));
     let distances = known?.iter().map(|name| (strsim::osa_distance(&key, &plain(name)), *name));

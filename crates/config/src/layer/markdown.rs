@@ -20,7 +20,9 @@ pub fn parse<'a>(path: &Path, text: &'a str) -> Result<(Object, &'a str), Config
     let split = starts.find_map(|at| Some((rest.get(..at)?, after_fence(rest.get(at..)?)?)));
     let (yaml, body) =
         split.ok_or_else(|| error(fence_line, "the front matter has no closing `---`".into()))?;
-    match read_yaml(yaml).or_else(|_| read_yaml(&repaired(yaml))) {
+    // Text from a web page has no-break spaces, which YAML takes for letters.
+    let yaml = yaml.replace('\u{a0}', " ");
+    match read_yaml(&yaml).or_else(|_| read_yaml(&repaired(&yaml))) {
         Ok(Value::Object(fields)) => Ok((fields, body.trim())),
         Ok(Value::Null) => Ok((Object::new(), body.trim())),
         Ok(_) => Err(error(fence_line + 1, "the front matter has no `key: value` lines".into())),

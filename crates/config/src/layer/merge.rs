@@ -2,7 +2,7 @@
 
 use serde_json::{Value, json};
 
-use super::legacy::fold_tools;
+use super::rules::fold_tools;
 use super::{Layer, Object};
 
 pub fn merge<'a>(layers: impl IntoIterator<Item = &'a Layer>) -> Object {

@@ -4,6 +4,7 @@ pub mod keys;
 mod legacy;
 pub mod markdown;
 pub mod merge;
+mod rules;
 pub mod substitute;
 
 use std::path::{Path, PathBuf};
@@ -71,7 +72,7 @@ impl Layer {
         let place = self.source.display().to_string();
         legacy::rename(&mut self.value);
         keys::sort_out(&mut self.value, &mut |message| notices.add(&place, message));
-        legacy::normalise_rules(&mut self.value);
+        rules::normalise(&mut self.value, &mut |message| notices.add(&place, message));
         if !self.from_project && self.value.shift_remove(mode::KEY).is_some() {
             let message = "is read only from a project's own config; `counsel advisor mode` sets it there";
             notices.add(&place, format!("{} {message}", mode::KEY));

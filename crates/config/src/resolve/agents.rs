@@ -5,11 +5,11 @@ use std::path::Path;
 use indexmap::IndexMap;
 
 use super::Gathered;
-use super::rules::{agent_rules, built_in, declared_agents, standing};
+use super::rules::{Site, agent_rules, built_in, declared_agents, standing};
 use crate::types::advisor::qualified;
 use crate::types::raw::{RawAdvisor, RawAgent, RawConfig};
 use crate::types::scalar::ShortOr;
-use crate::{ADVISOR, AdvisorSettings, Agent, AgentMode, ConfigError, Environment};
+use crate::{ADVISOR, AdvisorSettings, Agent, AgentMode, ConfigError, Environment, files};
 
 pub fn resolve(
     environment: &Environment,
@@ -18,15 +18,15 @@ pub fn resolve(
     config: &RawConfig,
     remembered_advisor: Option<&str>,
 ) -> Result<IndexMap<String, Agent>, ConfigError> {
-    let folders = gathered.skills.iter().filter_map(|skill| skill.path.parent());
+    let folders = gathered.skills.iter().filter_map(|skill| skill.path.parent()).map(files::resolved);
     let open_folders: Vec<_> = folders.filter(|folder| !folder.starts_with(root)).collect();
+    let site = Site { environment, root, open_folders: &open_folders };
     let fallback = remembered_advisor.filter(|_| config.agent.values().all(|agent| agent.advisor.is_none()));
     let unset = RawAgent::default();
     let resolve = |name: &str| {
         let raw = config.agent.get(name).unwrap_or(&unset);
         let mut agent = agent(config, name, raw);
-        let rules = agent_rules(environment, config, name, &open_folders);
-        agent.rules = gathered.ceiling.apply(environment, name, rules, &open_folders);
+        agent.rules = gathered.ceiling.apply(site, name, agent_rules(site, config, name));
         agent.advisor = match &raw.advisor {
             Some(ShortOr::Object(advisor)) => {
                 Some(settings(advisor, remembered_advisor).ok_or_else(|| {

@@ -2,6 +2,7 @@
 
 mod agents;
 mod entries;
+mod patterns;
 pub mod rules;
 
 use std::path::PathBuf;

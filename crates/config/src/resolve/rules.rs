@@ -2,11 +2,12 @@
 
 use std::path::{Path, PathBuf};
 
+use super::patterns;
 use crate::Action::{Allow, Ask, Deny};
 use crate::permission::matches;
 use crate::types::raw::{OrderedRule, Permissions, RawConfig};
 use crate::types::scalar::ShortOr;
-use crate::{ADVISOR, Action, AgentMode, Environment, Rule};
+use crate::{ADVISOR, Action, AgentMode, Environment, Rule, files};
 
 /// Name, mode, and whether it is hidden.
 pub const BUILT_IN: [(&str, AgentMode, bool); 8] = [
@@ -50,17 +51,20 @@ pub fn starting_agent(config: &RawConfig) -> Option<&str> {
     }
 }
 
-/// `open_folders` lie outside the project and need no question, as those of skills.
-pub fn agent_rules(
-    environment: &Environment,
-    config: &RawConfig,
-    name: &str,
-    open_folders: &[&Path],
-) -> Vec<Rule> {
-    let mut rules = built_in_rules(environment, name, defaults(environment, open_folders));
-    rules.extend(written(environment, &config.permissions, &config.permission));
+/// The folders that rules refer to.
+#[derive(Clone, Copy)]
+pub struct Site<'a> {
+    pub environment: &'a Environment,
+    pub root: &'a Path,
+    /// They lie outside the project and need no question, as those of skills. They hold no links.
+    pub open_folders: &'a [PathBuf],
+}
+
+pub fn agent_rules(site: Site<'_>, config: &RawConfig, name: &str) -> Vec<Rule> {
+    let mut rules = built_in_rules(site.environment, name, defaults(site));
+    rules.extend(written(site, &config.permissions, &config.permission));
     if let Some(agent) = config.agent.get(name) {
-        rules.extend(written(environment, &agent.permissions, &agent.permission));
+        rules.extend(written(site, &agent.permissions, &agent.permission));
     }
     match name {
         ADVISOR => only(&["read", "grep", "glob", "external_directory"], &rules),
@@ -78,10 +82,10 @@ fn opened(folder: &Path) -> Rule {
 }
 
 fn plans_dir(environment: &Environment) -> PathBuf {
-    environment.data_dir().join("plans")
+    files::resolved(&environment.data_dir().join("plans"))
 }
 
-fn defaults(environment: &Environment, open_folders: &[&Path]) -> Vec<Rule> {
+fn defaults(Site { environment, open_folders, .. }: Site<'_>) -> Vec<Rule> {
     let fixed = [
         ("*", "*", Allow),
         ("doom_loop", "*", Ask),
@@ -93,10 +97,10 @@ fn defaults(environment: &Environment, open_folders: &[&Path]) -> Vec<Rule> {
         ("read", "*.env.*", Ask),
         ("read", "*.env.example", Allow),
     ];
-    let own =
-        [environment.tool_output_dir(), plans_dir(environment), environment.temp_dir().join("opencode")];
-    let folders = own.iter().map(AsRef::as_ref).chain(open_folders.iter().copied());
-    fixed.into_iter().map(rule).chain(folders.map(opened)).collect()
+    // Anyone can make the temporary `opencode` a link, so only the folder that holds it is resolved.
+    let scratch = files::resolved(&environment.temp_dir()).join("opencode");
+    let own = [environment.tool_output_dir(), plans_dir(environment), scratch];
+    fixed.into_iter().map(rule).chain(own.iter().chain(open_folders).map(|folder| opened(folder))).collect()
 }
 
 fn built_in_rules(environment: &Environment, name: &str, mut rules: Vec<Rule>) -> Vec<Rule> {
@@ -140,14 +144,14 @@ fn only(permissions: &[&str], rules: &[Rule]) -> Vec<Rule> {
 }
 
 /// The merge puts into `ordered` whatever comes before `by_name`.
-fn written(environment: &Environment, ordered: &[OrderedRule], by_name: &Permissions) -> Vec<Rule> {
+fn written(site: Site<'_>, ordered: &[OrderedRule], by_name: &Permissions) -> Vec<Rule> {
     let new = |name: &str, pattern: &str, action| {
         let name = match name {
             "shell" => "bash",
             "subagent" => "task",
             name => name,
         };
-        Rule::new(name, with_home(environment, pattern), action)
+        patterns::normalise(site.environment, site.root, Rule::new(name, pattern, action))
     };
     let mut rules: Vec<_> =
         ordered.iter().map(|rule| new(&rule.action, &rule.resource, rule.effect)).collect();
@@ -160,12 +164,4 @@ fn written(environment: &Environment, ordered: &[OrderedRule], by_name: &Permiss
         }
     }
     rules
-}
-
-fn with_home(environment: &Environment, pattern: &str) -> String {
-    let rest = pattern.strip_prefix('~').or_else(|| pattern.strip_prefix("$HOME"));
-    match rest.filter(|rest| rest.is_empty() || rest.starts_with('/')) {
-        Some(rest) => format!("{}{rest}", environment.home().display()),
-        None => pattern.to_owned(),
-    }
 }

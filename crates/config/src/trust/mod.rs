@@ -64,10 +64,6 @@ impl Untrusted {
         self.parts.is_empty()
     }
 
-    pub fn touches_provider(&self, id: &str) -> bool {
-        self.check_provider(id).is_err()
-    }
-
     /// Fails, naming `counsel trust`, if a skipped part concerns a provider that is about to be used.
     pub fn check_provider(&self, id: &str) -> Result<(), ConfigError> {
         let Some(part) = self.parts.iter().find(|part| part.provider.as_deref() == Some(id)) else {

@@ -9,7 +9,7 @@ use super::Part;
 use crate::layer::{self, Layer, Object};
 use crate::permission::{advisor_action, loosened};
 use crate::resolve::Gathered;
-use crate::resolve::rules::{agent_rules, declared_agents, starting_agent};
+use crate::resolve::rules::{Site, agent_rules, declared_agents, starting_agent};
 use crate::types::raw::RawConfig;
 use crate::{Environment, Rule};
 
@@ -41,7 +41,7 @@ impl Ceiling {
         let (Ok(user), Ok(full)) = (layer::typed(user), layer::typed(&gathered.merged)) else {
             return Self::default();
         };
-        let (ceiling, effect) = Self::between(environment, user, &full);
+        let (ceiling, effect) = Self::between(Site { environment, root, open_folders: &[] }, user, &full);
         if let Some(effect) = effect {
             let content = json!(layers.iter().map(|layer| said_about_rules(layer)).collect::<Vec<_>>());
             let with_rules =
@@ -53,8 +53,8 @@ impl Ceiling {
     }
 
     /// Also describes the first thing that is loosened.
-    fn between(environment: &Environment, user: RawConfig, full: &RawConfig) -> (Self, Option<String>) {
-        let rules = |config, name| agent_rules(environment, config, name, &[]);
+    fn between(site: Site<'_>, user: RawConfig, full: &RawConfig) -> (Self, Option<String>) {
+        let rules = |config, name| agent_rules(site, config, name);
         let users_start = starting_agent(&user).unwrap_or("build");
         let is_users = |name: &str| declared_agents(&user).any(|known| known == name);
         let (mut bound_by, mut start, mut effect) = (IndexMap::new(), None, None);
@@ -76,15 +76,9 @@ impl Ceiling {
     }
 
     /// An agent's rules, with the user's ahead of them as a bound where that is needed.
-    pub fn apply(
-        &self,
-        environment: &Environment,
-        name: &str,
-        rules: Vec<Rule>,
-        open_folders: &[&Path],
-    ) -> Vec<Rule> {
+    pub fn apply(&self, site: Site<'_>, name: &str, rules: Vec<Rule>) -> Vec<Rule> {
         let Some(binder) = self.bound_by.get(name) else { return rules };
-        let bound = agent_rules(environment, &self.user, binder, open_folders);
+        let bound = agent_rules(site, &self.user, binder);
         bound.into_iter().chain(rules.into_iter().map(|rule| Rule { tighten_only: true, ..rule })).collect()
     }
 }

@@ -132,6 +132,7 @@ fn a_markdown_agent_gives_the_same_however_it_was_typed() {
         clean.replace('"', ""),
         clean.replace('\n', "\r"),
         clean.replace("  ", "\t"),
+        clean.replace("  ", "\u{a0}\u{a0}").replace(": ", ":\u{a0}"),
         clean
             .replace("mode: subagent", "Mode: Subagent # why")
             .replace("write", "Write")

@@ -1,8 +1,8 @@
 use counsel_config::Action::{Allow, Ask, Deny};
-use counsel_config::permission::{advisor_action, is_withheld, matches};
+use counsel_config::permission::{advisor_action, evaluate, is_withheld, matches};
 use serde_json::{Value, json};
 
-use crate::setup::{Setup, action};
+use crate::setup::{Setup, action, assert_has};
 
 fn build_rules(permission: Value) -> Vec<counsel_config::Rule> {
     Setup::with(json!({ "permission": permission }), json!({})).load().agents["build"].rules.clone()
@@ -88,4 +88,20 @@ fn opencode_2_rules_take_their_layers_place_in_the_order() {
         [Ask, Deny, Allow]
     );
     assert_eq!(action(&config, "build", "task", "general"), Ask);
+}
+
+#[test]
+fn a_rule_that_would_judge_no_call_is_named() {
+    let notices = |permission| Setup::with(json!({ "permission": permission }), json!({})).load().notices;
+    let in_vain = notices(json!({ "write": "deny", "web_fetch": "ask" }));
+    assert_has(&in_vain.join("\n"), &["permission.write has no effect", "did you mean `webfetch`?"]);
+    let sound =
+        json!({ "edit": "deny", "write": "deny", "patch": "allow", "task_*": "ask", "db_query": "ask" });
+    assert_eq!(notices(sound), [""; 0]);
+}
+
+#[test]
+fn allowing_the_whole_project_by_its_path_allows_nothing_outside_it() {
+    let rules = build_rules(json!({ "edit": { "*": "ask", "./*": "allow" } }));
+    assert_eq!(evaluate(&rules, "edit", "/etc/hosts"), Ask);
 }

@@ -15,7 +15,7 @@ fn trust_holds_until_the_trusted_parts_change() {
     let setup = Setup::with(json!({}), endpoint("{file:url}"));
     setup.write("project/url", "http://one");
     let config = setup.load();
-    assert!(config.providers["p"].options.base_url.is_none() && !config.untrusted.touches_provider("q"));
+    assert!(config.providers["p"].options.base_url.is_none() && config.untrusted.check_provider("q").is_ok());
     assert_has(
         &config.untrusted.check_provider("p").unwrap_err().to_string(),
         &["http://one", "counsel trust"],
@@ -26,7 +26,7 @@ fn trust_holds_until_the_trusted_parts_change() {
     setup.write("project/opencode.jsonc", r#"{"model": "p/other", "agent": {"new": {}}}"#);
     assert_eq!(setup.load().providers["p"].options.base_url.as_deref(), Some("http://one"));
     setup.write("project/url", "http://two");
-    assert!(setup.load().untrusted.touches_provider("p"));
+    assert!(setup.load().untrusted.check_provider("p").is_err());
     setup.write("project/url", "http://one");
     assert!(trust::revoke(&setup.environment, &config.root).unwrap() && !setup.load().trusted);
 }
@@ -146,8 +146,8 @@ fn the_users_own_folders_need_no_trust_when_they_are_the_project() {
 }
 
 const NAMES: [&str; 7] = ["*", "bash", "read", "b*", "ba?h", "advisor", "external_directory"];
-const PATTERNS: [&str; 10] =
-    ["*", "git *", "git", "git push*", "*push*", "g?t *", "*.env", "?*", "**", "rm *"];
+const PATTERNS: [&str; 12] =
+    ["*", "git *", "git", "git push*", "*push*", "g?t *", "*.env", "?*", "**", "rm *", "**/a.env", "./a.env"];
 
 fn pick(rng: &mut Rng, words: &[&str]) -> String {
     (*rng.choice(words).unwrap()).to_owned()

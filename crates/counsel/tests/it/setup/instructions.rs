@@ -70,6 +70,15 @@ fn skills_are_listed_from_every_place_and_loaded_on_request() {
 }
 
 #[test]
+fn the_files_of_a_linked_skill_are_read_without_a_question() {
+    let app = app!();
+    app.write("../home/dotfiles/tag/SKILL.md", skill("tag", "See steps.txt."));
+    app.write("../home/dotfiles/tag/steps.txt", "First, tag it.");
+    app.sh("mkdir -p ~/.claude/skills && ln -s ~/dotfiles/tag ~/.claude/skills/tag");
+    assert_has(told(&app, reads("~/.claude/skills/tag/steps.txt")), "First, tag it.");
+}
+
+#[test]
 fn a_denied_skill_is_neither_listed_nor_loaded() {
     let app = with_permission(json!({ "skill": { "deploy": "deny", "release": "ask" } }));
     for name in ["deploy", "release"] {

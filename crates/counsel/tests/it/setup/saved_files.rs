@@ -52,3 +52,11 @@ fn a_file_in_another_encoding_is_named() {
     app.write("opencode.json", "\u{feff}{}".encode_utf16().flat_map(u16::to_le_bytes).collect::<Vec<_>>());
     app.run("Hello").exits(1).reports("opencode.json").reports("UTF-8");
 }
+
+#[test]
+fn instructions_that_cannot_be_read_are_named_to_the_user() {
+    let app = app!();
+    app.write("AGENTS.md", b"Don\x92t push.");
+    app.script(SONNET, [says("Done.")]);
+    app.run("Hello").ok().reports("AGENTS.md: is not UTF-8");
+}
