@@ -8,7 +8,7 @@ mod files;
 mod formatter;
 mod limits;
 pub mod mcp;
-mod media;
+pub mod media;
 mod paths;
 pub mod process;
 mod search;

@@ -3,7 +3,7 @@
 use std::cmp::Reverse;
 use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
-use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
+use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering::Relaxed};
 use std::sync::{Mutex, PoisonError};
 
 use counsel_session::ToolSpec;
@@ -119,7 +119,9 @@ fn name_filter(folder: &Path, glob: &str) -> Result<Override, ToolError> {
 
 fn walker(path: &Path) -> WalkBuilder {
     let mut walker = WalkBuilder::new(path);
-    walker.hidden(false).require_git(false).filter_entry(|entry| entry.file_name() != ".git");
+    // In a repository, the rules of the folders above it do not count. Outside one, `.gitignore` still does.
+    let in_git = path.ancestors().any(|folder| folder.join(".git").exists());
+    walker.hidden(false).require_git(in_git).filter_entry(|entry| entry.file_name() != ".git");
     walker
 }
 
@@ -132,18 +134,28 @@ fn walk<Visitor: FnMut(&DirEntry) + Send>(
 ) -> Result<(), ToolError> {
     path.metadata()
         .map_err(|error| ToolError::failed(format!("Cannot search {}: {error}.", path.display())))?;
-    walker(path).build_parallel().run(|| {
-        let mut visit = visitor();
-        Box::new(move |entry| {
-            if let Ok(entry) = entry
-                && entry.file_type().is_some_and(|kind| !kind.is_dir())
-                && (entry.depth() == 0 || !wanted.matched(entry.path(), false).is_ignore())
-            {
-                visit(&entry);
-            }
-            if cancel.is_cancelled() { WalkState::Quit } else { WalkState::Continue }
-        })
-    });
+    let met_a_file = &AtomicBool::new(false);
+    let run = |walker: &WalkBuilder| {
+        walker.build_parallel().run(|| {
+            let mut visit = visitor();
+            Box::new(move |entry| {
+                if let Ok(entry) = entry
+                    && entry.file_type().is_some_and(|kind| !kind.is_dir())
+                {
+                    met_a_file.store(true, Relaxed);
+                    if entry.depth() == 0 || !wanted.matched(entry.path(), false).is_ignore() {
+                        visit(&entry);
+                    }
+                }
+                if cancel.is_cancelled() { WalkState::Quit } else { WalkState::Continue }
+            })
+        });
+    };
+    run(&walker(path));
+    if !met_a_file.load(Relaxed) {
+        // All of it is ignored, as in a `.venv`, and the call asked for it by name.
+        run(walker(path).standard_filters(false));
+    }
     if cancel.is_cancelled() { Err(ToolError::interrupted()) } else { Ok(()) }
 }
 

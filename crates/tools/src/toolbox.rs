@@ -128,7 +128,7 @@ impl Toolbox {
 impl Prepared {
     /// Guards the files that `may_read` refuses, given the pattern that `read` would ask for: a `grep` leaves them
     /// out, and a shell line that names one needs `read`. Without this, only `.env` files are guarded.
-    pub fn search_only(&mut self, may_read: impl Fn(&str) -> bool + Send + Sync + 'static) {
+    pub fn guard_reads(&mut self, may_read: impl Fn(&str) -> bool + Send + Sync + 'static) {
         match &mut self.action {
             Action::Grep(grep) => grep.may_read = Box::new(may_read),
             Action::Shell(job) => {

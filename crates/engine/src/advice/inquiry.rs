@@ -232,7 +232,7 @@ impl<'a> Inquiry<'a> {
         }
         let lineup = &self.turn.lineup;
         let mut prepared = lineup.toolbox.prepare(&call.name, &call.input, &|_| None).await?;
-        prepared.search_only(lineup.may_read());
+        prepared.guard_reads(lineup.may_read());
         let own: Option<&[Rule]> = lineup.config.agent(ADVISOR).map(|agent| agent.rules.as_slice());
         if !own
             .into_iter()

@@ -17,7 +17,7 @@ impl Turn {
     pub(super) async fn call_local(&self, call: &Call) -> Handled {
         let seen = |path: &str| self.journal.read(|log| stamp(log, path));
         let mut prepared = self.lineup.toolbox.prepare(&call.call.name, &call.call.input, &seen).await?;
-        prepared.search_only(self.lineup.may_read());
+        prepared.guard_reads(self.lineup.may_read());
         let effect = prepared.effect;
         if !call.by_user {
             self.guard(Some(call.pos), effect).forbid(&prepared.needs)?;

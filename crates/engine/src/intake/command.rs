@@ -134,7 +134,7 @@ async fn expand(command: &Command, arguments: &str, guard: Guard<'_>) -> Flow<(S
 async fn permitted(guard: &Guard<'_>, tool: &str, input: Value) -> Flow<Prepared> {
     let lineup: &Lineup = guard.lineup;
     let mut prepared = lineup.toolbox.prepare(tool, &input, &|_| None).await.map_err(failed)?;
-    prepared.search_only(lineup.may_read());
+    prepared.guard_reads(lineup.may_read());
     let guard = Guard { effect: prepared.effect, tool: None, ..*guard };
     match guard.permit(&prepared.needs).await {
         Ok(()) => Ok(prepared),

@@ -5,7 +5,7 @@ use base64::prelude::BASE64_STANDARD;
 use counsel_api::{FilePart, PartInput, Result, ids};
 use counsel_config::Config;
 use counsel_session::{Attachment, PromptContent, PromptPart};
-use counsel_tools::{Attached, Toolbox, web};
+use counsel_tools::{Attached, Toolbox, media};
 use url::Url;
 
 use crate::refused;
@@ -86,8 +86,8 @@ fn decode(toolbox: &Toolbox, data: &str) -> std::result::Result<Attached, &'stat
         }
         (_, data) => percent_encoding::percent_decode_str(data).collect(),
     };
-    if web::media_type(&bytes).is_some() {
-        return web::attachment(&bytes).map(Attached::Media);
+    if media::media_type(&bytes).is_some() {
+        return media::attachment(&bytes).map(Attached::Media);
     }
     let text = std::str::from_utf8(&bytes).map_err(|_| "it is neither UTF-8 text, an image nor a PDF")?;
     Ok(Attached::Text { text: toolbox.bound(text).text, seen: None })

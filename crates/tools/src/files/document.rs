@@ -75,6 +75,7 @@ impl<'a> Document<'a> {
             }
             if is_plain { offset } else { in_body }
         };
+        let adds_utf8 = splices.iter().any(|splice| !splice.text.is_ascii());
         let (mut content, mut copied) = (self.bom.to_vec(), 0);
         for Splice { range, text } in splices {
             if !self.is_utf8 && text.contains(char::REPLACEMENT_CHARACTER) {
@@ -89,6 +90,11 @@ impl<'a> Document<'a> {
             copied = locate(range.end);
         }
         content.extend_from_slice(&self.body[copied..]);
+        if adds_utf8 && str::from_utf8(&content).is_err() {
+            return Err(io::Error::other(
+                "it is not UTF-8, and new text outside ASCII would mix two encodings; use bash with iconv",
+            ));
+        }
         Ok(content)
     }
 

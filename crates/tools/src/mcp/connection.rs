@@ -15,6 +15,7 @@ use rmcp::{ClientHandler, ServiceError, ServiceExt};
 use tokio::process::{Child, Command};
 use tokio::time::timeout;
 use tokio_util::sync::CancellationToken;
+use url::{Host, Url};
 
 use super::streams::{LastWords, Watched};
 use super::{Notify, Transport};
@@ -104,7 +105,8 @@ impl Connection {
         };
         let headers = headers.iter().map(header).collect::<Result<_, String>>()?;
         let config = StreamableHttpClientTransportConfig::with_uri(url).custom_headers(headers);
-        let client = client().build().map_err(|error| root_cause(&error))?;
+        let client = if is_loopback(url) { client().no_proxy() } else { client() };
+        let client = client.build().map_err(|error| root_cause(&error))?;
         self.greet(StreamableHttpClientTransport::with_client(client, config)).await
     }
 
@@ -155,6 +157,15 @@ impl Connection {
             let _ = tokio::join!(guard.terminate(), child.wait());
         }
     }
+}
+
+/// A proxy's loopback is not ours, and it has no business with a local server's headers.
+fn is_loopback(url: &str) -> bool {
+    Url::parse(url).is_ok_and(|url| match url.host() {
+        Some(Host::Ipv4(address)) => address.is_loopback(),
+        Some(Host::Ipv6(address)) => address.is_loopback(),
+        host => host == Some(Host::Domain("localhost")),
+    })
 }
 
 pub fn explain(error: &ServiceError) -> String {

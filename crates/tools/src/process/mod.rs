@@ -7,8 +7,9 @@
 mod guardian;
 
 use std::io;
+use std::os::unix::ffi::OsStrExt;
 use std::os::unix::process::CommandExt;
-use std::process::{Command, Output, Stdio};
+use std::process::{Command, Stdio};
 use std::sync::LazyLock;
 use std::time::Duration;
 
@@ -39,21 +40,13 @@ pub fn spawn(command: &mut tokio::process::Command) -> io::Result<(tokio::proces
     Ok((child, guard))
 }
 
-/// As [`spawn`], for code that blocks.
-pub fn spawn_blocking(command: &mut Command) -> io::Result<(std::process::Child, Guard)> {
-    let mark = isolate(command)?;
-    let child = command.spawn()?;
-    let guard = Guard::new(child.id(), mark);
-    Ok((child, guard))
-}
-
-/// Runs `command` to its end with no input, and collects what it prints. Blocks.
-pub fn output(command: &mut Command) -> io::Result<Output> {
-    let command = command.stdin(Stdio::null()).stdout(Stdio::piped()).stderr(Stdio::piped());
-    let (child, guard) = spawn_blocking(command)?;
-    let output = child.wait_with_output()?;
-    guard.release();
-    Ok(output)
+/// git, deaf to inherited `GIT_*` variables and to Ctrl-C. It needs no guardian: each use is short, or ends
+/// when its input closes.
+pub(crate) fn git() -> Command {
+    let mut command = Command::new("git");
+    command.env_clear().envs(std::env::vars_os().filter(|(name, _)| !name.as_bytes().starts_with(b"GIT_")));
+    command.process_group(0).stdin(Stdio::null()).stdout(Stdio::piped()).stderr(Stdio::piped());
+    command
 }
 
 #[allow(unsafe_code)]

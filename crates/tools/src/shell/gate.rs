@@ -3,15 +3,15 @@
 use std::env;
 use std::path::{Path, PathBuf};
 
+use super::line::{Command, Feed, Line};
+use super::options::{has_flag, is_option, listed, subcommand_at};
+use super::sql;
 use super::word::{MAX_ENTRIES, Word};
-use super::{Command, Feed, Line, git_subcommand, has_flag, is_option, leading_options, listed, sql};
 use crate::paths::{Place, distinct, resolve};
 use crate::{files, process};
 
 const DATABASE_CLIENTS: &str = "psql pgcli mysql mariadb mycli sqlite sqlite3 litecli duckdb sqlcmd sqlplus usql cqlsh \
     clickhouse clickhouse-client cockroach snowsql bq turso";
-const KUBECTL_OPTIONS: &str = "-n -s -v -f -l --namespace --context --kubeconfig --cluster --user --server --token --as \
-    --request-timeout";
 
 /// Why the line cannot be taken back, for the first of its commands that cannot.
 pub fn irreversible(line: &Line, root: &Path) -> Option<String> {
@@ -40,7 +40,7 @@ pub fn irreversible(line: &Line, root: &Path) -> Option<String> {
 }
 
 fn git(args: &[&str]) -> Option<&'static str> {
-    let (verb, rest) = git_subcommand(args).split_first()?;
+    let (verb, rest) = args[subcommand_at("git", args)..].split_first()?;
     let options = || rest.iter().take_while(|arg| **arg != "--");
     let has = |letters: &str, long: &str| options().any(|arg| has_flag(arg, letters) || is_option(arg, long));
     let setting = |start: &str| args.iter().any(|arg| arg.to_ascii_lowercase().starts_with(start));
@@ -70,7 +70,7 @@ fn terraform(args: &[&str]) -> Option<&'static str> {
 
 fn kubectl(args: &[&str]) -> Option<&'static str> {
     let is_rehearsal = args.iter().any(|arg| listed("--dry-run --dry-run=client --dry-run=server -h", arg));
-    let deletes = *args.get(leading_options(args, KUBECTL_OPTIONS))? == "delete";
+    let deletes = *args.get(subcommand_at("kubectl", args))? == "delete";
     (deletes && !is_rehearsal).then_some("kubectl delete removes resources from a cluster")
 }
 
@@ -134,17 +134,13 @@ fn are_disposable(paths: &[PathBuf], root: &Path) -> bool {
 
 /// git does not count a folder as ignored if it tracks a file in it.
 fn are_ignored(paths: &[PathBuf], root: &Path) -> bool {
-    let mut git = std::process::Command::new("git");
+    let mut git = process::git();
     git.args(["-c", "core.fsmonitor=false", "check-ignore", "--"]).current_dir(root);
-    for name in ["GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE"] {
-        git.env_remove(name);
-    }
     // A rule such as `build/` covers a path that does not exist yet only if it is given as a folder.
     git.args(
         paths.iter().map(|path| if path.symlink_metadata().is_ok() { path.clone() } else { path.join("") }),
     );
     let is_the_project = |path: &PathBuf| path == root || path.starts_with(root.join(".git"));
     !paths.iter().any(is_the_project)
-        && process::output(&mut git)
-            .is_ok_and(|output| memchr::memchr_iter(b'\n', &output.stdout).count() == paths.len())
+        && git.output().is_ok_and(|output| memchr::memchr_iter(b'\n', &output.stdout).count() == paths.len())
 }

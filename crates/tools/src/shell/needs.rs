@@ -1,11 +1,12 @@
 //! The permissions that a line needs.
 
-use std::path::{Component, Path};
+use std::path::{Component, Path, PathBuf};
 
 use serde_json::json;
 
+use super::line::{Command, Line};
+use super::options::{has_flag, listed, subcommand_at};
 use super::word::{MAX_ENTRIES, Word, is_harmless_device};
-use super::{Command, Line, has_flag, listed};
 use crate::paths::{Place, distinct};
 use crate::{Need, Toolbox};
 
@@ -74,12 +75,20 @@ fn starts(command: &Command) -> Vec<String> {
     distinct(starts)
 }
 
+/// Options before a subcommand do not hide it from a rule: `git -C sub push` is also `git push`.
 fn patterns(command: &Command) -> Vec<String> {
-    let args = command.args().iter().map(|word| spelling(word).to_owned());
     let redirects = command.redirects.iter().filter(|redirect| !redirect.operator.is_empty());
     let redirects = redirects.map(|redirect| format!("{} {}", redirect.operator, spelling(&redirect.target)));
-    let rest = args.chain(redirects).collect::<Vec<_>>().join(" ");
-    starts(command).iter().map(|start| format!("{start} {rest}").trim().to_owned()).collect()
+    let rest: Vec<_> = command.args().iter().map(|word| spelling(word).to_owned()).chain(redirects).collect();
+    let pattern =
+        |start: &String, from: usize| format!("{start} {}", rest[from..].join(" ")).trim().to_owned();
+    let (starts, subcommand) = (starts(command), subcommand_at(command.name(), &command.arg_texts()));
+    let plainest = starts.last().filter(|_| (1..command.args().len()).contains(&subcommand));
+    starts
+        .iter()
+        .map(|start| pattern(start, 0))
+        .chain(plainest.map(|start| pattern(start, subcommand)))
+        .collect()
 }
 
 /// The prefixes that cover this command and others like it.
@@ -121,7 +130,9 @@ fn places(command: &Command, budget: &mut usize) -> Vec<(Place, bool)> {
         let paths =
             word.paths(&command.directories, budget).or_else(plain).or_else(secret).unwrap_or_default();
         let paths = paths.iter().filter(|path| is_created || could_exist(path));
-        places.extend(paths.take(MAX_PLACES - places.len()).map(|path| (Place::of(path), is_read)));
+        let is_uncertain = word.dynamic || command.directories.is_empty();
+        let place = |path: &PathBuf| (Place::of(path), is_read && may_be_file(path, is_uncertain, creates));
+        places.extend(paths.take(MAX_PLACES - places.len()).map(place));
     }
     if command.name() == "cd" && command.args().is_empty() {
         places.extend(std::env::home_dir().map(|home| (Place::of(&home), false)));
@@ -129,9 +140,15 @@ fn places(command: &Command, budget: &mut usize) -> Vec<(Place, bool)> {
     places
 }
 
+/// Tells a file from code such as `process.env.PORT`. A `.env` file may be made earlier in the line.
+fn may_be_file(path: &Path, is_uncertain: bool, is_created: bool) -> bool {
+    let name = path.file_name().unwrap_or_default().to_string_lossy();
+    path.exists() || (name.starts_with(".env") && !is_created) || (is_uncertain && !name.contains('('))
+}
+
 /// Tells a path from other text that starts with a slash, such as `/api/users`.
 fn could_exist(path: &Path) -> bool {
-    let top: std::path::PathBuf = path.components().take(2).collect();
+    let top: PathBuf = path.components().take(2).collect();
     path.as_os_str().len() < 4096
         && (top.exists() || path.components().any(|part| part == Component::ParentDir))
 }
@@ -142,7 +159,11 @@ fn operands(command: &Command) -> Vec<Word> {
     if listed(TEXT_ONLY, name) {
         return Vec::new();
     }
-    let gives_pattern = |word: &Word| has_flag(&word.text, "f") || listed("--file --files", &word.text);
+    let gives_pattern = |Word { text, .. }: &Word| {
+        let with_value =
+            text.split_once('=').is_some_and(|(option, _)| listed("--regexp --expression --file", option));
+        has_flag(text, "f") || listed("--file --files", text) || with_value
+    };
     let mut pattern_pending = listed(PATTERN_FIRST, name) && !args.iter().any(gives_pattern);
     let mut operands = Vec::new();
     let mut previous = "";
@@ -150,6 +171,7 @@ fn operands(command: &Command) -> Vec<Word> {
         let before = std::mem::replace(&mut previous, &word.text);
         let is_text = listed("-m --message -name -iname -path --exclude --grep", before)
             || (word.text == "/" && listed("-d -F -t", before))
+            || (before == "-e" && listed("grep egrep fgrep rg sed", name) && !pattern_pending)
             || word.text.starts_with("--exclude");
         let is_option = word.text.starts_with('-');
         if is_text || word.found.is_some() || (!is_option && std::mem::take(&mut pattern_pending)) {

@@ -6,11 +6,12 @@ use std::time::{Duration, Instant};
 
 use tree_sitter::{Node, ParseOptions, ParseState, Parser, Tree};
 
+use super::line::{Command, Line, Redirect};
+use super::options::listed;
 use super::scope::Scope;
 use super::streams::{Redirections, count_substitutions, is_redirect, output_of};
 use super::word::{Word, children, source};
 use super::wrappers::{Inner, Wrapped, wrapped};
-use super::{Command, Line, Redirect, listed};
 
 /// After `time` or `!`, the grammar takes these for the names of programs.
 const KEYWORDS: &str = "! { if then elif else for select while until do case function";
@@ -50,7 +51,14 @@ impl Walker {
         // The grammar's scanner reads out of bounds on some characters outside ASCII, and takes others for
         // blanks. To a shell they are all letters.
         let is_letter = |byte: u8| !byte.is_ascii() || matches!(byte, b'\r' | 0x0B | 0x0C);
-        let masked: Vec<u8> = script.bytes().map(|byte| if is_letter(byte) { b'x' } else { byte }).collect();
+        let mut masked: Vec<u8> =
+            script.bytes().map(|byte| if is_letter(byte) { b'x' } else { byte }).collect();
+        // It also joins a line such as `\section` to the one before. An escaped letter is only a letter.
+        for (at, _) in script.match_indices("\n\\") {
+            if masked.get(at + 2).is_some_and(u8::is_ascii_alphabetic) {
+                masked[at + 1] = b'x';
+            }
+        }
         let mut in_time = |_: &ParseState| {
             if Instant::now() < self.deadline { ControlFlow::Continue(()) } else { ControlFlow::Break(()) }
         };

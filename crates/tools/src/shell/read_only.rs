@@ -1,6 +1,7 @@
 //! Commands that are known to write nothing. Any other may.
 
-use super::{Command, git_subcommand, has_flag, is_option, leading_options, listed};
+use super::line::{Command, Redirect};
+use super::options::{has_flag, is_option, leading_options, listed, subcommand_at};
 
 /// Programs that write nothing, whatever their arguments.
 const ALWAYS: &str = ": [ basename cat cd cmp column comm cut df diff dirname du echo egrep exit expr false fgrep fold \
@@ -14,7 +15,7 @@ const GIT_READERS: &str = "blame cat-file check-ignore describe diff diff-tree g
 pub fn is_read_only(command: &Command) -> bool {
     let is_locale =
         |text: &String| text.split('=').next().is_some_and(|name| listed("LANG LC_ALL TZ NO_COLOR", name));
-    if command.redirects.iter().any(super::Redirect::writes) || !command.assignments.iter().all(is_locale) {
+    if command.redirects.iter().any(Redirect::writes) || !command.assignments.iter().all(is_locale) {
         return false;
     }
     if command.words.is_empty() {
@@ -55,10 +56,10 @@ fn lacks(args: &[&str], letters: &str, options: &str) -> bool {
 }
 
 fn git_reads(args: &[&str]) -> bool {
-    let subcommand = git_subcommand(args);
+    let (options, subcommand) = args.split_at(subcommand_at("git", args));
     let only = |rest: &[&str], allowed: &str| rest.iter().all(|arg| listed(allowed, arg));
     // A setting can name a program to run.
-    lacks(&args[..args.len() - subcommand.len()], "c", "--config-env --exec-path")
+    lacks(options, "c", "--config-env --exec-path")
         && match subcommand {
             [verb, rest @ ..] if listed(GIT_READERS, verb) => {
                 lacks(rest, "O", "--output --open-files-in-pager")

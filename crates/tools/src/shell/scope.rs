@@ -5,8 +5,8 @@ use std::env;
 use std::path::{Path, PathBuf};
 use std::rc::Rc;
 
+use super::line::{Command, Feed};
 use super::word::Word;
-use super::{Command, Feed};
 use crate::paths::{distinct, resolve};
 
 const MAX_DIRECTORIES: usize = 8;

@@ -2,10 +2,11 @@
 
 use tree_sitter::Node;
 
+use super::line::{Command, Feed, Redirect};
+use super::options::listed;
 use super::parse::Walker;
 use super::scope::Scope;
 use super::word::{Word, children, is_harmless_device, source};
-use super::{Command, Feed, Redirect, listed};
 
 /// What the redirections of a command come to.
 #[derive(Default)]

@@ -6,7 +6,7 @@ use std::path::{Component, Path, PathBuf};
 use globset::Glob;
 use tree_sitter::Node;
 
-use super::listed;
+use super::options::listed;
 use super::scope::Scope;
 
 const MAX_ALTERNATIVES: usize = 64;

@@ -2,8 +2,9 @@
 
 use std::sync::Arc;
 
+use super::line::{Command, Feed};
+use super::options::{has_flag, leading_options, listed};
 use super::word::Word;
-use super::{Command, Feed, has_flag, leading_options, listed};
 
 /// The words that start a wrapper, its options that take a value, and how many operands precede the command.
 const LOCAL: &[(&str, &str, usize)] = &[

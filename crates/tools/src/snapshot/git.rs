@@ -6,11 +6,11 @@ use std::fs::{self, DirBuilder};
 use std::io::{self, BufRead, BufReader, Read, Write};
 use std::os::unix::ffi::OsStrExt;
 use std::os::unix::fs::DirBuilderExt;
-use std::os::unix::process::CommandExt;
 use std::path::{Path, PathBuf};
 use std::process::{Child, ChildStdout, Command, Stdio};
 
 use super::Error;
+use crate::process;
 
 /// What a tree holds at a path, as git writes it.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -63,15 +63,6 @@ pub struct Git {
     pub folder: PathBuf,
 }
 
-/// git, deaf to inherited `GIT_*` variables and to Ctrl-C. It needs no guardian: each command here is short
-/// or ends when its input closes.
-pub fn program() -> Command {
-    let mut command = Command::new("git");
-    command.env_clear().envs(std::env::vars_os().filter(|(name, _)| !name.as_bytes().starts_with(b"GIT_")));
-    command.process_group(0).stdin(Stdio::null()).stdout(Stdio::piped()).stderr(Stdio::piped());
-    command
-}
-
 pub fn start(command: &mut Command) -> Result<Child, Error> {
     command.spawn().map_err(|error| match error.kind() {
         io::ErrorKind::NotFound => Error::NoGit,
@@ -114,7 +105,7 @@ impl Git {
     }
 
     pub fn command(&self, arguments: &[&str]) -> Command {
-        let mut command = program();
+        let mut command = process::git();
         command
             .env("GIT_DIR", &self.folder)
             .env("GIT_CONFIG_GLOBAL", "/dev/null")

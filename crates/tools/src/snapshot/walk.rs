@@ -15,6 +15,7 @@ use ignore::gitignore::{Gitignore, GitignoreBuilder};
 
 use super::git::{self, Mode};
 use super::{Error, MAX_FILE_BYTES};
+use crate::process;
 
 const MAX_FILES: usize = 300_000;
 const MAX_TOTAL_BYTES: u64 = 2 << 30;
@@ -169,7 +170,7 @@ fn exclude_file(root: &Path) -> PathBuf {
 
 fn tracked(root: &Path) -> Option<BTreeSet<PathBuf>> {
     root.join(".git").metadata().ok()?;
-    let mut command = git::program();
+    let mut command = process::git();
     // The repository's config could name a program to run as its file monitor.
     command.current_dir(root).args(["-c", "core.fsmonitor=", "ls-files", "-z"]);
     let paths = git::start(&mut command).and_then(git::finish).ok()?;

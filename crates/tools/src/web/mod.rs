@@ -21,7 +21,6 @@ use serde_json::{Value, json};
 use tokio_util::sync::CancellationToken;
 use url::{Host, Url};
 
-pub use crate::media::{attachment, media_type};
 pub use address::is_private;
 
 use crate::{Need, Output, ToolError, Toolbox, parse_input};

@@ -125,6 +125,21 @@ fn a_server_that_dies_in_a_call_fails_that_call_only() {
     assert_none_is_left(&app);
 }
 
+#[test]
+fn a_server_on_loopback_is_not_reached_through_the_proxy() {
+    let app = app!();
+    let [server, proxy] = [(); 2].map(|()| std::net::TcpListener::bind("127.0.0.1:0").unwrap());
+    let [url, proxy_url] = [&server, &proxy].map(|it| format!("http://{}", it.local_addr().unwrap()));
+    app.configure_user(json!({ "mcp": { "near": { "type": "remote", "url": url } } }));
+    let hanging_up = std::thread::spawn(move || drop(server.accept()));
+
+    app.command(["mcp", "list"]).env("HTTP_PROXY", &proxy_url).output().prints("near");
+
+    proxy.set_nonblocking(true).unwrap();
+    assert!(proxy.accept().is_err());
+    wait_until("the server has been reached", || hanging_up.is_finished());
+}
+
 #[track_caller]
 fn use_everything(app: &App, server: Value) {
     app.configure_user(json!({ "mcp": { "all": server } }));

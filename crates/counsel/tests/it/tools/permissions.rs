@@ -172,3 +172,20 @@ fn a_subagent_keeps_to_the_rules_that_a_client_gave_the_session() {
     server.prompt(&session, "Go");
     assert!(!app.exists("marker"));
 }
+
+#[test]
+fn a_deny_rule_holds_however_it_spells_the_path() {
+    let app = app!();
+    let absolute = app.write("keys/id", "private").with_file_name("*").display().to_string();
+    app.sh("ln -s \"$PWD/keys\" ~/linked");
+    for pattern in ["./keys/*", "**/keys/**", &absolute, "~/linked/*"] {
+        app.configure(json!({ "permission": { "read": { pattern: "deny" } } }));
+        assert_has(told(&app, reads("keys/id")), "deny");
+    }
+}
+
+#[test]
+fn options_before_a_subcommand_do_not_get_round_its_rule() {
+    let app = with_permission(json!({ "bash": { "git tag *": "deny" } }));
+    assert_has(told(&app, bash("git -C . tag v1")), "deny");
+}

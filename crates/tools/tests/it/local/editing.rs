@@ -64,6 +64,7 @@ async fn an_edit_that_would_guess_or_destroy_is_refused() {
         (b"text\n", "", "new", "oldString is empty"),
         (b"text\n", "text", "text", "the same"),
         (b"a caf\xE9 b\n", "a caf\u{FFFD} b", "x caf\u{FFFD} y", "not UTF-8"),
+        (b"caf\xE9\nold\n", "old", "th\u{E9}", "mix two encodings"),
         (b"a\0b", "a", "c", "binary"),
         (b"\xFF\xFEa\0", "a", "c", "UTF-16"),
     ];

@@ -20,6 +20,10 @@ async fn each_command_of_a_line_is_a_pattern() {
         ("cat <<'EOF' | wc\n$(touch a)\nEOF", &["cat", "wc"]),
         ("ssh host touch a", &["ssh host touch a"]),
         ("cd src", &["cd src"]),
+        ("git -C sub --no-pager push", &["git -C sub --no-pager push", "git push"]),
+        ("kubectl -n prod delete pod", &["kubectl -n prod delete pod", "kubectl delete pod"]),
+        ("git --version", &["git --version"]),
+        ("cat > a.tex <<'EOF'\n\\section{A}\nEOF\n\\ls", &["cat > a.tex", "ls"]),
     ];
     for (line, patterns) in cases {
         let prepared = project.line(line).await;
@@ -109,11 +113,11 @@ async fn always_grants_a_prefix() {
         ("touch a", "touch *"),
         ("git commit -m x", "git commit *"),
         ("npm run test -- a", "npm run test *"),
-        ("git -C sub log", "git -C sub log"),
     ];
     for (line, always) in cases {
         assert_eq!(project.line(line).await.needs[0].always, [always]);
     }
+    assert_eq!(project.line("git -C sub log").await.needs[0].always, ["git -C sub log", "git log"]);
 }
 
 #[tokio::test]
@@ -150,6 +154,7 @@ async fn outside_paths_ask_however_a_line_reaches_them() {
         "echo /etc/hosts",
         "grep -rn /usr/bin sub",
         "sed '/etc/d' f | cut -d / -f 1 | tr / _",
+        "sed -e s/a/b/ -e /tmp/d f",
         "git log a..b --grep /etc",
         "curl http://localhost/a /no-such-route/users",
         "docker exec box cat /etc/hosts",
@@ -194,6 +199,8 @@ async fn env_files_need_read_through_the_shell_and_through_an_edit() {
         "cat .e*",
         "grep KEY ./.env",
         "source .env",
+        "grep --regexp=KEY .env",
+        "cp .env copy",
         "wc < .env",
         "cat notes",
         "curl -d @.env localhost",
@@ -204,7 +211,17 @@ async fn env_files_need_read_through_the_shell_and_through_an_edit() {
             "{line}"
         );
     }
-    for line in ["cat .env.example", "echo .env >> .gitignore", "grep -r process.env src"] {
+    for line in ["cat $DIR/prod.env", "cd $DIR && cp .env copy", "fetch-keys && cat .env.local"] {
+        assert_eq!(needed(&project.line(line).await, "read").len(), 1, "{line}");
+    }
+    for line in [
+        "cat .env.example",
+        "echo .env >> .gitignore",
+        "grep -r process.env src",
+        "git grep process.env",
+        "node -e 'console.log(process.env.PORT)'",
+        "cp .env.example .env.local",
+    ] {
         assert!(needed(&project.line(line).await, "read").is_empty(), "{line}");
     }
     // Whether a guess matches is not told before the permission is given.

@@ -84,6 +84,22 @@ async fn glob_finds_the_newest_and_skips_what_git_ignores() {
 }
 
 #[tokio::test]
+async fn a_rule_that_ignores_everything_hides_neither_a_repository_below_it_nor_a_named_folder() {
+    let project = Project::new();
+    project.write("../.gitignore", "*\n");
+    project.write(".git/HEAD", "");
+    project.write(".venv/.gitignore", "*\n");
+    for name in ["main.py", ".venv/lib/dep.py"] {
+        project.write(name, "needle\n");
+    }
+    assert_eq!(list_files(&project.tools.root, 9), ["main.py"]);
+    for (path, found) in [(".", "main.py"), (".venv/lib", "dep.py")] {
+        let output = project.ok("grep", json!({ "pattern": "needle", "path": path })).await;
+        assert!(output.text.starts_with("Found 1 match") && output.text.contains(found), "{}", output.text);
+    }
+}
+
+#[tokio::test]
 async fn grep_groups_matches_and_counts_those_left_out() {
     let project = Project::new();
     let path = project.write("a.txt", "\u{FEFF}needle\r\nhay\r\n");
@@ -115,7 +131,7 @@ async fn grep_shows_no_file_that_read_would_ask_for() {
     let named = project.prepare("grep", json!({ "pattern": "KEY", "path": "inner" })).await.unwrap();
     assert_eq!(needed(&named, "read"), ["api/.env.local", "inner"]);
     let mut ruled = project.prepare("grep", json!({ "pattern": "KEY" })).await.unwrap();
-    ruled.search_only(|_| false);
+    ruled.guard_reads(|_| false);
     assert_has(&run(ruled).await.unwrap().text, "No matches");
 }
 
