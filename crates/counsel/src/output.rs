@@ -4,6 +4,7 @@ use std::fmt::Write as _;
 use std::io::{self, Write};
 
 use clap::{Args, ValueEnum};
+use counsel_api::format::dollars;
 use counsel_api::{Millis, Notice, printable};
 use jiff::tz::TimeZone;
 use jiff::{Timestamp, ZonedDateTime};
@@ -100,7 +101,7 @@ pub fn moment(time: Millis) -> String {
 
 /// An amount, marked if the true one may be higher.
 pub fn cost(amount: f64, partial: bool) -> String {
-    counsel_tui::text::dollars(amount) + if partial { " (partial)" } else { "" }
+    dollars(amount) + if partial { " (partial)" } else { "" }
 }
 
 /// `part` as a share of `whole`, such as `63%`.

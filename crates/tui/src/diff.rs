@@ -3,13 +3,13 @@
 use std::ops::Range;
 use std::time::Duration;
 
+use counsel_api::format::reveal;
 use ratatui::style::Color;
 use similar::{ChangeTag, TextDiff};
 use unicode_segmentation::UnicodeSegmentation;
 
 use crate::highlight::Highlighter;
 use crate::layout::{Row, Span, chop, omitted, prefix, span, truncate};
-use crate::text::reveal;
 use crate::theme::{ADDED, ADDED_WORD, BAD, BOLD, GOOD, MUTED, PLAIN, REMOVED, REMOVED_WORD};
 
 #[derive(Clone, Copy, PartialEq, Eq)]

@@ -14,7 +14,6 @@ mod markdown;
 mod pager;
 mod status;
 mod terminal;
-pub mod text;
 mod theme;
 mod transcript;
 

@@ -1,10 +1,10 @@
 //! The status line: who works, who advises, and what it has cost.
 
+use counsel_api::format::{dollars, tokens};
 use counsel_api::{Lineup, Mode, Session};
 
 use crate::cells::model_name;
 use crate::layout::{Row, Span, indent, justify, span, width_of, wrap};
-use crate::text::{dollars, tokens};
 use crate::theme::{ACCENT, ADVISOR, BAD, MUTED, PLAIN, WARNING};
 
 pub struct Status<'a> {

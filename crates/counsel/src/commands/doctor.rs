@@ -2,10 +2,10 @@
 
 use std::path::Path;
 
+use counsel_api::format::dollars;
 use counsel_api::{AdvisorSeat, Lineup};
 use counsel_config::mode;
 use counsel_store::Filter;
-use counsel_tui::text::dollars;
 use serde::Serialize;
 
 use super::auth::{self, KeyInUse};

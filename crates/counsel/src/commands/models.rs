@@ -1,9 +1,9 @@
 //! `counsel models`
 
+use counsel_api::format::{counted, tokens};
 use counsel_api::{Notice, dollars};
 use counsel_engine::models::{self, Access, Listing};
 use counsel_provider::Model;
-use counsel_tui::text::{counted, tokens};
 use serde::Serialize;
 
 use crate::context::Context;

@@ -2,10 +2,10 @@
 
 use std::collections::{BTreeMap, HashSet};
 
+use counsel_api::format::{self, counted};
 use counsel_api::{Millis, Tokens, dollars};
 use counsel_session::{Charge, Role, Spend};
 use counsel_store::OwnCharge;
-use counsel_tui::text::{self, counted};
 use jiff::{Span, ZonedDateTime};
 use serde::Serialize;
 
@@ -133,7 +133,7 @@ fn readable(stats: &Stats) -> String {
         return "Nothing was spent.".into();
     }
     let (sessions, share) = (counted(stats.sessions, "session"), percent(advisor_cost, cost));
-    let (cost, advice) = (output::cost(cost, partial), text::dollars(advisor_cost));
+    let (cost, advice) = (output::cost(cost, partial), format::dollars(advisor_cost));
     let mut report = format!("{cost} in {sessions}, of which advice was {advice} ({share}).\n");
     for (heading, lines) in [("Day", &stats.days), ("Model", &stats.models), ("Advisor", &stats.advisors)] {
         let columns = [
@@ -154,6 +154,6 @@ fn readable(stats: &Stats) -> String {
 fn row(line: &Line) -> [String; 6] {
     let Tokens { input, output, reasoning, cache, .. } = line.tokens;
     let [input, cached, output] =
-        [input.saturating_add(cache.write), cache.read, output.saturating_add(reasoning)].map(text::tokens);
+        [input.saturating_add(cache.write), cache.read, output.saturating_add(reasoning)].map(format::tokens);
     [line.name.clone(), line.passes.to_string(), input, cached, output, output::cost(line.cost, line.partial)]
 }

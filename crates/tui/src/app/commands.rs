@@ -113,21 +113,6 @@ impl App {
         Ok(())
     }
 
-    fn revert(&mut self, undo: bool) -> Result<()> {
-        let session = self.idle_session()?;
-        if !undo && session.revert.is_none() {
-            return Err(refusal("There is nothing to redo."));
-        }
-        let id = session.id.clone();
-        self.jobs.in_order(|workspace| async move {
-            match undo {
-                true => workspace.revert(&id, None).await.map(Report::Undone),
-                false => workspace.unrevert(&id, false).await.map(Report::Redone),
-            }
-        });
-        Ok(())
-    }
-
     fn compact(&mut self) -> Result<()> {
         self.session()?;
         let ((id, _), selection) = (self.begin_turn("/compact")?, self.selection.clone());

@@ -1,12 +1,12 @@
 //! The open session, as far as its events have told.
 
+use counsel_api::format::{between, counted, duration};
 use counsel_api::{
     Event, Message, MessageWithParts, Millis, Notice, Result, Session, SessionStatus, Todo, Workspace, ids,
 };
 
 use crate::cells::{View, checklist};
 use crate::layout::{Row, hang, span, truncate};
-use crate::text::{between, counted, duration};
 use crate::theme::{ACCENT, BOLD, MUTED, WARNING};
 use crate::transcript::Transcript;
 

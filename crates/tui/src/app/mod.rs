@@ -1,32 +1,30 @@
-//! The screen's state, and where each key and event goes. It never touches the terminal.
+//! The screen's state. It never touches the terminal.
 
 mod actions;
 mod commands;
 mod conversation;
 mod draw;
+mod events;
 mod jobs;
+mod keys;
 mod requests;
+mod sending;
+mod undo;
 
 use std::sync::Arc;
 
-use counsel_api::{
-    Agent, AgentMode, Error, Event, Lineup, Millis, Notice, Outcome, PermissionReply, Place, Result,
-    Selection, Workspace,
-};
-use crossterm::event::{KeyCode, KeyEvent};
+use counsel_api::{Agent, AgentMode, Error, Lineup, Notice, Place, Result, Selection, Workspace};
 use tokio::sync::mpsc;
 
 use self::conversation::Conversation;
 use self::jobs::Jobs;
 pub use self::jobs::Report;
 use self::requests::Requests;
-use crate::cells::Cell;
-use crate::composer::{self, Composer};
+use crate::composer::Composer;
 use crate::dialogs::setup::{Step, Trust};
-use crate::dialogs::{Dialog, Permission, Questions, pickers};
+use crate::dialogs::{Dialog, Questions};
 use crate::list::Item;
 use crate::pager::Pager;
-use crate::terminal::input::{Input, control};
 use crate::{Options, Share};
 
 /// What only the terminal's owner can do.
@@ -167,131 +165,10 @@ impl App {
         self.composer.set(text.trim_end());
     }
 
-    pub fn event(&mut self, event: &Event) {
-        self.conversation.apply(event);
-        match event {
-            Event::PermissionAsked(request) if self.auto => {
-                self.attempt(|app| app.workspace.reply_permission(&request.id, PermissionReply::Once, None));
-            }
-            Event::PermissionAsked(request) => {
-                let from_subagent = self.conversation.id() != Some(&request.session_id);
-                self.requests.add(&request.id, Permission::new(request.clone(), from_subagent));
-            }
-            Event::QuestionAsked(request) => self.requests.add(&request.id, Questions::new(request.clone())),
-            Event::PermissionReplied { request_id, .. }
-            | Event::QuestionReplied { request_id, .. }
-            | Event::QuestionRejected { request_id, .. } => self.requests.remove(request_id),
-            // An auto-execution changes the count in the status line.
-            Event::PartUpdated { part, .. } if is_decision(&part.kind) => _ = self.refresh_lineup(),
-            Event::SessionIdle { .. } => _ = self.refresh_lineup(),
-            _ => {}
-        }
-    }
-
-    pub fn report(&mut self, report: Report) {
-        match report {
-            Report::Nothing => {}
-            Report::Notices(notices) => notices.into_iter().for_each(|notice| self.notify(notice)),
-            Report::Failed(error) => {
-                self.notify(Notice::error(error.to_string()));
-                // If it was an answer that failed, its question still waits.
-                self.collect_questions();
-            }
-            Report::TurnEnded(outcome) => {
-                self.conversation.turn_ended();
-                // Queued prompts share their turn's outcome, which is told once.
-                if let Some(Outcome::Stopped(why)) = outcome.filter(|_| !self.conversation.is_busy()) {
-                    self.notify(Notice::info(why));
-                }
-                _ = self.refresh_lineup();
-            }
-            Report::Refused(error, typed) => {
-                self.conversation.transcript.sent.retain(|(_, sent)| *sent != typed);
-                self.conversation.turn_ended();
-                self.refuse(error, &typed);
-            }
-            Report::Files(files) => self.offer_mentions(files),
-            Report::Changes(files) if files.is_empty() => {
-                self.notify(Notice::info("The session has changed no files."))
-            }
-            Report::Changes(files) => self.pager = Some(Pager::at_start("Changes", Cell::Changes(files))),
-            Report::Undone(session) => self.attempt(|app| app.show_revert(session, true)),
-            Report::Redone(session) => self.attempt(|app| app.show_revert(session, false)),
-        }
-    }
-
-    pub fn input(&mut self, input: &Input, now: Millis) {
-        let key = if let Input::Key(key) = input { Some(*key) } else { None };
-        let quitting = std::mem::take(&mut self.quitting);
-        match (key.and_then(control), &mut self.pager) {
-            (Some('z'), _) => return self.effects.push(Effect::Suspend),
-            (_, Some(pager)) => {
-                if !pager.input(input) {
-                    self.pager = None;
-                }
-                return;
-            }
-            (Some('o'), None) => return self.open_pager(),
-            (Some('l'), None) => return self.effects.push(Effect::Redraw),
-            _ => {}
-        }
-        if let Some(dialog) = self.dialog.as_mut().or(self.requests.current()) {
-            if let Some(action) = dialog.input(input) {
-                self.dialog = None;
-                self.attempt(|app| app.act(action));
-            }
-            return;
-        }
-        match input {
-            Input::Key(key) => self.key(*key, quitting),
-            Input::Paste(text) => self.composer.paste(text),
-            Input::Tone(_) => {}
-        }
-        self.requests.typed(now, !self.composer.is_empty());
-    }
-
-    fn open_pager(&mut self) {
-        let details = self.dialog.as_mut().or(self.requests.current()).and_then(|dialog| dialog.details());
-        self.pager = Some(match details {
-            Some(cell) => Pager::at_start("Request", cell),
-            None => Pager::at_end("Transcript", self.conversation.transcript.cells()),
-        });
-    }
-
-    fn key(&mut self, key: KeyEvent, quitting: bool) {
-        let suggesting = self.composer.is_suggesting();
-        match (key.code, control(key)) {
-            (KeyCode::Esc, _) if !suggesting => self.interrupt(),
-            (KeyCode::Tab | KeyCode::BackTab, _) if !suggesting => {
-                self.attempt(|app| app.next_agent(key.code == KeyCode::BackTab));
-            }
-            (_, Some('c')) if quitting => self.effects.push(Effect::Quit),
-            (_, Some('c')) if !self.composer.is_empty() => _ = self.composer.take(),
-            (_, Some('c')) => {
-                self.quitting = true;
-                self.interrupt();
-            }
-            (_, Some('d')) if self.composer.is_empty() => self.effects.push(Effect::Quit),
-            (_, Some('g')) => self.effects.push(Effect::Edit(self.composer.text())),
-            (_, Some('r')) => self.dialog = Some(Box::new(pickers::history(self.composer.history.prompts()))),
-            _ => match self.composer.key(key) {
-                composer::Outcome::Nothing => {}
-                composer::Outcome::Submit(text) => self.submit(text),
-                composer::Outcome::NeedsFiles => {
-                    self.jobs.spawn(|workspace| async move { Ok(Report::Files(workspace.files().await)) });
-                }
-            },
-        }
-    }
-
     fn interrupt(&mut self) {
         if let Some(id) = self.conversation.id().filter(|_| self.conversation.is_busy()).map(str::to_owned) {
             self.jobs
                 .in_order(|workspace| async move { workspace.abort(&id).await.map(|()| Report::Nothing) });
         }
     }
-}
-
-fn is_decision(part: &counsel_api::PartKind) -> bool {
-    matches!(part, counsel_api::PartKind::Tool(call) if call.tool == "decide" && call.state.is_final())
 }

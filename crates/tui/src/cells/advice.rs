@@ -1,5 +1,6 @@
 //! Consultations: while they run, and as the cards that they leave.
 
+use counsel_api::format::{between, dollars, duration, reveal};
 use counsel_api::{
     Citation, Consultation, ConsultationStatus, Decision, Dilemma, Opinion, Ruling, Severity, Subject,
     Transport, Trigger, Verdict,
@@ -9,7 +10,6 @@ use ratatui::style::Style;
 use super::{View, model_name};
 use crate::layout::{Row, Span, beside, hang, indent, paragraph, prefix, span, truncate, wrap};
 use crate::markdown;
-use crate::text::{between, dollars, duration, reveal};
 use crate::theme::{ACCENT, ADVISOR, BAD, BOLD, GOOD, MUTED, PLAIN, WARNING};
 
 const AUTO_EXECUTIONS: u32 = 10;

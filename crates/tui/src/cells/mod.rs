@@ -7,6 +7,7 @@ mod tool;
 
 use std::time::Duration;
 
+use counsel_api::format::{counted, duration, reveal};
 use counsel_api::{FileDiff, Level, Millis, Notice, Place};
 
 pub use self::advice::{Card, Consulting};
@@ -15,7 +16,6 @@ pub use self::tool::Call;
 use crate::diff::Diff;
 use crate::layout::{Row, Span, chop, hang, indent, paragraph, prefix, span, truncate};
 use crate::markdown;
-use crate::text::{counted, duration, reveal};
 use crate::theme::{ACCENT, BAD, BAND, BOLD, MUTED, PLAIN, WARNING};
 
 /// Longer lines of prose are hard to read.

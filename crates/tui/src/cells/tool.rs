@@ -1,5 +1,6 @@
 //! A tool call: one row that says what it did, and under it as much of the result as is worth a glance.
 
+use counsel_api::format::{between, counted, duration};
 use counsel_api::{Todo, ToolPart, ToolState, printable};
 use serde::Deserialize;
 use serde_json::Value;
@@ -9,7 +10,6 @@ use crate::diff::Diff;
 use crate::layout::{
     Row, Span, chop, clip, indent, omitted, paragraph, prefix, spaces, span, truncate, width_of, wrap,
 };
-use crate::text::{between, counted, duration};
 use crate::theme::{ACCENT, BAD, BOLD, GOOD, MUTED, PLAIN, WARNING};
 
 const OUTPUT_LINES: usize = 5;

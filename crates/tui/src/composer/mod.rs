@@ -6,6 +6,7 @@ pub mod mentions;
 
 use std::path::PathBuf;
 
+use counsel_api::format::counted;
 use crossterm::event::{KeyCode, KeyEvent};
 
 pub use self::editor::Editor;
@@ -14,7 +15,6 @@ use crate::layout::{Row, span};
 use crate::list::{Item, List};
 use crate::terminal::input::control;
 use crate::terminal::{Live, Size};
-use crate::text::counted;
 use crate::theme::{ACCENT, ADVISOR, MUTED, PLAIN, WARNING};
 
 /// A paste beyond either limit is shown as one short token.

@@ -1,5 +1,6 @@
 //! Asks whether a tool may go ahead, showing the command or the diff.
 
+use counsel_api::format::reveal;
 use counsel_api::{PermissionReply, PermissionRequest};
 use crossterm::event::KeyCode;
 use serde_json::Value;
@@ -11,7 +12,6 @@ use crate::composer::Editor;
 use crate::layout::{Row, clip, span};
 use crate::terminal::Live;
 use crate::terminal::input::{Input, cancels, typed};
-use crate::text::reveal;
 use crate::theme::{ACCENT, WARNING};
 
 pub struct Permission {

@@ -2,12 +2,12 @@
 
 use std::cmp::Reverse;
 
+use counsel_api::format::{between, dollars, tokens};
 use counsel_api::{Agent, MessageWithParts, Millis, Mode, Model, PartKind, Provider, Session};
 
 use super::Action;
 use super::picker::Picker;
 use crate::list::Item;
-use crate::text::{between, dollars, tokens};
 
 pub const PRICES: &str = "Each shows its context size, and its price per million tokens in and out.";
 

@@ -29,6 +29,8 @@ fn code_line(code: &mut Highlighter, line: &str, width: usize) -> Vec<Row> {
 
 #[cfg(test)]
 mod tests {
+    use pulldown_cmark::{CodeBlockKind, Event, Tag};
+
     use super::*;
     use crate::layout::to_text;
 
@@ -74,7 +76,13 @@ mod tests {
             let (rows, _) = streamed(&source, random.usize(1..9));
             assert!(rows.iter().all(|row| row.width() <= 36), "{source:?}");
             let letters = |text: &str| text.matches(['w', '日']).count();
-            assert_eq!(letters(&to_text(&rows)), letters(&source), "{source:?}");
+            // The words after an opening fence name a language, and are not drawn.
+            let named = |event: Event| match event {
+                Event::Start(Tag::CodeBlock(CodeBlockKind::Fenced(info))) => letters(&info),
+                _ => 0,
+            };
+            let named: usize = parser(&printable(&source)).map(named).sum();
+            assert_eq!(letters(&to_text(&rows)) + named, letters(&source), "{source:?}");
         }
     }
 

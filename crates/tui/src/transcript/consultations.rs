@@ -3,6 +3,7 @@
 
 use std::collections::HashSet;
 
+use counsel_api::format::dollars;
 use counsel_api::{
     Consultation, ConsultationKind, ConsultationStatus, Notice, Part, QuestionRequest, ToolPart, Transport,
     Trigger,
@@ -11,7 +12,6 @@ use counsel_api::{
 use super::{Printer, Transcript};
 use crate::cells::{Card, Cell, Consulting, View};
 use crate::layout::Row;
-use crate::text::dollars;
 
 #[derive(Default)]
 pub struct Consultations {

@@ -1,6 +1,6 @@
 //! Orders of events that a scripted provider cannot easily bring about.
 
-use counsel_api::{PartAddress, Place, Span, ToolState};
+use counsel_api::{PartAddress, PartKind, Place, Span, TextPart, ToolPart, ToolState};
 
 use super::*;
 use crate::layout::to_text;

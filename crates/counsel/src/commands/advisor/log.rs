@@ -1,7 +1,7 @@
 //! `counsel advisor log`
 
+use counsel_api::format::dollars;
 use counsel_api::{Consultation, ConsultationStatus};
-use counsel_tui::text::dollars;
 
 use super::NONE;
 use crate::output;

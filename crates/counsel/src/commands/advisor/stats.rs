@@ -2,10 +2,10 @@
 
 use counsel_advisor::stats::{Attempts, Decisions, Stats, stats};
 use counsel_api::dollars;
+use counsel_api::format;
 use counsel_session::Spend;
 use counsel_session::record::record;
 use counsel_store::Filter;
-use counsel_tui::text;
 
 use super::NONE;
 use crate::context::{Context, project};
@@ -38,7 +38,7 @@ pub fn readable(stats: &Stats) -> String {
     }
     let (advice, total) = (dollars(stats.advisor_cost), dollars(stats.total_cost));
     let (share, advice, total) =
-        (percent(advice, total), text::dollars(advice), output::cost(total, stats.partial));
+        (percent(advice, total), format::dollars(advice), output::cost(total, stats.partial));
     let mut paragraphs =
         vec![format!("Advice cost {advice} of {total}: {share} of the spend.\n"), kinds(stats)];
     if stats.decisions.opinions > 0 {
@@ -55,7 +55,15 @@ fn kinds(stats: &Stats) -> String {
     let row = |kind: &str, it: &Attempts| {
         let [attempted, answered, malformed, failed, abandoned] =
             [it.attempted, it.answered, it.malformed, it.failed, it.abandoned].map(|count| count.to_string());
-        [kind.to_owned(), attempted, answered, malformed, failed, abandoned, text::dollars(dollars(it.cost))]
+        [
+            kind.to_owned(),
+            attempted,
+            answered,
+            malformed,
+            failed,
+            abandoned,
+            format::dollars(dollars(it.cost)),
+        ]
     };
     let [attempts, answered, malformed, failed, abandoned, cost] =
         ["Attempts", "Answered", "Malformed", "Failed", "Abandoned", "Cost"].map(Number);

@@ -1,7 +1,7 @@
 //! What a run prints by default: the text of its own session, as it is written.
 
+use counsel_api::format::reveal;
 use counsel_api::{Event, Message, Part, PartKind, QuestionRequest, TextPart};
-use counsel_tui::text::reveal;
 
 use super::console::Console;
 use crate::style::Tone;

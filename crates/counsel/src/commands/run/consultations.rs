@@ -4,8 +4,8 @@ use std::collections::HashSet;
 use std::time::{Duration, Instant};
 
 use counsel_advisor::decision::MOST_AUTO_EXECUTIONS;
+use counsel_api::format::{between, dollars, duration};
 use counsel_api::{Consultation, ConsultationKind, ConsultationStatus, Ruling, Subject, Trigger};
-use counsel_tui::text::{dollars, duration};
 
 use super::console::Console;
 use crate::style::{IS_SCREEN, Tone, paint};
@@ -121,7 +121,7 @@ fn words(consultation: &Consultation) -> Option<&str> {
 }
 
 fn closing(consultation: &Consultation) -> (Tone, String) {
-    let elapsed = consultation.duration.and_then(|millis| millis.try_into().ok()).map(Duration::from_millis);
+    let elapsed = consultation.duration.map(|millis| between(0, millis));
     let figures: Vec<_> = elapsed.map(duration).into_iter().chain(consultation.cost.map(dollars)).collect();
     let (model, figures) = (&consultation.model, figures.join(", "));
     match consultation.status {

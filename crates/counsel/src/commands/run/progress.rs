@@ -1,11 +1,9 @@
 //! What a run tells on standard error about its tools, subagents and retries.
 
 use std::collections::{HashMap, HashSet};
-use std::time::Duration;
 
+use counsel_api::format::{between, duration, subject};
 use counsel_api::{Event, Message, Part, PartKind, SessionStatus, ToolPart, ToolState};
-use counsel_tui::text::duration;
-use serde_json::Value;
 
 use super::console::Console;
 use super::consultations::Consultations;
@@ -38,8 +36,7 @@ impl Progress {
                 self.consultations.add(&part.part_id, delta, console);
             }
             Event::SessionStatus { session_id, status: SessionStatus::Retry { attempt, message, next } } => {
-                let wait = next.saturating_sub(jiff::Timestamp::now().as_millisecond());
-                let wait = duration(Duration::from_millis(wait.try_into().unwrap_or(0)));
+                let wait = duration(between(jiff::Timestamp::now().as_millisecond(), *next));
                 let text = format!("{} (retry {attempt} in {wait})", one_line(message, WIDTH));
                 self.tell(session_id, &style::labelled(Tone::Doubt, "waiting", &text), console);
             }
@@ -70,7 +67,9 @@ impl Progress {
         }
         let is_final = call.state.is_final();
         if (is_final || call.state.title().is_some()) && self.running.insert(part.id.clone()) {
-            let line = format!("{} {}\n", paint(Tone::Accent, &format!("→ {}", call.tool)), subject(call));
+            // Joined by a space, two commands would read as one.
+            let subject = one_line(&subject(call).trim().replace('\n', " ↵ "), WIDTH);
+            let line = format!("{} {subject}\n", paint(Tone::Accent, &format!("→ {}", call.tool)));
             self.tell(&part.session_id, &line, console);
         }
         if is_final {
@@ -85,14 +84,6 @@ impl Progress {
     fn tell(&self, session: &str, line: &str, console: &mut Console) {
         console.report(&format!("{}{line}", self.prefixes.get(session).map_or("", String::as_str)));
     }
-}
-
-/// What the call works on. One that never started has no title, so its first text argument stands in.
-fn subject(call: &ToolPart) -> String {
-    let argument = || call.state.input().values().find_map(Value::as_str);
-    let subject = call.state.title().filter(|title| !title.is_empty()).or_else(argument).unwrap_or_default();
-    // Joined by a space, two commands would read as one.
-    one_line(&subject.trim().replace('\n', " ↵ "), WIDTH)
 }
 
 fn trouble(call: &ToolPart) -> Option<String> {

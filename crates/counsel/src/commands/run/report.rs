@@ -3,8 +3,8 @@
 use std::io::ErrorKind;
 use std::time::Instant;
 
+use counsel_api::format::{dollars, duration, reveal};
 use counsel_api::{ErrorName, Event, MessageError, Outcome, Session};
-use counsel_tui::text::{dollars, duration, reveal};
 
 use super::answer::Answer;
 use super::console::Console;

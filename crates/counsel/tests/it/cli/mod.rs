@@ -2,6 +2,7 @@
 
 mod advisor;
 mod auth;
+mod figures;
 mod history;
 mod input;
 mod inspect;

@@ -1,0 +1,67 @@
+//! Takes in what the workspace tells and what finished jobs report.
+
+use counsel_api::{Event, Notice, Outcome, PartKind, PermissionReply};
+
+use super::{App, Report};
+use crate::cells::Cell;
+use crate::dialogs::{Permission, Questions};
+use crate::pager::Pager;
+
+impl App {
+    pub fn event(&mut self, event: &Event) {
+        self.conversation.apply(event);
+        match event {
+            Event::PermissionAsked(request) if self.auto => {
+                self.attempt(|app| app.workspace.reply_permission(&request.id, PermissionReply::Once, None));
+            }
+            Event::PermissionAsked(request) => {
+                let from_subagent = self.conversation.id() != Some(&request.session_id);
+                self.requests.add(&request.id, Permission::new(request.clone(), from_subagent));
+            }
+            Event::QuestionAsked(request) => self.requests.add(&request.id, Questions::new(request.clone())),
+            Event::PermissionReplied { request_id, .. }
+            | Event::QuestionReplied { request_id, .. }
+            | Event::QuestionRejected { request_id, .. } => self.requests.remove(request_id),
+            // An auto-execution changes the count in the status line.
+            Event::PartUpdated { part, .. } if is_decision(&part.kind) => _ = self.refresh_lineup(),
+            Event::SessionIdle { .. } => _ = self.refresh_lineup(),
+            _ => {}
+        }
+    }
+
+    pub fn report(&mut self, report: Report) {
+        match report {
+            Report::Nothing => {}
+            Report::Notices(notices) => notices.into_iter().for_each(|notice| self.notify(notice)),
+            Report::Failed(error) => {
+                self.notify(Notice::error(error.to_string()));
+                // If it was an answer that failed, its question still waits.
+                self.collect_questions();
+            }
+            Report::TurnEnded(outcome) => {
+                self.conversation.turn_ended();
+                // Queued prompts share their turn's outcome, which is told once.
+                if let Some(Outcome::Stopped(why)) = outcome.filter(|_| !self.conversation.is_busy()) {
+                    self.notify(Notice::info(why));
+                }
+                _ = self.refresh_lineup();
+            }
+            Report::Refused(error, typed) => {
+                self.conversation.transcript.sent.retain(|(_, sent)| *sent != typed);
+                self.conversation.turn_ended();
+                self.refuse(error, &typed);
+            }
+            Report::Files(files) => self.offer_mentions(files),
+            Report::Changes(files) if files.is_empty() => {
+                self.notify(Notice::info("The session has changed no files."))
+            }
+            Report::Changes(files) => self.pager = Some(Pager::at_start("Changes", Cell::Changes(files))),
+            Report::Undone(session) => self.attempt(|app| app.show_revert(session, true)),
+            Report::Redone(session) => self.attempt(|app| app.show_revert(session, false)),
+        }
+    }
+}
+
+fn is_decision(part: &PartKind) -> bool {
+    matches!(part, PartKind::Tool(call) if call.tool == "decide" && call.state.is_final())
+}

@@ -1,0 +1,76 @@
+//! Where a key goes: to the page, else to a dialog, else to the composer.
+
+use counsel_api::Millis;
+use crossterm::event::{KeyCode, KeyEvent};
+
+use super::{App, Effect, Report};
+use crate::composer;
+use crate::dialogs::pickers;
+use crate::pager::Pager;
+use crate::terminal::input::{Input, control};
+
+impl App {
+    pub fn input(&mut self, input: &Input, now: Millis) {
+        let key = if let Input::Key(key) = input { Some(*key) } else { None };
+        let quitting = std::mem::take(&mut self.quitting);
+        match (key.and_then(control), &mut self.pager) {
+            (Some('z'), _) => return self.effects.push(Effect::Suspend),
+            (_, Some(pager)) => {
+                if !pager.input(input) {
+                    self.pager = None;
+                }
+                return;
+            }
+            (Some('o'), None) => return self.open_pager(),
+            (Some('l'), None) => return self.effects.push(Effect::Redraw),
+            _ => {}
+        }
+        if let Some(dialog) = self.dialog.as_mut().or(self.requests.current()) {
+            if let Some(action) = dialog.input(input) {
+                self.dialog = None;
+                self.attempt(|app| app.act(action));
+            }
+            return;
+        }
+        match input {
+            Input::Key(key) => self.key(*key, quitting),
+            Input::Paste(text) => self.composer.paste(text),
+            Input::Tone(_) => {}
+        }
+        self.requests.typed(now, !self.composer.is_empty());
+    }
+
+    fn open_pager(&mut self) {
+        let details = self.dialog.as_mut().or(self.requests.current()).and_then(|dialog| dialog.details());
+        self.pager = Some(match details {
+            Some(cell) => Pager::at_start("Request", cell),
+            None => Pager::at_end("Transcript", self.conversation.transcript.cells()),
+        });
+    }
+
+    fn key(&mut self, key: KeyEvent, quitting: bool) {
+        let suggesting = self.composer.is_suggesting();
+        match (key.code, control(key)) {
+            (KeyCode::Esc, _) if !suggesting => self.interrupt(),
+            (KeyCode::Tab | KeyCode::BackTab, _) if !suggesting => {
+                self.attempt(|app| app.next_agent(key.code == KeyCode::BackTab));
+            }
+            (_, Some('c')) if quitting => self.effects.push(Effect::Quit),
+            (_, Some('c')) if !self.composer.is_empty() => _ = self.composer.take(),
+            (_, Some('c')) => {
+                self.quitting = true;
+                self.interrupt();
+            }
+            (_, Some('d')) if self.composer.is_empty() => self.effects.push(Effect::Quit),
+            (_, Some('g')) => self.effects.push(Effect::Edit(self.composer.text())),
+            (_, Some('r')) => self.dialog = Some(Box::new(pickers::history(self.composer.history.prompts()))),
+            _ => match self.composer.key(key) {
+                composer::Outcome::Nothing => {}
+                composer::Outcome::Submit(text) => self.submit(text),
+                composer::Outcome::NeedsFiles => {
+                    self.jobs.spawn(|workspace| async move { Ok(Report::Files(workspace.files().await)) });
+                }
+            },
+        }
+    }
+}

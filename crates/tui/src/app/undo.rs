@@ -1,0 +1,49 @@
+//! `/undo` and `/redo`.
+
+use counsel_api::{Error, Notice, Result, Session};
+
+use super::conversation::Conversation;
+use super::requests::Requests;
+use super::{App, Effect, Report};
+use crate::dialogs::pickers;
+
+impl App {
+    pub(super) fn revert(&mut self, undo: bool) -> Result<()> {
+        let session = self.idle_session()?;
+        if !undo && session.revert.is_none() {
+            return Err(Error::BadRequest("There is nothing to redo.".into()));
+        }
+        let id = session.id.clone();
+        self.jobs.in_order(|workspace| async move {
+            match undo {
+                true => workspace.revert(&id, None).await.map(Report::Undone),
+                false => workspace.unrevert(&id, false).await.map(Report::Redone),
+            }
+        });
+        Ok(())
+    }
+
+    /// Draws the conversation as an undo or a redo has left it.
+    pub(super) fn show_revert(&mut self, session: Session, undone: bool) -> Result<()> {
+        let messages = self.workspace.messages(&session.id)?;
+        let first_hidden = |session: Option<&Session>| {
+            let hidden = &session?.revert.as_ref()?.message_id;
+            pickers::typed_prompt(messages.iter().find(|message| message.info.id() == hidden)?)
+        };
+        // The undone prompt is offered for another try, unless the user has written something else.
+        let draft = self.composer.text();
+        if draft.is_empty() || messages.iter().any(|message| pickers::typed_prompt(message) == Some(&draft)) {
+            self.composer.set(first_hidden(Some(&session)).filter(|_| undone).unwrap_or_default());
+        }
+        self.conversation = Conversation::open(&*self.workspace, &session.id)?;
+        self.requests = Requests::default();
+        self.collect_questions();
+        self.conversation.transcript.printer.skip_to_last(0);
+        self.effects.push(Effect::Redraw);
+        self.notify(Notice::info(match undone {
+            true => "Undid the last turn. /redo restores it.",
+            false => "Restored the turn.",
+        }));
+        self.refresh_lineup()
+    }
+}
