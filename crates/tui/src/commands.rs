@@ -82,6 +82,28 @@ pub fn find(name: &str) -> Option<Command> {
     BUILT_IN.iter().find(|built_in| built_in.name == name).map(|built_in| built_in.command)
 }
 
+impl Command {
+    /// Whether words after its name would be lost.
+    pub fn refuses_argument(self) -> bool {
+        use Command::*;
+        matches!(
+            self,
+            New | Sessions | Undo | Redo | Compact | Fork | Diff | Copy | Share | Connect | Trust | Mcps
+        )
+    }
+}
+
+/// What to say about a name that is no command.
+pub fn unknown(name: &str, others: &[counsel_api::Command]) -> String {
+    let names = BUILT_IN.iter().map(|own| own.name).chain(others.iter().map(|other| other.name.as_str()));
+    match names.map(|known| (strsim::damerau_levenshtein(known, name), known)).min() {
+        Some((edits, known)) if edits * 3 <= known.len() => {
+            format!("There is no command /{name}. Did you mean /{known}?")
+        }
+        _ => format!("There is no command /{name}. /help lists them."),
+    }
+}
+
 /// The built-in commands, then the workspace's.
 pub fn suggestions(others: &[counsel_api::Command]) -> Vec<Item> {
     let own = BUILT_IN.iter().map(|own| Item::new(format!("/{}", own.name), own.about).aside(own.needs));

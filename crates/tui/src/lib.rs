@@ -46,21 +46,21 @@ pub struct Options {
 
 #[derive(Debug, thiserror::Error)]
 pub enum Error {
-    #[error("the interface needs a terminal; for scripts and pipes, use `counsel run \"PROMPT\"`")]
-    NoTerminal,
     #[error("the terminal cannot be used: {0}")]
     Terminal(#[from] io::Error),
     #[error(transparent)]
     Workspace(#[from] counsel_api::Error),
 }
 
+/// Whether the standard streams are a terminal that [`run`] can draw on.
+pub fn has_terminal() -> bool {
+    let dumb = std::env::var("TERM").is_ok_and(|term| term == "dumb");
+    !dumb && io::stdin().is_terminal() && io::stdout().is_terminal()
+}
+
 /// Runs until the user quits or a signal arrives, and returns the exit status. By then the terminal is
 /// restored and the open session's turn is closed. The future is not `Send`, so block on it.
 pub async fn run(workspace: Arc<dyn Workspace>, options: Options) -> Result<u8, Error> {
-    let dumb = std::env::var("TERM").is_ok_and(|term| term == "dumb");
-    if dumb || !io::stdin().is_terminal() || !io::stdout().is_terminal() {
-        return Err(Error::NoTerminal);
-    }
     let events = workspace.subscribe();
     let (reporter, reports) = tokio::sync::mpsc::unbounded_channel();
     let app = App::new(workspace, options, reporter)?;

@@ -8,6 +8,9 @@ use crate::layout::{Row, justify, spaces, span};
 use crate::terminal::input::control;
 use crate::theme::{ACCENT, MUTED, PLAIN};
 
+/// This many columns of a label matter more than its aside.
+const LABEL_KEPT: usize = 28;
+
 #[derive(Clone, Debug, Default)]
 pub struct Item {
     /// What typing is matched against.
@@ -99,6 +102,9 @@ impl List {
         let length =
             |item: &&Item| item.label.width().max(column) + item.about.width() + item.aside.width() + 8;
         let edge = shown.iter().map(length).max().unwrap_or_default().max(80);
+        // In a narrow window they give way to the labels.
+        let crowded =
+            shown.iter().any(|item| item.label.width().min(LABEL_KEPT) + item.aside.width() + 4 > width);
         let row = |(item, at): (&&Item, usize)| {
             let (mark, style) = if at == self.selected { ("› ", ACCENT.bold()) } else { ("  ", PLAIN) };
             let mut left = vec![span(mark, style), span(&item.label, style)];
@@ -108,12 +114,25 @@ impl List {
                     span(&item.about, MUTED),
                 ]);
             }
-            justify(left, vec![span(&item.aside, MUTED)], width.min(edge))
+            justify(left, vec![span(if crowded { "" } else { &item.aside }, MUTED)], width.min(edge))
         };
         let mut rows: Vec<Row> = shown.iter().zip(self.top..).map(row).collect();
         if self.matches.len() > height {
             rows.push(Row::from(span(format!("  {} of {}", self.selected + 1, self.matches.len()), MUTED)));
         }
         rows
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::layout::to_text;
+
+    #[test]
+    fn a_narrow_list_keeps_its_labels() {
+        let mut list = List::new(vec![Item::new("anthropic/claude-opus-4-6", "").aside("$5.00 / $25.00")]);
+        assert_eq!(to_text(&list.rows(43, 5)), "› anthropic/claude-opus-4-6  $5.00 / $25.00");
+        assert_eq!(to_text(&list.rows(36, 5)), "› anthropic/claude-opus-4-6");
     }
 }

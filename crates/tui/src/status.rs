@@ -3,7 +3,7 @@
 use counsel_api::format::{dollars, tokens};
 use counsel_api::{Lineup, Mode, Session};
 
-use crate::cells::model_name;
+use crate::cells::{AUTO_EXECUTIONS, model_name};
 use crate::layout::{Row, Span, indent, justify, span, width_of, wrap};
 use crate::theme::{ACCENT, ADVISOR, BAD, MUTED, PLAIN, WARNING};
 
@@ -58,7 +58,9 @@ impl Status<'_> {
             (None, None) => vec![span("no advisor", MUTED)],
         };
         let mode = match self.lineup.mode {
-            Mode::Full => span(format!("mode full {}/10", self.lineup.auto_executions), WARNING),
+            Mode::Full => {
+                span(format!("mode full {}/{AUTO_EXECUTIONS}", self.lineup.auto_executions), WARNING)
+            }
             mode => span(format!("mode {}", mode.name()), MUTED),
         };
         joined([seat, vec![mode]])

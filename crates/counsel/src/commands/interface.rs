@@ -1,6 +1,5 @@
 //! `counsel` with no command: the terminal interface.
 
-use std::io::{self, IsTerminal};
 use std::path::PathBuf;
 
 use counsel_engine::Attendance;
@@ -30,8 +29,7 @@ pub async fn run(args: Args, context: &Context) -> Result<u8> {
     if let Some(word) = args.project.as_deref().filter(|project| !project.is_dir()) {
         return Err(mistakes::unknown_word(&word.to_string_lossy()));
     }
-    // Checked before the interface does it, so that `--fork` leaves no session behind.
-    if !io::stdin().is_terminal() || !io::stdout().is_terminal() {
+    if !counsel_tui::has_terminal() {
         let hint = "for scripts and pipes, use `counsel run \"PROMPT\"`";
         return Err(Error::usage("the interface needs a terminal", hint));
     }

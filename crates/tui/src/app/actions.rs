@@ -1,6 +1,6 @@
 //! Carries out what the user chose in a dialog.
 
-use counsel_api::{Notice, Result, Selection};
+use counsel_api::{Notice, PermissionReply, Result, Selection};
 
 use super::conversation::Conversation;
 use super::requests::Requests;
@@ -15,6 +15,7 @@ impl App {
             Action::Close => {}
             Action::Permit { request, reply, reason } => {
                 self.requests.remove(&request);
+                self.conversation.rejected = reply == PermissionReply::Reject && reason.is_none();
                 self.workspace.reply_permission(&request, reply, reason)?;
             }
             Action::Answer { request, answers } => self.answer(request, answers),
@@ -63,10 +64,16 @@ impl App {
 
     pub(super) fn set_up(&mut self, step: Step) -> Result<()> {
         match &step {
-            Step::Executor { provider, key: Some(key) } => self.workspace.connect(provider, key)?,
+            Step::Executor { provider, key: Some(key) } => {
+                // The next try must not land in the composer, where it would be shown and kept.
+                if let Err(error) = self.workspace.connect(provider, key) {
+                    self.notify(Notice::error(error.to_string()));
+                    return self.set_up(Step::Key { provider: provider.clone() });
+                }
+            }
             Step::Done { executor, advisor } => {
                 self.workspace.remember(executor, advisor.as_deref())?;
-                self.selection.model = Some(executor.clone());
+                (self.selection.model, self.selection.variant) = (Some(executor.clone()), None);
                 let advisor =
                     advisor.as_ref().map_or("no advisor".into(), |advisor| format!("{advisor} as advisor"));
                 self.notify(Notice::info(format!(

@@ -28,12 +28,7 @@ impl App {
                 self.switch_to(Conversation::new(Some("New session".into())));
             }
             (Command::Sessions, _) => self.list_sessions()?,
-            (Command::Models, None) => {
-                self.show(pickers::executor(&self.workspace.providers(), &lineup.model))
-            }
-            (Command::Models, model) => {
-                self.select(Selection { model, variant: None, ..self.selection.clone() })?
-            }
+            (Command::Models, _) => self.choose_executor(argument, &lineup.model)?,
             (Command::Agents, None) => self.show(pickers::agents(&self.agents(false), &lineup.agent)),
             (Command::Agents, agent) => self.select(Selection { agent, ..self.selection.clone() })?,
             (Command::Advisor, None) => self.show(pickers::advisor(&self.workspace.providers(), advisor)),
@@ -101,6 +96,26 @@ impl App {
 
     pub(super) fn idle_session(&self) -> Result<&Session> {
         self.require_idle().and_then(|()| self.session())
+    }
+
+    /// Takes a model's full name at once, and opens the list on anything else that it has.
+    fn choose_executor(&mut self, typed: &str, current: &str) -> Result<()> {
+        let providers = self.workspace.providers();
+        let picker = pickers::executor(&providers, current).searching(typed);
+        if typed.is_empty() || (!typed.contains('/') && picker.has_matches()) {
+            self.show(picker);
+            return Ok(());
+        }
+        self.select(Selection { model: Some(typed.to_owned()), variant: None, ..self.selection.clone() })?;
+        let is_listed = typed.split_once('/').is_some_and(|(provider, model)| {
+            providers.iter().any(|known| known.id == provider && known.models.contains_key(model))
+        });
+        if !is_listed {
+            self.notify(Notice::warning(format!(
+                "{typed} is not a listed model, so its price is unknown. /models shows the list."
+            )));
+        }
+        Ok(())
     }
 
     fn list_sessions(&mut self) -> Result<()> {

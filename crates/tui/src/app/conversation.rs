@@ -23,6 +23,8 @@ pub struct Conversation {
     /// The turns that were started from here and have not ended.
     turns: usize,
     busy_since: Option<Millis>,
+    /// The user has rejected a call with no reason, and knows why the turn stops.
+    pub rejected: bool,
 }
 
 impl Conversation {
@@ -35,6 +37,7 @@ impl Conversation {
             status: SessionStatus::Idle,
             turns: 0,
             busy_since: None,
+            rejected: false,
         }
     }
 
@@ -130,7 +133,8 @@ impl Conversation {
                 view.width,
             )
         }));
-        if self.todos.iter().any(|todo| matches!(&*todo.status, "pending" | "in_progress")) {
+        if self.is_busy() && self.todos.iter().any(|todo| matches!(&*todo.status, "pending" | "in_progress"))
+        {
             rows.extend(checklist(&self.todos, TODOS_SHOWN, view.width));
         }
         let queued = |text| truncate(vec![span("  queued › ", ACCENT), span(text, MUTED)], view.width);

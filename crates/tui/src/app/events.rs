@@ -16,7 +16,12 @@ impl App {
             }
             Event::PermissionAsked(request) => {
                 let from_subagent = self.conversation.id() != Some(&request.session_id);
-                self.requests.add(&request.id, Permission::new(request.clone(), from_subagent));
+                let call = request
+                    .tool
+                    .as_ref()
+                    .and_then(|tool| self.conversation.transcript.running(&tool.call_id));
+                self.requests
+                    .add(&request.id, Permission::new(request.clone(), from_subagent, call.cloned()));
             }
             Event::QuestionAsked(request) => self.requests.add(&request.id, Questions::new(request.clone())),
             Event::PermissionReplied { request_id, .. }
@@ -40,9 +45,15 @@ impl App {
             }
             Report::TurnEnded(outcome) => {
                 self.conversation.turn_ended();
+                let rejected =
+                    !self.conversation.is_busy() && std::mem::take(&mut self.conversation.rejected);
                 // Queued prompts share their turn's outcome, which is told once.
                 if let Some(Outcome::Stopped(why)) = outcome.filter(|_| !self.conversation.is_busy()) {
-                    self.notify(Notice::info(why));
+                    self.notify(Notice::info(if rejected {
+                        "Stopped. Say what to do instead."
+                    } else {
+                        &why
+                    }));
                 }
                 _ = self.refresh_lineup();
             }
@@ -56,8 +67,9 @@ impl App {
                 self.notify(Notice::info("The session has changed no files."))
             }
             Report::Changes(files) => self.pager = Some(Pager::at_start("Changes", Cell::Changes(files))),
-            Report::Undone(session) => self.attempt(|app| app.show_revert(session, true)),
-            Report::Redone(session) => self.attempt(|app| app.show_revert(session, false)),
+            Report::Reverted { session, undone, mark } => {
+                self.attempt(|app| app.show_revert(session, undone, mark))
+            }
         }
     }
 }

@@ -14,8 +14,12 @@ pub enum Report {
     Refused(Error, String),
     Files(Vec<String>),
     Changes(Vec<FileDiff>),
-    Undone(Session),
-    Redone(Session),
+    /// An undo or a redo is done. `mark` is where the conversation stood when it began.
+    Reverted {
+        session: Session,
+        undone: bool,
+        mark: usize,
+    },
 }
 
 pub struct Jobs {

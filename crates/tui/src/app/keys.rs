@@ -11,9 +11,8 @@ use crate::terminal::input::{Input, control};
 
 impl App {
     pub fn input(&mut self, input: &Input, now: Millis) {
-        let key = if let Input::Key(key) = input { Some(*key) } else { None };
         let quitting = std::mem::take(&mut self.quitting);
-        match (key.and_then(control), &mut self.pager) {
+        match (input.key().and_then(control), &mut self.pager) {
             (Some('z'), _) => return self.effects.push(Effect::Suspend),
             (_, Some(pager)) => {
                 if !pager.input(input) {
@@ -56,7 +55,7 @@ impl App {
                 self.attempt(|app| app.next_agent(key.code == KeyCode::BackTab));
             }
             (_, Some('c')) if quitting => self.effects.push(Effect::Quit),
-            (_, Some('c')) if !self.composer.is_empty() => _ = self.composer.take(),
+            (_, Some('c')) if !self.composer.is_empty() => self.composer.clear(),
             (_, Some('c')) => {
                 self.quitting = true;
                 self.interrupt();

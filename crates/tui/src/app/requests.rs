@@ -64,7 +64,9 @@ mod tests {
     fn a_request_takes_no_keys_while_the_user_types_or_before_it_is_drawn() {
         let mut requests = Requests::default();
         requests.typed(1000, true);
-        ["a", "b"].into_iter().for_each(|id| requests.add(id, Permission::new(Default::default(), false)));
+        ["a", "b"]
+            .into_iter()
+            .for_each(|id| requests.add(id, Permission::new(Default::default(), false, None)));
         requests.reveal(1500);
         assert!(requests.current().is_none());
         requests.reveal(1800);

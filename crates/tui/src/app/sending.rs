@@ -38,10 +38,13 @@ impl App {
             return self.own_command(text, name, arguments);
         }
         match commands::find(name) {
+            Some(command) if command.refuses_argument() && !arguments.is_empty() => {
+                Err(Error::BadRequest(format!("/{name} takes nothing after its name.")))
+            }
             Some(command) => self.command(command, arguments),
             // A prompt can begin with a path.
             None if name.contains(['/', '.']) => self.prompt(text),
-            None => Err(Error::BadRequest(format!("There is no command /{name}. /help lists them."))),
+            None => Err(Error::BadRequest(commands::unknown(name, &self.workspace.commands()))),
         }
     }
 

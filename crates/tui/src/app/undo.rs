@@ -13,18 +13,19 @@ impl App {
         if !undo && session.revert.is_none() {
             return Err(Error::BadRequest("There is nothing to redo.".into()));
         }
-        let id = session.id.clone();
+        let (id, mark) = (session.id.clone(), self.conversation.transcript.printer.mark());
         self.jobs.in_order(|workspace| async move {
-            match undo {
-                true => workspace.revert(&id, None).await.map(Report::Undone),
-                false => workspace.unrevert(&id, false).await.map(Report::Redone),
-            }
+            let session = match undo {
+                true => workspace.revert(&id, None).await?,
+                false => workspace.unrevert(&id, false).await?,
+            };
+            Ok(Report::Reverted { session, undone: undo, mark })
         });
         Ok(())
     }
 
     /// Draws the conversation as an undo or a redo has left it.
-    pub(super) fn show_revert(&mut self, session: Session, undone: bool) -> Result<()> {
+    pub(super) fn show_revert(&mut self, session: Session, undone: bool, mark: usize) -> Result<()> {
         let messages = self.workspace.messages(&session.id)?;
         let first_hidden = |session: Option<&Session>| {
             let hidden = &session?.revert.as_ref()?.message_id;
@@ -35,6 +36,8 @@ impl App {
         if draft.is_empty() || messages.iter().any(|message| pickers::typed_prompt(message) == Some(&draft)) {
             self.composer.set(first_hidden(Some(&session)).filter(|_| undone).unwrap_or_default());
         }
+        // These name the files that were not restored.
+        let warnings = self.conversation.transcript.printer.notices_after(mark);
         self.conversation = Conversation::open(&*self.workspace, &session.id)?;
         self.requests = Requests::default();
         self.collect_questions();
@@ -44,6 +47,7 @@ impl App {
             true => "Undid the last turn. /redo restores it.",
             false => "Restored the turn.",
         }));
+        warnings.into_iter().for_each(|warning| self.notify(warning));
         self.refresh_lineup()
     }
 }

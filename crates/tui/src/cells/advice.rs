@@ -12,7 +12,8 @@ use crate::layout::{Row, Span, beside, hang, indent, paragraph, prefix, span, tr
 use crate::markdown;
 use crate::theme::{ACCENT, ADVISOR, BAD, BOLD, GOOD, MUTED, PLAIN, WARNING};
 
-const AUTO_EXECUTIONS: u32 = 10;
+/// How many a session may have.
+pub const AUTO_EXECUTIONS: u32 = 10;
 
 /// Below this the two views of a decision stand one above the other.
 const NARROWEST_PAIR: usize = 64;

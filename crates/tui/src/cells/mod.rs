@@ -10,7 +10,7 @@ use std::time::Duration;
 use counsel_api::format::{counted, duration, reveal};
 use counsel_api::{FileDiff, Level, Millis, Notice, Place};
 
-pub use self::advice::{Card, Consulting};
+pub use self::advice::{AUTO_EXECUTIONS, Card, Consulting};
 pub use self::todos::checklist;
 pub use self::tool::Call;
 use crate::diff::Diff;

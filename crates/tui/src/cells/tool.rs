@@ -205,7 +205,7 @@ impl Call {
             "bash" => tail(self.output(), if self.own { OWN_OUTPUT_LINES } else { OUTPUT_LINES }, inner),
             "task" | "question" | "edit" | "write" | "apply_patch" => Vec::new(),
             _ if self.is_brief() => Vec::new(),
-            _ => clip(chop(&[span(self.output().trim(), MUTED)], inner), 3, inner),
+            _ => clip(wrap(&[span(self.output().trim(), MUTED)], inner), 3, inner),
         };
         if rows.iter().all(|row| row.width() == 0) {
             return Vec::new();

@@ -12,6 +12,8 @@ pub struct History {
     file: Option<PathBuf>,
     /// Oldest first. They are read when first needed.
     prompts: Option<Vec<String>>,
+    /// The last of them is not in the file.
+    last_is_draft: bool,
     /// While browsing: how far back, and the draft that was set aside.
     browsing: Option<(usize, String)>,
 }
@@ -27,13 +29,21 @@ impl History {
     }
 
     pub fn add(&mut self, prompt: &str) {
-        self.browsing = None;
-        if self.prompts().last().is_some_and(|last| last == prompt) {
-            return;
+        if self.prompts().last().is_none_or(|last| last != prompt) || self.last_is_draft {
+            // The prompt is in its session too, so a history that cannot be written loses nothing.
+            _ = self.file.as_deref().map(|file| append(file, prompt));
         }
-        self.prompts().push(prompt.to_owned());
-        // The prompt is in its session too, so a history that cannot be written loses nothing.
-        _ = self.file.as_deref().map(|file| append(file, prompt));
+        self.keep_draft(prompt);
+        self.last_is_draft = false;
+    }
+
+    /// Keeps text that was never sent, in memory only: it may be a secret that was pasted by mistake.
+    pub fn keep_draft(&mut self, text: &str) {
+        self.browsing = None;
+        if self.prompts().last().is_none_or(|last| last != text) {
+            self.prompts().push(text.to_owned());
+            self.last_is_draft = true;
+        }
     }
 
     pub fn earlier(&mut self, draft: String) -> Option<String> {
@@ -78,6 +88,9 @@ mod tests {
         let file = Some(folder.path().join("state/history"));
         let mut first = History::new(file.clone());
         ["one", "two\nlines", "two\nlines"].iter().for_each(|prompt| first.add(prompt));
+
+        first.keep_draft("a secret");
+        assert_eq!(first.earlier(String::new()).unwrap(), "a secret");
 
         let mut history = History::new(file);
         assert_eq!(history.earlier("draft".into()).unwrap(), "two\nlines");

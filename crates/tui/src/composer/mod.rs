@@ -81,14 +81,15 @@ impl Composer {
         if text.len() > 10 * PASTE_BYTES { self.paste(text) } else { self.editor.insert(text) }
     }
 
-    /// Clears the text, and keeps it in the history.
-    pub fn take(&mut self) -> String {
+    /// Clears the text, which Up brings back.
+    pub fn clear(&mut self) {
+        self.take().inspect(|text| self.history.keep_draft(text));
+    }
+
+    fn take(&mut self) -> Option<String> {
         let text = self.text().trim().to_owned();
-        if !text.is_empty() {
-            self.history.add(&text);
-        }
         (self.editor, self.pastes, self.completing) = (Editor::default(), Vec::new(), None);
-        text
+        (!text.is_empty()).then_some(text)
     }
 
     pub fn paste(&mut self, text: &str) {
@@ -140,7 +141,7 @@ impl Composer {
     }
 
     fn submit(&mut self) -> Outcome {
-        Some(self.take()).filter(|text| !text.is_empty()).map_or(Outcome::Nothing, Outcome::Submit)
+        self.take().inspect(|text| self.history.add(text)).map_or(Outcome::Nothing, Outcome::Submit)
     }
 
     fn step(&mut self, up: bool) -> Outcome {

@@ -1,7 +1,7 @@
 //! Asks whether a tool may go ahead, showing the command or the diff.
 
-use counsel_api::format::reveal;
-use counsel_api::{PermissionReply, PermissionRequest};
+use counsel_api::format::{reveal, subject};
+use counsel_api::{PermissionReply, PermissionRequest, ToolPart};
 use crossterm::event::KeyCode;
 use serde_json::Value;
 
@@ -11,12 +11,14 @@ use crate::cells::{Cell, View};
 use crate::composer::Editor;
 use crate::layout::{Row, clip, span};
 use crate::terminal::Live;
-use crate::terminal::input::{Input, cancels, typed};
+use crate::terminal::input::{Input, cancels};
 use crate::theme::{ACCENT, WARNING};
 
 pub struct Permission {
     request: PermissionRequest,
     from_subagent: bool,
+    /// The call that asks.
+    call: Option<ToolPart>,
     replies: Vec<PermissionReply>,
     menu: Menu,
     /// Present once the user has chosen to reject.
@@ -26,7 +28,7 @@ pub struct Permission {
 }
 
 impl Permission {
-    pub fn new(request: PermissionRequest, from_subagent: bool) -> Self {
+    pub fn new(request: PermissionRequest, from_subagent: bool, call: Option<ToolPart>) -> Self {
         let scope = match &request.always[..] {
             [all] if all == "*" => format!("every {}", request.permission),
             patterns => reveal(&patterns.join(", ")).into_owned(),
@@ -41,6 +43,7 @@ impl Permission {
         Self {
             request,
             from_subagent,
+            call,
             replies,
             menu: Menu::new(labels),
             reason: None,
@@ -75,9 +78,8 @@ impl Permission {
 
 impl Dialog for Permission {
     fn input(&mut self, input: &Input) -> Option<Action> {
-        let key = if let Input::Key(key) = input { Some(*key) } else { None };
         if let Some(reason) = &mut self.reason {
-            match key {
+            match input.key() {
                 Some(key) if cancels(key) => self.reason = None,
                 Some(key) if key.code == KeyCode::Enter => {
                     let reason = Some(reason.text().trim().to_owned()).filter(|reason| !reason.is_empty());
@@ -87,9 +89,14 @@ impl Dialog for Permission {
             }
             return None;
         }
-        let reply = match key.and_then(typed) {
+        let reply = match input.typed() {
             Some('y') => PermissionReply::Once,
             Some('n') => PermissionReply::Reject,
+            // Words are a reason to reject, so a `y`, a digit or the Enter in a sentence allows nothing.
+            Some(letter) if !letter.is_ascii_digit() && letter != ' ' => {
+                self.reason.insert(Editor::default()).input(input);
+                return None;
+            }
             _ => match self.menu.input(input)? {
                 Picked::Option(index) => *self.replies.get(index)?,
                 _ => return self.reply(PermissionReply::Reject, None),
@@ -140,9 +147,14 @@ impl Dialog for Permission {
         }
         let patterns = self.request.patterns.iter().filter(|pattern| *pattern != "*").map(String::as_str);
         let input = self.request.metadata.get("input").map(|input| format!("{input:#}"));
+        // A folder alone does not say what would be done in it.
+        let call = self.call.as_ref().filter(|_| self.request.permission == "external_directory");
+        let call = call.map(|call| format!("{} {}", call.tool, subject(call)));
         let lines: Vec<&str> = match self.metadata("command") {
             Some(command) if self.request.permission == "bash" => vec![command],
-            command => command.into_iter().chain(patterns).chain(input.as_deref()).collect(),
+            command => {
+                command.or(call.as_deref()).into_iter().chain(patterns).chain(input.as_deref()).collect()
+            }
         };
         (!lines.is_empty()).then(|| Cell::Verbatim(lines.join("\n")))
     }

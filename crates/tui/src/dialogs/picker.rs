@@ -48,6 +48,19 @@ impl Picker {
         self
     }
 
+    /// As if the user had typed `query`.
+    pub fn searching(mut self, query: &str) -> Self {
+        if !query.is_empty() {
+            self.query.set(query);
+            self.list.filter(query);
+        }
+        self
+    }
+
+    pub fn has_matches(&self) -> bool {
+        self.list.selected().is_some()
+    }
+
     pub fn or_as_typed(self, action: impl Fn(&str) -> Action + 'static) -> Self {
         Self { otherwise: Some(Box::new(action)), ..self }
     }

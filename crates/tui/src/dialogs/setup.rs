@@ -1,6 +1,7 @@
 //! Getting started: trusting the project, then a provider, its key, an executor and an advisor.
 
 use counsel_api::Provider;
+use counsel_api::format::reveal;
 use crossterm::event::KeyCode;
 
 use super::menu::{Menu, Picked};
@@ -9,7 +10,7 @@ use super::pickers::{PRICES, model_items};
 use super::{Action, Dialog, footer, heading};
 use crate::cells::{Cell, View};
 use crate::composer::Editor;
-use crate::layout::{Row, clip, indent, paragraph, span};
+use crate::layout::{Row, clip, hang, indent, paragraph, span};
 use crate::list::Item;
 use crate::terminal::Live;
 use crate::terminal::input::{Input, cancels};
@@ -132,6 +133,8 @@ pub struct Trust {
     /// The parts of the project's config that need trust.
     parts: Vec<String>,
     menu: Menu,
+    /// The user is typing a prompt, whose digits are no answer.
+    typing: bool,
 }
 
 impl Trust {
@@ -140,12 +143,23 @@ impl Trust {
             Menu::new([("Trust it", "until these settings change"), ("Not now", "go on without them")]);
         // Keys typed ahead at start-up must not grant trust.
         menu.selected = 1;
-        Self { parts, menu }
+        Self { parts, menu, typing: false }
     }
 }
 
 impl Dialog for Trust {
     fn input(&mut self, input: &Input) -> Option<Action> {
+        self.typing = match input.typed() {
+            Some('1' | '2') => self.typing,
+            Some(_) => true,
+            None => {
+                self.typing && !matches!(input.key().map(|key| key.code), Some(KeyCode::Up | KeyCode::Down))
+            }
+        };
+        // Tab would move the selection under the Enter that ends the prompt.
+        if self.typing && !input.key().is_some_and(|key| cancels(key) || key.code == KeyCode::Enter) {
+            return None;
+        }
         Some(Action::Trust(self.menu.input(input)? == Picked::Option(0)))
     }
 
@@ -154,11 +168,13 @@ impl Dialog for Trust {
             "Its config has settings that can run commands, redirect your keys or loosen your permissions:";
         let mut live = Live::from(vec![heading("Trust this project?", WARNING, view.width)]);
         live.rows.extend(indent(paragraph(about, PLAIN, view.prose()), 2));
-        let parts = self.details().map(|parts| parts.rows(view)).unwrap_or_default();
+        let item = |part: &String| hang(span("  • ", PLAIN), &[span(reveal(part), PLAIN)], view.width);
+        let parts = self.parts.iter().flat_map(item).collect();
         live.rows.extend(clip(parts, height.saturating_sub(live.rows.len() + 5).max(2), view.width));
         live.rows.push(Row::default());
         live.append(self.menu.view(view.width, 4));
-        live.rows.extend(footer(&[("1-2", "choose"), ("enter", "confirm")], view.width));
+        let choose = if self.typing { ("↑↓", "move") } else { ("1-2", "choose") };
+        live.rows.extend(footer(&[choose, ("enter", "confirm")], view.width));
         live
     }
 

@@ -11,6 +11,16 @@ pub enum Input {
     Tone(Tone),
 }
 
+impl Input {
+    pub fn key(&self) -> Option<KeyEvent> {
+        if let Self::Key(key) = self { Some(*key) } else { None }
+    }
+
+    pub fn typed(&self) -> Option<char> {
+        self.key().and_then(typed)
+    }
+}
+
 /// Asks for the background colour. Nothing waits for the answer, which some terminals never give.
 pub const ASK_BACKGROUND: &str = "\x1b]11;?\x1b\\";
 

@@ -13,7 +13,7 @@ mod tests;
 use std::collections::{HashMap, HashSet};
 use std::rc::Rc;
 
-use counsel_api::{Event, MessageError, MessageWithParts, Notice, QuestionRequest};
+use counsel_api::{Event, MessageError, MessageWithParts, Notice, QuestionRequest, ToolPart};
 
 use self::consultations::Consultations;
 use self::messages::Queued;
@@ -129,6 +129,15 @@ impl Transcript {
             .collect()
     }
 
+    /// A call that has not ended: the session's own, or a subagent's latest.
+    pub fn running(&self, call_id: &str) -> Option<&ToolPart> {
+        let calls = self.open.iter().filter_map(|(_, cell)| match cell {
+            Cell::Call(call) => Some(call.progress.as_ref().map_or(&call.part, |(_, latest)| latest)),
+            _ => None,
+        });
+        calls.rev().find(|call| call.call_id == call_id)
+    }
+
     /// What the agent is doing, in a word or two.
     pub fn activity(&self) -> &'static str {
         let named = self.open.iter().find_map(|(_, cell)| match cell {
@@ -145,10 +154,10 @@ impl Transcript {
 
     fn failed(&mut self, error: &MessageError) {
         self.consultations.release(&mut self.printer);
-        self.notify(if error.is_abort() {
-            Notice::warning("Interrupted")
-        } else {
-            Notice::error(error.to_string())
+        self.notify(match (error.is_abort(), self.queued.is_empty()) {
+            (true, true) => Notice::warning("Interrupted"),
+            (true, false) => Notice::warning("Interrupted. What you queued is sent with your next prompt."),
+            (false, _) => Notice::error(error.to_string()),
         });
     }
 

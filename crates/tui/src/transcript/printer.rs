@@ -3,6 +3,8 @@
 use std::collections::VecDeque;
 use std::rc::Rc;
 
+use counsel_api::Notice;
+
 use crate::cells::{Cell, View};
 use crate::layout::{Row, indent};
 use crate::markdown::Stream;
@@ -51,6 +53,19 @@ impl Printer {
 
     pub fn last(&self) -> Option<&Cell> {
         self.cells.last().map(Rc::as_ref)
+    }
+
+    /// A place in the conversation, for [`Self::notices_after`].
+    pub fn mark(&self) -> usize {
+        self.cells.len()
+    }
+
+    pub fn notices_after(&self, mark: usize) -> Vec<Notice> {
+        let notice = |cell: &Rc<Cell>| match &**cell {
+            Cell::Notice(notice) => Some(notice.clone()),
+            _ => None,
+        };
+        self.cells.iter().skip(mark).filter_map(notice).collect()
     }
 
     /// Every cell, with the answer so far.

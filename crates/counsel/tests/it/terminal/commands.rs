@@ -183,3 +183,48 @@ fn help_lists_commands_and_keys_and_mcps_names_a_broken_server() {
 
     ask(&terminal, "/mcps", "✗ broken: ");
 }
+
+#[test]
+fn undo_names_a_file_that_it_had_to_leave() {
+    let app = app!();
+    app.script(SONNET, [edits("calc.py", "a - b", "a + b"), says("Fixed it.")]);
+    let terminal = open(&app, &[]);
+    ask(&terminal, "Fix add", "Fixed it.");
+    app.write("calc.py", "def add(a, b):\n    return sum([a, b])\n");
+
+    terminal.enter("/undo");
+
+    terminal.wait_for("/redo restores it.\n! calc.py is left as it is");
+    assert_has(&app.read("calc.py"), "sum(");
+}
+
+#[test]
+fn a_slip_in_a_command_is_named_and_does_nothing() {
+    let app = app!();
+    app.script(SONNET, [says("Hello.")]);
+    let terminal = open(&app, &[]);
+    ask(&terminal, "Hi", "Hello.");
+
+    for (typed, told) in [("/undo 3", "/undo takes nothing after"), ("/hlep me", "Did you mean /help?")] {
+        terminal.enter(typed);
+        terminal.wait_for(told);
+        terminal.send(keys::ctrl('u'));
+    }
+
+    assert_has(&terminal.screen(), "Hello.");
+    assert_eq!(app.requests().len(), 1);
+}
+
+#[test]
+fn part_of_a_models_name_opens_the_list_and_a_misspelt_one_gets_a_warning() {
+    let app = app!();
+    let terminal = open(&app, &[]);
+
+    terminal.enter("/models opus-4-6");
+    terminal.wait_for("Search: opus-4-6");
+    terminal.send(keys::ENTER);
+    terminal.wait_for("build · claude-opus-4-6");
+    assert_lacks(&terminal.screen(), "not a listed model");
+
+    ask(&terminal, "/models anthropic/claude-sonet", "anthropic/claude-sonet is not a listed model");
+}

@@ -12,11 +12,12 @@ fn assert_restored(terminal: &Terminal) {
 }
 
 #[test]
-fn without_a_terminal_it_points_to_run() {
-    let output = app!().counsel(["--prompt", "Hi"]);
+fn a_terminal_that_cannot_be_drawn_on_is_pointed_to_run() {
+    let app = app!();
+    let mut terminal = app.command(["--prompt", "Hi"]).env("TERM", "dumb").terminal(24, 80);
 
-    assert_has(&output.stderr, "counsel run");
-    assert_eq!(output.stdout, "");
+    assert_eq!(terminal.finish(), 2);
+    assert_has(&terminal.transcript(), "counsel run");
 }
 
 #[test]

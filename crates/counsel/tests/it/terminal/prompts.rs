@@ -63,7 +63,7 @@ fn esc_rejects_and_ends_the_turn() {
 
     terminal.send(keys::ESC);
 
-    settle(&terminal, "$ touch one");
+    settle(&terminal, "Stopped. Say what to do instead.");
     assert!(!app.exists("one"));
 }
 
@@ -137,6 +137,8 @@ fn the_first_run_leads_from_a_key_to_an_advisor_and_is_remembered() {
     terminal.wait_for("Provider (1 of 4)");
     terminal.enter("anthropic");
     terminal.wait_for("API key (2 of 4)");
+    terminal.enter("no key");
+    terminal.wait_for("paste the key alone");
     terminal.paste(&format!("{KEY}\n"));
     terminal.send(keys::ENTER);
     terminal.wait_for("Executor (3 of 4)");
@@ -168,4 +170,42 @@ fn a_local_server_is_set_up_with_no_key_and_a_typed_model() {
 
     terminal.wait_for("Your default is now ollama/qwen3, with no advisor.");
     terminal.wait_for("build · qwen3");
+}
+
+#[test]
+fn a_sentence_typed_at_a_permission_rejects_it_and_is_the_reason() {
+    let app = asking("bash");
+    app.script(SONNET, [bash("touch one"), says("Understood.")]);
+    let terminal = open(&app, &["--prompt", "Make a file"]);
+    terminal.wait_for("Allow once");
+
+    ask(&terminal, "why 2 files", "Understood.");
+
+    assert!(!app.exists("one"));
+    assert_has(&app.last_request().last_result(), "They said: why 2 files");
+}
+
+#[test]
+fn leaving_the_project_shows_the_call_that_would() {
+    let app = asking("external_directory");
+    let notes = app.write(app.home.join("notes/a.txt"), "Private.");
+    app.script(SONNET, [reads(&notes.to_string_lossy())]);
+
+    let terminal = app.terminal(&["--prompt", "Read my notes"]);
+
+    terminal.wait_for("go outside the project?");
+    terminal.wait_for(&format!("  read {}", notes.display()));
+}
+
+#[test]
+fn a_prompt_typed_ahead_grants_no_trust() {
+    let app = asking("bash");
+    app.configure(json!({ "permission": { "bash": "allow" } }));
+    let terminal = app.terminal(&[]);
+    terminal.wait_for("Trust this project?");
+
+    terminal.enter("Fix @iss\t 1");
+
+    ready(terminal);
+    app.counsel(["doctor"]).prints("Waiting for `counsel trust`");
 }

@@ -124,6 +124,7 @@ fn to_dos_and_a_subagents_latest_call_show_while_it_works() {
     }
     latch.release();
     settle(&terminal, "Seen.");
+    terminal.wait_until_gone("○ Repair");
     assert_lacks(&terminal.transcript(), "It subtracts.");
 }
 
@@ -237,4 +238,21 @@ fn backgrounds_suit_the_terminal_and_no_color_turns_colours_off() {
     let styles = plain.split("\x1b[0;").skip(1).filter_map(|rest| rest.split_once('m'));
     let codes: Vec<&str> = styles.flat_map(|(codes, _)| codes.split(';')).collect();
     assert!(codes.contains(&"7") && codes.iter().all(|code| code.len() == 1), "{codes:?}");
+}
+
+#[test]
+fn an_interruption_says_what_becomes_of_a_queued_prompt() {
+    let app = app!();
+    app.script(SONNET, [says("Thinking aloud").stalled(), says("Both done.")]);
+    let terminal = open(&app, &[]);
+    terminal.enter("One");
+    app.wait_for_stalls(1);
+    terminal.enter("Two");
+    terminal.wait_for("queued › Two");
+
+    terminal.send(keys::ESC);
+
+    settle(&terminal, "What you queued is sent with your next prompt.");
+    ask(&terminal, "Three", "Both done.");
+    assert_has(&app.last_request().history(), "Two");
 }
