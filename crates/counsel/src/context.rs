@@ -31,9 +31,12 @@ impl Context {
 
     /// The working directory, for a command that runs no turn.
     pub fn workspace(&self) -> Result<Arc<dyn Workspace>> {
-        let options =
-            Options { trust: false, attendance: Attendance::Headless { auto: false }, advisor: None };
-        Ok(self.engine.open(&folder(None)?, options)?)
+        unattended(&self.engine)
+    }
+
+    /// The working directory without the project's config, so that a mistake in that hides no session.
+    pub fn history(&self) -> Result<Arc<dyn Workspace>> {
+        unattended(&Engine::new(self.environment.clone().with("OPENCODE_DISABLE_PROJECT_CONFIG", "1")))
     }
 
     /// Opens the folders that a server's clients name. `--trust` covers one folder, and not whichever they ask for.
@@ -47,6 +50,11 @@ impl Context {
             engine.open(directory, Options { trust, attendance: Attendance::Attended, advisor: None })
         }
     }
+}
+
+fn unattended(engine: &Engine) -> Result<Arc<dyn Workspace>> {
+    let options = Options { attendance: Attendance::Headless { auto: false }, ..Options::default() };
+    Ok(engine.open(&folder(None)?, options)?)
 }
 
 /// The project around `path`, or around the working directory.

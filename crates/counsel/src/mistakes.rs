@@ -8,6 +8,7 @@ use clap::error::{ContextKind, ErrorKind};
 use crate::Cli;
 use crate::error::Error;
 
+const FOR_A_TASK: &str = "for a task, use `counsel run \"PROMPT\"`; `counsel --help` lists the commands";
 const ATTACH: &str = "counsel runs in its own process; OpenCode's client can attach to `counsel serve`";
 const MDNS: &str = "counsel does not announce itself; give clients the address that `counsel serve` prints";
 const MCP_LOGIN: &str =
@@ -46,6 +47,19 @@ const LACKING: &[(&str, &str)] = &[
     ("mcp debug", "`counsel mcp list` shows why a server failed"),
 ];
 
+/// First words that other programs take, with what counsel calls them.
+const ELSEWHERE: &[(&str, &str)] = &[
+    ("version", "--version"),
+    ("login", "auth login"),
+    ("logout", "auth logout"),
+    ("resume", "--continue"),
+    ("continue", "--continue"),
+    ("config", "debug config"),
+    ("init", "run --command init"),
+    ("review", "run --command review"),
+    ("exec", "run"),
+];
+
 pub fn explain(error: &clap::Error) -> Option<Error> {
     if !matches!(error.kind(), ErrorKind::UnknownArgument | ErrorKind::InvalidSubcommand) {
         return None;
@@ -59,6 +73,9 @@ pub fn explain(error: &clap::Error) -> Option<Error> {
     {
         return Some(unknown_word(first));
     }
+    if ["-p", "--print"].contains(&first.as_str()) {
+        return Some(Error::usage(format!("counsel has no `{first}`"), FOR_A_TASK));
+    }
     lacking(&words.join(" ")).or_else(|| lacking(&error.get(ContextKind::InvalidArg)?.to_string()))
 }
 
@@ -68,10 +85,9 @@ pub fn unknown_word(word: &str) -> Error {
         let cli = Cli::command();
         let names = cli.get_subcommands().map(clap::Command::get_name);
         let nearest = names.map(|name| (strsim::damerau_levenshtein(name, word), name)).min();
-        let hint = match nearest {
-            Some((edits, name)) if edits * 3 <= name.len() => format!("did you mean `counsel {name}`?"),
-            _ => "for a task, use `counsel run \"PROMPT\"`; `counsel --help` lists the commands".into(),
-        };
+        let nearest = nearest.filter(|(edits, name)| edits * 3 <= name.len()).map(|(_, name)| name);
+        let meant = ELSEWHERE.iter().find(|(other, _)| *other == word).map(|(_, ours)| *ours).or(nearest);
+        let hint = meant.map_or(FOR_A_TASK.into(), |meant| format!("did you mean `counsel {meant}`?"));
         Error::usage(format!("`{word}` is neither a command nor a folder"), hint)
     })
 }

@@ -1,6 +1,7 @@
 //! How text looks on standard error. Every function here strips the control sequences of its input.
 
 use std::io::{self, IsTerminal};
+use std::os::fd::AsFd;
 use std::sync::LazyLock;
 
 use clap::builder::styling::{AnsiColor, Style};
@@ -50,6 +51,11 @@ pub fn notice(notice: &Notice) -> String {
         Level::Error => (Tone::Bad, "error"),
     };
     labelled(tone, label, &notice.message)
+}
+
+/// The columns of the terminal behind a stream, if there is one.
+pub fn window_width(stream: impl AsFd) -> Option<usize> {
+    Some(rustix::termios::tcgetwinsize(stream).ok()?.ws_col.into()).filter(|&columns| columns > 0)
 }
 
 /// `text` on one line of at most `width` columns.

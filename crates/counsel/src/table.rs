@@ -1,13 +1,16 @@
 //! Rows of text in aligned columns.
 
-use std::fmt;
+use std::{fmt, io};
 
 use unicode_width::UnicodeWidthStr;
 
-use crate::style::one_line;
+use crate::style::{one_line, window_width};
 
-/// Prose, such as a title, is cut to this many columns. JSON output has all of it.
-const PROSE_WIDTH: usize = 60;
+/// Prose, such as a title, is cut to what the window has left, or in a pipe to this many columns. JSON output has
+/// all of it.
+const PIPED_PROSE: usize = 60;
+const NARROWEST_PROSE: usize = 20;
+const GAP: &str = "  ";
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Column {
@@ -26,14 +29,20 @@ impl<const N: usize> Table<N> {
     pub fn new(columns: [Column; N], rows: impl IntoIterator<Item = [String; N]>) -> Self {
         let headings =
             columns.map(|(Column::Text(name) | Column::Prose(name) | Column::Number(name))| name.to_owned());
-        let fit = |mut row: [String; N]| {
-            for (cell, column) in row.iter_mut().zip(columns) {
-                let width = if matches!(column, Column::Prose(_)) { PROSE_WIDTH } else { usize::MAX };
-                *cell = one_line(cell, width);
-            }
-            row
-        };
-        Self { columns, rows: std::iter::once(headings).chain(rows.into_iter().map(fit)).collect() }
+        let rows = rows.into_iter().map(|row| row.map(|cell| one_line(&cell, usize::MAX)));
+        let mut table = Self { columns, rows: std::iter::once(headings).chain(rows).collect() };
+        if let Some(prose) = columns.iter().position(|column| matches!(column, Column::Prose(_))) {
+            let widths = table.widths();
+            let others = widths.iter().sum::<usize>() - widths[prose] + GAP.len() * (N - 1);
+            let left = |window: usize| window.saturating_sub(others).max(NARROWEST_PROSE);
+            let width = window_width(io::stdout()).map_or(PIPED_PROSE, left);
+            table.rows.iter_mut().for_each(|row| row[prose] = one_line(&row[prose], width));
+        }
+        table
+    }
+
+    fn widths(&self) -> [usize; N] {
+        std::array::from_fn(|index| self.rows.iter().map(|row| row[index].width()).max().unwrap_or(0))
     }
 
     /// The table, or `empty` if it has no rows.
@@ -44,14 +53,13 @@ impl<const N: usize> Table<N> {
 
 impl<const N: usize> fmt::Display for Table<N> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let widths: [usize; N] =
-            std::array::from_fn(|index| self.rows.iter().map(|row| row[index].width()).max().unwrap_or(0));
+        let widths = self.widths();
         for row in &self.rows {
             let cells = row.iter().zip(widths).zip(self.columns).map(|((cell, width), column)| {
                 let padding = " ".repeat(width - cell.width());
                 if matches!(column, Column::Number(_)) { padding + cell } else { format!("{cell}{padding}") }
             });
-            writeln!(f, "{}", cells.collect::<Vec<_>>().join("  ").trim_end())?;
+            writeln!(f, "{}", cells.collect::<Vec<_>>().join(GAP).trim_end())?;
         }
         Ok(())
     }

@@ -15,7 +15,7 @@ pub struct Args {
 }
 
 pub fn run(args: Args, context: &Context) -> Result {
-    let workspace = context.workspace()?;
+    let workspace = context.history()?;
     let session = named_or_latest(&*workspace, args.session.as_deref())?;
     output::print_json(&workspace.export(&session, args.sanitize)?)
 }

@@ -31,7 +31,7 @@ pub enum Command {
 }
 
 pub async fn run(command: Command, context: &Context) -> Result {
-    let workspace = context.workspace()?;
+    let workspace = context.history()?;
     match command {
         Command::List { max_count, search, format } => {
             let filter = SessionFilter { roots: true, limit: max_count, search, start: None };

@@ -20,7 +20,7 @@ pub struct Args {
 }
 
 pub fn run(args: Args, context: &Context) -> Result {
-    let workspace = context.workspace()?;
+    let workspace = context.history()?;
     let session = named_or_latest(&*workspace, args.session.as_deref())?;
     let export = workspace.export(&session, false)?;
     let written = match args.output {

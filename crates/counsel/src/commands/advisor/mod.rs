@@ -41,7 +41,7 @@ const NONE: &str = "No consultations.";
 pub fn run(command: Command, context: &Context) -> Result {
     match command {
         Command::Log { scope, full } => {
-            let record = context.workspace()?.consultations(scope.session.as_deref())?;
+            let record = context.history()?.consultations(scope.session.as_deref())?;
             scope.format.print(&record, |record| log::readable(record, full))
         }
         Command::Stats(scope) => {

@@ -1,15 +1,19 @@
 //! What a run prints by default: the text of its own session, as it is written.
 
 use counsel_api::format::reveal;
-use counsel_api::{Event, Message, Part, PartKind, QuestionRequest, TextPart};
+use counsel_api::{Event, Message, Notice, Part, PartKind, QuestionRequest, TextPart};
 
 use super::console::Console;
-use crate::style::Tone;
+use crate::style::{self, Tone};
+
+const BROKE_OFF: &str = "the response that was being printed broke off, and its text does not count";
 
 pub struct Answer {
     thinking: bool,
     /// The latest message whose text is no answer: a summary, or a rebuttal that is shown with its attacks.
     hidden: Option<String>,
+    /// The latest message whose text is on standard output.
+    printed: Option<String>,
     open: Vec<Passage>,
 }
 
@@ -30,7 +34,7 @@ impl Passage {
 
 impl Answer {
     pub fn new(thinking: bool) -> Self {
-        Self { thinking, hidden: None, open: Vec::new() }
+        Self { thinking, hidden: None, printed: None, open: Vec::new() }
     }
 
     pub fn take(&mut self, event: &Event, console: &mut Console) {
@@ -44,6 +48,13 @@ impl Answer {
                 if message.summary || message.rebuttal =>
             {
                 self.hidden = Some(message.id.clone());
+            }
+            Event::MessageUpdated { info: Message::Assistant(message), .. }
+                if message.is_discarded() && self.printed.as_ref() == Some(&message.id) =>
+            {
+                self.printed = None;
+                console.end_answer();
+                console.report(&style::notice(&Notice::warning(BROKE_OFF)));
             }
             Event::PartUpdated { part, .. } => match &part.kind {
                 PartKind::Text(text) => self.update(part, text, false, console),
@@ -65,6 +76,9 @@ impl Answer {
         let Some(time) = text.time else { return };
         if !text.ignored && self.hidden.as_ref() == Some(&part.message_id) {
             return;
+        }
+        if !is_reasoning {
+            self.printed = Some(part.message_id.clone());
         }
         if self.open.iter().all(|passage| passage.id != part.id) {
             self.open.push(Passage { id: part.id.clone(), is_reasoning, shown: 0 });

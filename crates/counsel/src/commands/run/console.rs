@@ -80,8 +80,7 @@ impl Console {
     /// Shows a line until the next output replaces it. It needs a screen, and never breaks into other text.
     pub fn status(&mut self, text: &str) {
         if *IS_SCREEN && matches!(self.line, Line::Empty | Line::Status) {
-            let columns = rustix::termios::tcgetwinsize(io::stderr()).map_or(0, |size| size.ws_col);
-            let width = usize::from(columns).checked_sub(1).unwrap_or(usize::MAX);
+            let width = style::window_width(io::stderr()).map_or(usize::MAX, |columns| columns - 1);
             self.report(&style::paint(Tone::Quiet, &style::one_line(text, width)));
             self.line = Line::Status;
         }

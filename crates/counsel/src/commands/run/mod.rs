@@ -38,20 +38,21 @@ const CLOCK_TICK: Duration = Duration::from_millis(500);
     Exit status: 0 finished, 1 error, 2 usage, 3 stopped for a decision or a permission, 130 interrupted.")]
 pub struct Args {
     /// The prompt; piped input is added after it
+    #[arg(value_name = "PROMPT")]
     message: Vec<String>,
     #[command(flatten)]
     start: Start,
     /// Run a command, such as `review`, with the prompt as its arguments
     #[arg(long, value_name = "NAME")]
     command: Option<String>,
-    /// Attach a file, an image or a PDF (repeatable)
+    /// Attach a file, a folder, an image or a PDF (repeatable)
     #[arg(short, long = "file", value_name = "PATH")]
     files: Vec<PathBuf>,
     /// The session's title
     #[arg(long)]
     title: Option<String>,
     /// Work in this folder
-    #[arg(long, value_name = "PATH")]
+    #[arg(long, value_name = "FOLDER")]
     dir: Option<PathBuf>,
     /// `json` prints one event a line
     #[arg(long, value_enum, ignore_case = true, default_value_t = Format::Default)]
@@ -88,11 +89,9 @@ async fn attempt(args: &Args, context: &Context) -> Result<u8> {
     output::report_notices(&workspace.notices());
     if let Some(argument) = args.mode_argument(&text) {
         let told = workspace.auto_advisor(argument)?;
-        let line = || output::write(json::note(&told).as_bytes());
-        if args.format == Format::Json {
-            line()?
-        } else {
-            output::print(&told)?
+        match args.format {
+            Format::Json => output::write(json::note(&told).as_bytes())?,
+            Format::Default => output::print(&told)?,
         }
         return Ok(status::OK);
     }
@@ -137,6 +136,14 @@ impl Args {
         }
     }
 
+    /// `/review main`, as in the interface. Piped text never names a command.
+    fn typed_command<'a>(&self, workspace: &dyn Workspace, text: &'a str) -> Option<(&'a str, &'a str)> {
+        let is_typed = self.message.first().is_some_and(|word| word.starts_with('/'));
+        let line = text.strip_prefix('/').filter(|_| is_typed && intent(text).is_none())?;
+        let (name, arguments) = line.split_once(char::is_whitespace).unwrap_or((line, ""));
+        workspace.commands().iter().any(|command| command.name == name).then(|| (name, arguments.trim()))
+    }
+
     fn session(&self, workspace: &dyn Workspace, earlier: Option<Session>) -> Result<Session> {
         let title = self.title.clone().filter(|title| !title.trim().is_empty());
         let Some(earlier) = earlier else {
@@ -157,9 +164,10 @@ impl Args {
         mut parts: Vec<PartInput>,
     ) -> counsel_api::Result<Turn> {
         let selection = self.start.selection();
-        if let Some(name) = self.command() {
-            let input =
-                CommandInput { message_id: None, command: name.into(), arguments: text, parts, selection };
+        let named = self.command().map(|name| (name, text.as_str()));
+        if let Some((name, arguments)) = named.or_else(|| self.typed_command(workspace, &text)) {
+            let (command, arguments) = (name.to_owned(), arguments.to_owned());
+            let input = CommandInput { message_id: None, command, arguments, parts, selection };
             return workspace.command(session, input).await;
         }
         parts.insert(0, PartInput::text(text));

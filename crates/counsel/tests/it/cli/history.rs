@@ -63,3 +63,28 @@ fn stats_split_the_cost_by_day_model_and_advisor() {
     );
     app.counsel(["stats", "--days", "0"]).exits(2);
 }
+
+#[test]
+fn a_project_config_that_does_not_parse_hides_no_session() {
+    let app = with_sessions(&["Plan it"]);
+    app.write("opencode.jsonc", "{ \"model\": ");
+
+    app.run("Go").exits(1).reports("opencode.jsonc:1");
+    app.counsel(["session", "list"]).ok().prints("Plan it");
+    app.counsel(["export"]).ok().prints("Plan it");
+    for line in ["share", "advisor log", "advisor stats", "stats"] {
+        app.counsel(line.split(' ')).ok();
+    }
+    app.counsel(["session", "delete", &app.session()]).ok();
+}
+
+#[test]
+fn a_table_fits_its_window() {
+    let app = with_sessions(&[&"word ".repeat(15)]);
+    let mut terminal = app.command(["session", "list"]).terminal(24, 90);
+
+    assert_eq!(terminal.finish(), 0);
+    let screen = terminal.screen();
+    let row = screen.lines().nth(1).unwrap();
+    assert!(row.ends_with('…') && row.chars().count() == 90, "{screen}");
+}

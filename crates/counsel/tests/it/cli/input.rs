@@ -122,3 +122,17 @@ fn the_interface_takes_a_folder_and_the_same_flags() {
     assert_has(app.last_request().history(), "From the script.");
     assert_lacks(app.export_of(&origin).to_string(), "Second");
 }
+
+#[test]
+fn a_typed_slash_command_runs_and_a_path_or_piped_text_stays_a_prompt() {
+    let app = app!();
+    app.write(".opencode/command/greet.md", "Say hello to $ARGUMENTS.\n");
+    app.respond(|_| says("Done."));
+
+    app.run("/greet Ada").ok();
+    assert_has(&app.last_request().last_message(), "Say hello to Ada.");
+    app.run("/greet.sh fails").ok();
+    assert_eq!(app.last_request().prompts(), ["/greet.sh fails"]);
+    app.command(["run"]).stdin("/greet Ada").output().ok();
+    assert_eq!(app.last_request().prompts(), ["/greet Ada"]);
+}

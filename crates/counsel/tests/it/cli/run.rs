@@ -164,3 +164,12 @@ fn logs_go_where_the_flags_say_and_hold_no_key() {
     app.counsel(["run", "--log-level", "INFO", "Go"]).ok().omits(" INFO ");
     assert_has(app.read(app.home.join(".local/state/counsel/counsel.log")), " INFO ");
 }
+
+#[test]
+fn text_that_broke_off_keeps_a_line_of_its_own_and_is_disowned() {
+    let app = app!();
+    app.script(SONNET, [says("A false start").cut(), says("The whole answer.")]);
+    let done = app.run("Go").ok();
+    assert_eq!(done.stdout, "A false start\nThe whole answer.\n");
+    assert_eq!(done.stderr.matches("does not count").count(), 1, "{done}");
+}

@@ -20,6 +20,9 @@ fn a_slip_gets_the_command_that_was_meant() {
     let app = app!();
     app.counsel(["doctr"]).exits(2).reports("did you mean `counsel doctor`?");
     app.counsel(["sesion", "list"]).exits(2).reports("did you mean `counsel session`?");
+    app.counsel(["version"]).exits(2).reports("did you mean `counsel --version`?");
+    app.counsel(["login"]).exits(2).reports("did you mean `counsel auth login`?");
+    app.counsel(["-p", "Go"]).exits(2).reports("counsel run");
     app.counsel(["Fix the failing test"]).exits(2).reports("counsel run");
     app.counsel(["fix", "the", "test"]).exits(2).reports("counsel run");
     app.counsel(["-m", SMALL, "run", "Go"]).exits(2).reports("put the command first");
