@@ -2,7 +2,8 @@
 
 use counsel_api::format::{between, counted, duration};
 use counsel_api::{
-    Event, Message, MessageWithParts, Millis, Notice, Result, Session, SessionStatus, Todo, Workspace, ids,
+    Event, Message, MessageWithParts, Millis, Notice, Outcome, Result, Session, SessionStatus, Todo,
+    Workspace, ids,
 };
 
 use crate::cells::{View, checklist};
@@ -94,11 +95,26 @@ impl Conversation {
         message
     }
 
-    pub fn turn_ended(&mut self) {
+    /// `outcome` is absent if the turn never began, or left no result.
+    pub fn turn_ended(&mut self, outcome: Option<Outcome>) {
         self.turns = self.turns.saturating_sub(1);
-        if !self.is_busy() {
-            self.transcript.sent.clear();
-            self.transcript.end_turn();
+        // Queued prompts share their turn's outcome, which is told once.
+        if self.is_busy() {
+            return;
+        }
+        self.transcript.end_turn();
+        let (held, rejected) =
+            (std::mem::take(&mut self.transcript.sent), std::mem::take(&mut self.rejected));
+        match &outcome {
+            Some(Outcome::Finished) => return,
+            Some(Outcome::Stopped(_)) if rejected => {
+                self.transcript.notify(Notice::info("Stopped. Say what to do instead."));
+            }
+            Some(Outcome::Stopped(why)) => self.transcript.notify(Notice::info(why)),
+            _ => {}
+        }
+        for (_, typed) in held {
+            self.transcript.notify(Notice::warning(format!("Not run: {typed}")));
         }
     }
 

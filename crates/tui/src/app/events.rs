@@ -1,6 +1,6 @@
 //! Takes in what the workspace tells and what finished jobs report.
 
-use counsel_api::{Event, Notice, Outcome, PartKind, PermissionReply};
+use counsel_api::{Event, Notice, PartKind, PermissionReply};
 
 use super::{App, Report};
 use crate::cells::Cell;
@@ -44,22 +44,12 @@ impl App {
                 self.collect_questions();
             }
             Report::TurnEnded(outcome) => {
-                self.conversation.turn_ended();
-                let rejected =
-                    !self.conversation.is_busy() && std::mem::take(&mut self.conversation.rejected);
-                // Queued prompts share their turn's outcome, which is told once.
-                if let Some(Outcome::Stopped(why)) = outcome.filter(|_| !self.conversation.is_busy()) {
-                    self.notify(Notice::info(if rejected {
-                        "Stopped. Say what to do instead."
-                    } else {
-                        &why
-                    }));
-                }
+                self.conversation.turn_ended(outcome);
                 _ = self.refresh_lineup();
             }
             Report::Refused(error, typed) => {
                 self.conversation.transcript.sent.retain(|(_, sent)| *sent != typed);
-                self.conversation.turn_ended();
+                self.conversation.turn_ended(None);
                 self.refuse(error, &typed);
             }
             Report::Files(files) => self.offer_mentions(files),

@@ -78,3 +78,10 @@ fn serve_takes_its_flags_and_ends_cleanly_on_a_signal() {
     server.signal(Signal::TERM);
     server.finish().ok().omits("password");
 }
+
+#[test]
+fn help_is_wrapped_to_the_window() {
+    let app = app!();
+    let help = app.command(["run", "--help"]).env("COLUMNS", "80").output().ok().stdout;
+    assert!(help.lines().all(|line| line.chars().count() <= 80), "{help}");
+}

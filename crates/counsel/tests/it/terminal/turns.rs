@@ -241,18 +241,21 @@ fn backgrounds_suit_the_terminal_and_no_color_turns_colours_off() {
 }
 
 #[test]
-fn an_interruption_says_what_becomes_of_a_queued_prompt() {
+fn an_interruption_says_what_becomes_of_all_that_was_queued() {
     let app = app!();
     app.script(SONNET, [says("Thinking aloud").stalled(), says("Both done.")]);
     let terminal = open(&app, &[]);
     terminal.enter("One");
     app.wait_for_stalls(1);
     terminal.enter("Two");
-    terminal.wait_for("queued › Two");
+    terminal.enter("!touch held");
+    terminal.wait_for("queued › Two\n  queued › !touch held");
 
     terminal.send(keys::ESC);
 
     settle(&terminal, "What you queued is sent with your next prompt.");
+    terminal.wait_for("Not run: !touch held");
     ask(&terminal, "Three", "Both done.");
+    assert!(!app.exists("held"));
     assert_has(&app.last_request().history(), "Two");
 }
