@@ -33,6 +33,7 @@ impl Status<'_> {
                 .iter()
                 .filter(|side| !side.is_empty())
                 .flat_map(|side| wrap(side, width))
+                .map(without_loose_dots)
                 .collect(),
         });
         indent(rows.collect(), 2)
@@ -90,6 +91,14 @@ impl Status<'_> {
             None => Vec::new(),
         }
     }
+}
+
+/// A row that was broken at a separator needs none.
+fn without_loose_dots(mut row: Row) -> Row {
+    let is_dot = |span: &Span| span.content.trim() == "·";
+    row.spans.pop_if(|last| is_dot(last));
+    row.spans.drain(..usize::from(row.spans.first().is_some_and(is_dot)));
+    row
 }
 
 fn joined(groups: impl IntoIterator<Item = Vec<Span>>) -> Vec<Span> {

@@ -1,6 +1,6 @@
 //! Carries out what the user chose in a dialog.
 
-use counsel_api::{Notice, PermissionReply, Result, Selection};
+use counsel_api::{Error, Notice, PermissionReply, Result, Selection};
 
 use super::conversation::Conversation;
 use super::requests::Requests;
@@ -12,6 +12,12 @@ use crate::dialogs::setup::{self, Step};
 impl App {
     pub(super) fn act(&mut self, action: Action) -> Result<()> {
         match action {
+            // A set-up that is left halfway may have stored a key.
+            Action::Close if self.lineup.is_none() => {
+                if let Err(Error::NoModel(_)) = self.refresh_lineup() {
+                    self.notify(Notice::info("No model is set up yet. /connect does that."));
+                }
+            }
             Action::Close => {}
             Action::Permit { request, reply, reason } => {
                 self.requests.remove(&request);

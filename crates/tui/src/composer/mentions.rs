@@ -5,10 +5,15 @@ use std::path::{Path, PathBuf};
 use counsel_api::{PartInput, Place};
 use url::Url;
 
+/// More paths than this with no `@` are a pasted listing, whose files would each be paid for.
+const MOST_BARE_PATHS: usize = 8;
+
 /// A part for each `@agent` and `@path`, and for each image or PDF whose path stands in the text.
 pub fn parts(text: &str, subagents: &[String], place: &Place) -> Vec<PartInput> {
     let mut parts = Vec::new();
-    for word in words(text) {
+    let words = words(text);
+    let bare = words.iter().filter(|word| !word.starts_with('@') && media_type(word).is_some()).count();
+    for word in words {
         let mention = word.strip_prefix('@');
         let name = mention.unwrap_or(&word);
         let part =
@@ -17,7 +22,7 @@ pub fn parts(text: &str, subagents: &[String], place: &Place) -> Vec<PartInput> 
                     Some(_) if subagents.iter().any(|agent| agent == name) => {
                         Some(PartInput::Agent { id: None, name: name.to_owned() })
                     }
-                    None if media_type(name).is_none() => None,
+                    None if bare > MOST_BARE_PATHS || media_type(name).is_none() => None,
                     _ => file(name, place),
                 }
             });
@@ -109,5 +114,16 @@ mod tests {
                 "explore"
             ]
         );
+    }
+
+    #[test]
+    fn a_listing_of_images_attaches_only_what_is_mentioned() {
+        let folder = tempfile::tempdir().unwrap();
+        let names: Vec<_> = (0..=MOST_BARE_PATHS).map(|n| format!("{n}.png")).collect();
+        names.iter().for_each(|name| std::fs::write(folder.path().join(name), "").unwrap());
+        let place = Place { directory: folder.path().to_string_lossy().into_owned(), ..Place::default() };
+
+        assert_eq!(parts(&names[1..].join("\n"), &[], &place).len(), MOST_BARE_PATHS);
+        assert_eq!(parts(&format!("@0.png {}", names.join("\n")), &[], &place).len(), 1);
     }
 }

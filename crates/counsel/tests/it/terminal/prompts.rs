@@ -209,3 +209,21 @@ fn a_prompt_typed_ahead_grants_no_trust() {
     ready(terminal);
     app.counsel(["doctor"]).prints("Waiting for `counsel trust`");
 }
+
+#[test]
+fn a_set_up_that_is_left_says_how_to_go_on_and_keeps_its_key() {
+    let app = app!();
+    app.write(app.user_config(), "{}");
+    let terminal = app.terminal(&[]);
+    terminal.wait_for("Provider (1 of 4)");
+
+    terminal.send(keys::ESC);
+    terminal.wait_for("No model is set up yet.");
+    for line in ["/connect", "anthropic", KEY] {
+        terminal.enter(line);
+    }
+    terminal.wait_for("Executor (3 of 4)");
+    terminal.send(keys::ESC);
+
+    terminal.wait_for("build · claude-");
+}
