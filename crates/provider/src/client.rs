@@ -18,6 +18,8 @@ const ANTHROPIC_VERSION: &str = "2023-06-01";
 const LONGEST_ERROR_BODY: usize = 64 * 1024;
 /// How long to read what is of no further use: the rest of an error, or the close of a finished response.
 const LINGER: Duration = Duration::from_secs(5);
+/// How much of a fast stream is decoded before its events are passed on.
+const BATCH_BYTES: usize = 32 * 1024;
 
 /// Costs nothing until it is used. Clones share their connections.
 #[derive(Clone, Debug, Default)]
@@ -68,7 +70,7 @@ pub struct Stream {
 }
 
 impl Stream {
-    /// The events of the next network chunk that has any, or `None` after [`Event::End`]. A stream that breaks
+    /// The events that have come, once there are any, or `None` after [`Event::End`]. A stream that breaks
     /// gives all that came before, and then the error. Safe to cancel.
     pub async fn next(&mut self) -> Result<Option<Vec<Event>>, Error> {
         while self.response.is_some() {
@@ -88,19 +90,27 @@ impl Stream {
         self.failure.clone().map_or(Ok(None), Err)
     }
 
+    /// Waits for one chunk, and takes with it those that have already come.
     async fn read(&mut self) -> Result<(), Error> {
         let Some(response) = &mut self.response else { return Ok(()) };
         let timeouts = self.endpoint.timeouts;
         let limits = [(self.heard, timeouts.chunk, "chunkTimeout"), (self.sent, timeouts.total, "timeout")];
-        let chunk = within(limits, response.chunk()).await?;
-        self.heard = Instant::now();
-        match chunk {
-            Ok(Some(bytes)) => self.decoder.push(&bytes),
-            Ok(None) => self.decoder.finish(),
-            Err(error) => {
-                let message = format!("lost the connection during its response: {}", http::cause(error));
-                Err(Error::new(ErrorKind::TRANSIENT, message))
+        let mut chunk = within(limits, response.chunk()).await?;
+        let mut taken = 0;
+        loop {
+            self.heard = Instant::now();
+            let Some(bytes) = chunk.map_err(lost)? else { return self.decoder.finish() };
+            self.decoder.push(&bytes)?;
+            taken += bytes.len();
+            if taken >= BATCH_BYTES || self.decoder.has_ended() {
+                return Ok(());
             }
+            // The connection's task hands over one chunk at a time, so it gets a turn to bring the next.
+            chunk = tokio::select! {
+                biased;
+                chunk = response.chunk() => chunk,
+                () = tokio::task::yield_now() => return Ok(()),
+            };
         }
     }
 
@@ -126,6 +136,13 @@ async fn within<T>(
         let message = format!("{fault} {length:?}. The provider's options.{name} sets this limit");
         Error { may_have_billed: true, ..Error::new(ErrorKind::TRANSIENT, message) }
     })
+}
+
+fn lost(error: reqwest::Error) -> Error {
+    Error::new(
+        ErrorKind::TRANSIENT,
+        format!("lost the connection during its response: {}", http::cause(error)),
+    )
 }
 
 fn unreachable(error: reqwest::Error, url: &Url) -> Error {
