@@ -242,7 +242,7 @@ fn spoken(prompt: &Prompt) -> String {
         PromptContent::Text(text) | PromptContent::Synthetic(text) => Some(text.as_str()),
         PromptContent::Subtask { prompt, .. } => Some(prompt),
         PromptContent::Media(_) => Some("[An image or a PDF, which you cannot see.]"),
-        PromptContent::File { .. } | PromptContent::Compaction { .. } => None,
+        PromptContent::Ignored(_) | PromptContent::File { .. } | PromptContent::Compaction { .. } => None,
     });
     parts.collect::<Vec<_>>().join("\n")
 }

@@ -4,8 +4,8 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use crate::{
-    FileDiff, Message, MessageError, Millis, Notice, Object, Part, PartKind, PermissionReply,
-    PermissionRequest, QuestionRequest, Session, SessionStatus, Span, TextPart, Todo, ToolPart, ToolState,
+    Message, MessageError, Millis, Notice, Object, Part, PartKind, PermissionReply, PermissionRequest,
+    QuestionRequest, Session, SessionStatus, Span, TextPart, Todo, ToolPart, ToolState,
 };
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
@@ -40,12 +40,6 @@ pub enum Event {
     SessionIdle {
         #[serde(rename = "sessionID")]
         session_id: String,
-    },
-    #[serde(rename = "session.diff")]
-    SessionDiff {
-        #[serde(rename = "sessionID")]
-        session_id: String,
-        diff: Vec<FileDiff>,
     },
     /// A turn failed or was cancelled.
     #[serde(rename = "session.error")]
@@ -183,7 +177,6 @@ impl Event {
             | Self::SessionDeleted { session_id, .. }
             | Self::SessionStatus { session_id, .. }
             | Self::SessionIdle { session_id }
-            | Self::SessionDiff { session_id, .. }
             | Self::SessionError { session_id, .. }
             | Self::SessionCompacted { session_id }
             | Self::MessageUpdated { session_id, .. }

@@ -48,6 +48,9 @@ pub enum PartInput {
         /// For the model, and not typed by the user.
         #[serde(default)]
         synthetic: bool,
+        /// Kept for clients, and not sent to the model.
+        #[serde(default)]
+        ignored: bool,
     },
     File {
         #[serde(default, skip_serializing_if = "Option::is_none")]
@@ -73,7 +76,11 @@ pub enum PartInput {
 
 impl PartInput {
     pub fn text(text: impl Into<String>) -> Self {
-        Self::Text { id: None, text: text.into(), synthetic: false }
+        Self::Text { id: None, text: text.into(), synthetic: false, ignored: false }
+    }
+
+    pub fn synthetic(text: String) -> Self {
+        Self::Text { id: None, text, synthetic: true, ignored: false }
     }
 
     /// A file by its `file:` or `data:` URL.

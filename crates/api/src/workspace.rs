@@ -91,9 +91,9 @@ pub trait Workspace: Send + Sync {
     /// Redoes one undone turn, or all of them.
     async fn unrevert(&self, id: &str, all: bool) -> Result<Session>;
 
-    /// Shows the mode and its source, or sets it: `/auto-advisor` without a session. Returns what to tell the
-    /// user.
-    fn auto_advisor(&self, argument: &str) -> Result<String>;
+    /// Shows the mode and its source, or sets it, and logs nothing. Returns what to tell a user who is in
+    /// `session`.
+    fn auto_advisor(&self, argument: &str, session: Option<&str>) -> Result<String>;
 
     fn permissions(&self) -> Vec<PermissionRequest>;
     fn reply_permission(&self, request: &str, reply: PermissionReply, message: Option<String>) -> Result<()>;

@@ -74,6 +74,12 @@ impl Environment {
         self.data_dir().join("tool-output")
     }
 
+    /// The temporary folder that agents may use without asking.
+    pub fn scratch_dir(&self) -> PathBuf {
+        // Anyone can make it a link, so only the folder that holds it is resolved.
+        crate::files::resolved(&self.temp_dir()).join("opencode")
+    }
+
     /// The system's temporary folder.
     pub fn temp_dir(&self) -> PathBuf {
         self.var("TMPDIR").unwrap_or("/tmp").into()

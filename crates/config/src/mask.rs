@@ -27,40 +27,38 @@ impl Merged {
         let mut config = Value::Object(self.value.clone());
         for section in ["provider", "mcp", "formatter", "agent"] {
             let entries = config.get_mut(section).and_then(Value::as_object_mut);
-            for entry in entries.into_iter().flat_map(|entries| entries.values_mut()) {
-                self.mask(entry);
+            for entry in
+                entries.into_iter().flat_map(|entries| entries.values_mut()).filter_map(Value::as_object_mut)
+            {
+                fields(entry, &self.inserted);
             }
         }
         config
     }
+}
 
-    fn mask(&self, value: &mut Value) {
-        let fields = value.as_object_mut().into_iter().flatten();
-        for (key, value) in fields {
-            match (key.as_str(), value) {
-                ("headers" | "environment", Value::Object(all)) => {
-                    all.values_mut().for_each(|one| *one = MASK.into())
-                }
-                ("command", Value::Array(words)) => {
-                    let plain: Vec<_> = words
-                        .iter()
-                        .filter_map(Value::as_str)
-                        .map(|word| self.without_inserted(word))
-                        .collect();
-                    *words = command(&plain).into_iter().map(Value::from).collect();
-                }
-                ("url", Value::String(text)) => *text = url(&self.without_inserted(text)),
-                ("baseURL" | "api", Value::String(text)) => *text = url(text),
-                (key, Value::String(text)) if names_a_secret(key) => *text = MASK.into(),
-                (_, value) => self.mask(value),
-            }
-        }
-    }
-
-    /// A short value is no key, and would be found by chance.
-    fn without_inserted(&self, text: &str) -> String {
-        let long = self.inserted.iter().filter(|inserted| inserted.len() >= 6);
+/// Masks the secrets in `object`, at any depth, and the `inserted` values in its commands and URLs.
+pub(crate) fn fields(object: &mut Object, inserted: &[String]) {
+    // A short value is no key, and would be found by chance.
+    let without_inserted = |text: &str| {
+        let long = inserted.iter().filter(|inserted| inserted.len() >= 6);
         long.fold(text.to_owned(), |text, inserted| text.replace(inserted, MASK))
+    };
+    for (key, value) in object {
+        match (key.as_str(), value) {
+            ("headers" | "environment", Value::Object(all)) => {
+                all.values_mut().for_each(|one| *one = MASK.into())
+            }
+            ("command", Value::Array(words)) => {
+                let plain: Vec<_> = words.iter().filter_map(Value::as_str).map(without_inserted).collect();
+                *words = command(&plain).into_iter().map(Value::from).collect();
+            }
+            ("url", Value::String(text)) => *text = url(&without_inserted(text)),
+            ("baseURL" | "api", Value::String(text)) => *text = url(text),
+            (key, Value::String(text)) if names_a_secret(key) => *text = MASK.into(),
+            (_, Value::Object(inner)) => fields(inner, inserted),
+            _ => {}
+        }
     }
 }
 

@@ -65,7 +65,7 @@ pub fn agents(config: &Config) -> Vec<api::Agent> {
 }
 
 fn agent(agent: &config::Agent) -> api::Agent {
-    let mut options = agent.options.clone();
+    let mut options = agent.masked_options();
     options.extend(agent.advisor.iter().map(|advisor| ("advisor".to_owned(), json!(advisor))));
     let model = agent.model.as_deref().and_then(ModelRef::parse);
     api::Agent {

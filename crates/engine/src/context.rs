@@ -63,6 +63,7 @@ pub fn context(lineup: &Lineup, circumstances: Circumstances<'_>) -> Context {
     ];
     let facts = [
         surroundings(&lineup.config, circumstances.began),
+        if has("bash") { scratch(&lineup.config) } else { String::new() },
         if has(own::SKILL) { skill_list(lineup) } else { String::new() },
         instructions(&lineup.config),
     ];
@@ -83,6 +84,14 @@ pub fn surroundings(config: &Config, began: Millis) -> String {
     let (directory, platform) = (config.directory.display(), std::env::consts::OS);
     format!(
         "# Environment\nWorking directory: {directory}\n{git}\nPlatform: {platform}\nSession began: {date}"
+    )
+}
+
+fn scratch(config: &Config) -> String {
+    let folder = config.environment.scratch_dir();
+    format!(
+        "Put temporary files in {} (create it first). Other paths outside the project need approval.",
+        folder.display()
     )
 }
 

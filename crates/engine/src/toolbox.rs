@@ -6,6 +6,7 @@ use counsel_tools::{Formatter, Limits, Toolbox};
 pub fn toolbox(config: &Config) -> Toolbox {
     Toolbox {
         shell: config.shell.as_ref().map(Into::into),
+        scratch: Some(config.environment.scratch_dir()),
         limits: Limits { max_lines: config.tool_output.max_lines, max_bytes: config.tool_output.max_bytes },
         formatters: formatters(config),
         ..Toolbox::new(&config.root, &config.directory, &config.environment.tool_output_dir())

@@ -171,8 +171,10 @@ impl Workspace for Handle {
         self.session(id)
     }
 
-    fn auto_advisor(&self, argument: &str) -> Result<String> {
-        intake::local::show_or_set_mode(&self.0, argument, None)
+    fn auto_advisor(&self, argument: &str, session: Option<&str>) -> Result<String> {
+        let chosen =
+            session.map(|id| sessions::read(&self.0, id, |_, log| intake::local::chose_advisor(log)));
+        intake::local::show_or_set_mode(&self.0, argument, chosen.transpose()?.flatten())
     }
 
     fn permissions(&self) -> Vec<PermissionRequest> {

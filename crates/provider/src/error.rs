@@ -29,6 +29,8 @@ pub enum ErrorKind {
     RefusedAdvice,
     /// The provider will not take stored reasoning back.
     RefusedReasoning,
+    /// The provider blames an image or a PDF.
+    RefusedMedia,
     /// The route does not know the advisor tool, or rejects this pair of models.
     AdvisorUnsupported,
     Other,

@@ -45,6 +45,7 @@ const BAD_REASONING: &[&str] = &[
     "encrypted content",
     "invalid_encrypted_content",
 ];
+const BAD_MEDIA: &[&str] = &["image", "pdf", "file you uploaded"];
 /// These come with a status that would otherwise be retried.
 const LASTING: &[&str] = &["enforced_spend_limit_reached", "insufficient_quota", "requires --jinja"];
 
@@ -88,6 +89,7 @@ impl Said {
             _ if says(BAD_ADVICE) => ErrorKind::RefusedAdvice,
             _ if says(BAD_REASONING) => ErrorKind::RefusedReasoning,
             _ if says(&["api key not valid", "valid api key", "incorrect api key"]) => ErrorKind::Auth,
+            400 | 415 | 422 if says(BAD_MEDIA) => ErrorKind::RefusedMedia,
             _ => ErrorKind::Other,
         }
     }

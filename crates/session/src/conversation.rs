@@ -247,7 +247,8 @@ impl<'a> Writer<'a, '_> {
                 PromptContent::Subtask { prompt, .. } => self.say(prompt),
                 PromptContent::Media(_) if entrance < self.floors.media => self.say(REFUSED_MEDIA),
                 PromptContent::Media(attachment) => self.input(Input::Media(attachment)),
-                PromptContent::File { .. } | PromptContent::Compaction { .. } => {}
+                PromptContent::Ignored(_) | PromptContent::File { .. } | PromptContent::Compaction { .. } => {
+                }
             }
         }
     }

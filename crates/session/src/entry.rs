@@ -124,6 +124,8 @@ pub enum PromptContent {
     Text(String),
     /// Text for the model that the user did not type, such as the content of an attached file.
     Synthetic(String),
+    /// Text that a client keeps for itself, and that no model reads.
+    Ignored(String),
     Media(Attachment),
     /// Names an attached text file or folder for clients; the model reads it in a `Synthetic` part.
     File {

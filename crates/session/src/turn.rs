@@ -46,8 +46,7 @@ pub fn next(log: &Log, most_steps: Option<usize>) -> Next {
     let steps: Vec<&Step<'_>> = all.iter().filter(|step| step.replays()).collect();
     let count =
         |stops: &[Stop]| steps.iter().filter(|step| step.stop().is_some_and(|s| stops.contains(s))).count();
-    let requests = steps.iter().filter(|step| step.start.protocol.is_some()).count() - count(&[Stop::Pause]);
-    let steps_left = most_steps.map(|most| most.saturating_sub(requests));
+    let steps_left = most_steps.map(|most| most.saturating_sub(requests(&all)));
     let last = steps.last().copied();
     let truncated = last.is_some_and(|step| matches!(step.stop(), Some(Stop::Length | Stop::ContextFull)));
 
@@ -107,6 +106,14 @@ pub fn next(log: &Log, most_steps: Option<usize>) -> Next {
         (false, _, Some(1)) if !was_told(log, LAST_STEP) => Next::Remind(remind(log, LAST_STEP)),
         (false, ..) => Next::Request,
     }
+}
+
+/// How many of a turn's steps count against an agent's limit.
+pub fn requests(steps: &[Step<'_>]) -> usize {
+    let counts = |step: &&Step<'_>| {
+        step.replays() && step.start.protocol.is_some() && step.stop() != Some(&Stop::Pause)
+    };
+    steps.iter().filter(counts).count()
 }
 
 /// Whether the provider still owes the result of `call` after `last`.

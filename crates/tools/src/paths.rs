@@ -104,7 +104,8 @@ impl Toolbox {
         let outside = places.into_iter().map(|place| place.real.as_path());
         let outside = outside.filter(|path| !path.starts_with(&self.root));
         let outside: Vec<&Path> = outside.filter(|path| !path.starts_with(resolve(&self.spill))).collect();
-        let folder = |path: &Path| path.parent().filter(|_| !path.is_dir()).unwrap_or(path).to_owned();
+        let is_folder = |path: &Path| path.is_dir() || self.scratch.as_deref() == Some(path);
+        let folder = |path: &Path| path.parent().filter(|_| !is_folder(path)).unwrap_or(path).to_owned();
         let first = outside.first()?;
         let metadata =
             json!({ "filepath": first.to_string_lossy(), "parentDir": folder(first).to_string_lossy() });

@@ -46,6 +46,8 @@ pub struct Toolbox {
     pub shell: Option<PathBuf>,
     /// The folder for output that is too long, made when first needed.
     pub spill: PathBuf,
+    /// The folder for temporary files, which is judged as a folder even before it is made.
+    pub scratch: Option<PathBuf>,
     pub limits: Limits,
     pub formatters: Vec<Formatter>,
 }
@@ -86,6 +88,7 @@ impl Toolbox {
             directory: resolve(directory),
             shell: None,
             spill: spill.to_owned(),
+            scratch: None,
             limits: Limits::default(),
             formatters: Vec::new(),
         }

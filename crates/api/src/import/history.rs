@@ -90,7 +90,7 @@ impl<'a> History<'a> {
         let is_unread = only_gets_a_note
             || is_all(parts, |part| is_note(part) || matches!(part.kind, PartKind::Compaction { .. }));
         let parts = parts.iter().filter_map(|part| {
-            let content = content(&part.kind).filter(|_| is_unread || !is_note(part));
+            let content = content(&part.kind);
             if content.is_none() {
                 self.left_out.add("parts of prompts that no model reads");
             }
@@ -155,6 +155,7 @@ fn is_note(part: &Part) -> bool {
 
 fn content(kind: &PartKind) -> Option<PromptContent> {
     Some(match kind.clone() {
+        PartKind::Text(text) if text.ignored => PromptContent::Ignored(text.text),
         PartKind::Text(text) if text.synthetic => PromptContent::Synthetic(text.text),
         PartKind::Text(text) => PromptContent::Text(text.text),
         PartKind::File(file) => match attachment(&file) {

@@ -247,6 +247,9 @@ fn asked(content: &PromptContent) -> PartKind {
     match content {
         PromptContent::Text(typed) => text(typed, false),
         PromptContent::Synthetic(added) => text(added, true),
+        PromptContent::Ignored(kept) => {
+            PartKind::Text(TextPart { text: kept.clone(), ignored: true, ..TextPart::default() })
+        }
         PromptContent::Media(attachment) => media(attachment),
         PromptContent::File { mime, url, filename } => {
             PartKind::File(FilePart { mime: mime.clone(), url: url.clone(), filename: filename.clone() })

@@ -97,9 +97,7 @@ fn defaults(Site { environment, open_folders, .. }: Site<'_>) -> Vec<Rule> {
         ("read", "*.env.*", Ask),
         ("read", "*.env.example", Allow),
     ];
-    // Anyone can make the temporary `opencode` a link, so only the folder that holds it is resolved.
-    let scratch = files::resolved(&environment.temp_dir()).join("opencode");
-    let own = [environment.tool_output_dir(), plans_dir(environment), scratch];
+    let own = [environment.tool_output_dir(), plans_dir(environment), environment.scratch_dir()];
     fixed.into_iter().map(rule).chain(own.iter().chain(open_folders).map(|folder| opened(folder))).collect()
 }
 

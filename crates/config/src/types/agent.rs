@@ -34,6 +34,13 @@ pub struct Agent {
 }
 
 impl Agent {
+    /// The options as they may be shown.
+    pub fn masked_options(&self) -> Map<String, Value> {
+        let mut options = self.options.clone();
+        crate::mask::fields(&mut options, &[]);
+        options
+    }
+
     /// Whether the user can pick it to run a session.
     pub fn is_selectable(&self) -> bool {
         self.mode != AgentMode::Subagent && !self.hidden

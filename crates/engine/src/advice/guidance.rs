@@ -71,7 +71,11 @@ impl Turn {
 
     /// True if the executor gets one more go.
     pub async fn check_when_done(&self) -> Flow<bool> {
-        if !self.is_due(Checkpoint::Done) {
+        let has_used = |most| {
+            self.journal.read(|log| counsel_session::turn::requests(&log.turn_steps())) >= most as usize
+        };
+        // Without a step left, the executor could not act on the review.
+        if !self.is_due(Checkpoint::Done) || self.lineup.agent.steps.is_some_and(has_used) {
             return Ok(false);
         }
         let diff = self.turn_diff().await;

@@ -34,7 +34,7 @@ impl Turn {
     /// What came with the prompt, which its subtasks need too.
     pub(super) fn attachments(&self) -> impl Iterator<Item = PartInput> {
         self.prompt_contents().filter_map(|content| match content {
-            PromptContent::Synthetic(text) => Some(PartInput::Text { id: None, text, synthetic: true }),
+            PromptContent::Synthetic(text) => Some(PartInput::synthetic(text)),
             PromptContent::Media(Attachment { mime, filename, data }) => {
                 Some(PartInput::file(&mime, format!("data:{mime};base64,{data}"), filename))
             }

@@ -5,7 +5,7 @@ use std::sync::Arc;
 use counsel_advisor::transport::Carrier;
 use counsel_api::{Event, Result, ids};
 use counsel_config::{ADVISOR, Mode, mode};
-use counsel_session::{Body, Delivery, Note, Prompt, Setting};
+use counsel_session::{Body, Delivery, Log, Note, Prompt, Setting};
 
 use super::{Submission, finished};
 use crate::journal::Journal;
@@ -15,12 +15,16 @@ use crate::{broken, refused, sessions};
 
 pub fn mode(project: &Arc<Project>, submission: Submission, argument: &str) -> Result<counsel_api::Turn> {
     reply(project, submission, |journal| {
-        let chosen = journal.read(|log| log.chosen_advisor().map(|(_, model)| model.is_some()));
-        Ok((show_or_set_mode(project, argument, chosen)?, None))
+        Ok((show_or_set_mode(project, argument, journal.read(chose_advisor))?, None))
     })
 }
 
-/// `chosen` says whether the session's own choice of advisor, if it made one, is a model and not `off`.
+/// Whether the session's own choice of advisor, if it made one, is a model and not `off`.
+pub fn chose_advisor(log: &Log) -> Option<bool> {
+    log.chosen_advisor().map(|(_, model)| model.is_some())
+}
+
+/// `chosen` is from [`chose_advisor`].
 pub fn show_or_set_mode(project: &Project, argument: &str, chosen: Option<bool>) -> Result<String> {
     let config = project.fresh_config()?;
     let (mode, source) = if argument.trim().is_empty() {

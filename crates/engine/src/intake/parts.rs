@@ -20,7 +20,9 @@ pub fn resolve(config: &Config, inputs: Vec<PartInput>) -> Result<Vec<PromptPart
         let mut id = input.id().map(str::to_owned);
         id.iter().try_for_each(|id| ids::validate("prt", id))?;
         for content in contents(config, input)? {
-            if let PromptContent::Text(text) | PromptContent::Synthetic(text) = &content {
+            if let PromptContent::Text(text) | PromptContent::Synthetic(text) | PromptContent::Ignored(text) =
+                &content
+            {
                 size += text.len();
             }
             if size > LONGEST_TEXT {
@@ -37,6 +39,7 @@ pub fn resolve(config: &Config, inputs: Vec<PartInput>) -> Result<Vec<PromptPart
 
 fn contents(config: &Config, input: PartInput) -> Result<Vec<PromptContent>> {
     Ok(match input {
+        PartInput::Text { text, ignored: true, .. } => vec![PromptContent::Ignored(text)],
         PartInput::Text { text, synthetic: false, .. } => vec![PromptContent::Text(text)],
         PartInput::Text { text, synthetic: true, .. } => vec![PromptContent::Synthetic(text)],
         PartInput::Subtask { agent, description, prompt, .. } => {
@@ -62,10 +65,13 @@ fn attach(toolbox: &Toolbox, FilePart { mime, url, filename }: FilePart) -> Resu
             (name, attached, "data:text/plain,".to_owned())
         }
         None => {
-            let path = Url::parse(&url).ok().and_then(|url| url.to_file_path().ok());
-            let path = path.ok_or_else(|| refused("An attachment needs a `file:` or a `data:` URL."))?;
+            let file = Url::parse(&url).ok().and_then(|url| Some((url.to_file_path().ok()?, url)));
+            let (path, parsed) =
+                file.ok_or_else(|| refused("An attachment needs a `file:` or a `data:` URL."))?;
             let name = path.to_string_lossy().into_owned();
-            (name.clone(), toolbox.attach(&name).map_err(refused)?, url)
+            let line = |bound: &str| parsed.query_pairs().find(|(key, _)| key == bound)?.1.parse().ok();
+            let attached = toolbox.attach(&name, line("start"), line("end")).map_err(refused)?;
+            (name, attached, url)
         }
     };
     Ok(match attached {

@@ -153,7 +153,7 @@ impl Turn {
             ErrorKind::RefusedAdvice => Some(Repair::Advice),
             ErrorKind::AdvisorUnsupported if self.context.native_advisor.is_none() => Some(Repair::Advice),
             ErrorKind::RefusedReasoning => Some(Repair::Reasoning),
-            ErrorKind::Other if blames_media(error) && self.journal.read(has_media) => Some(Repair::Media),
+            ErrorKind::RefusedMedia if self.journal.read(has_media) => Some(Repair::Media),
             _ => None,
         };
         let repair = repair.filter(|repair| !repaired.contains(repair));
@@ -168,12 +168,6 @@ impl Turn {
         self.journal.notify(Notice::warning(format!("{done}, and the request is sent again.")));
         Ok(())
     }
-}
-
-fn blames_media(error: &Error) -> bool {
-    let message = error.message.to_lowercase();
-    matches!(error.status, Some(400 | 415 | 422))
-        && ["image", "pdf", "file you uploaded"].iter().any(|word| message.contains(word))
 }
 
 fn end(step: Pos, ending: Ending, tokens: Tokens) -> Body {

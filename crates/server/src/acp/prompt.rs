@@ -84,7 +84,7 @@ fn take(block: acp::ContentBlock, typed: &mut String, parts: &mut Vec<PartInput>
             let name = name_of(&file.uri);
             typed.push_str(&name);
             let text = format!("The user attached {name}, as it is in their editor:\n{}", file.text);
-            parts.push(PartInput::Text { id: None, text, synthetic: true });
+            parts.push(PartInput::synthetic(text));
         }
         acp::ContentBlock::Resource(acp::EmbeddedResource {
             resource: BlobResourceContents(file), ..

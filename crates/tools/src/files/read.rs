@@ -202,9 +202,15 @@ pub enum Attached {
 }
 
 impl Toolbox {
-    /// Reads a file or folder for a prompt, asking no permission. Blocks.
-    pub fn attach(&self, path: &str) -> Result<Attached, ToolError> {
-        let read = Read { path: self.place(path).real, offset: None, limit: None };
+    /// Reads a file or folder for a prompt, from line `first` to line `last`, asking no permission. Blocks.
+    pub fn attach(
+        &self,
+        path: &str,
+        first: Option<usize>,
+        last: Option<usize>,
+    ) -> Result<Attached, ToolError> {
+        let limit = last.map(|last| last.saturating_sub(first.unwrap_or(1)).saturating_add(1));
+        let read = Read { path: self.place(path).real, offset: first, limit };
         let Output { text, mut attachments, mut seen, .. } = read.run(self.limits)?;
         Ok(attachments.pop().map_or(Attached::Text { text, seen: seen.pop() }, Attached::Media))
     }

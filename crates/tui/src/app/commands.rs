@@ -33,11 +33,10 @@ impl App {
             (Command::Agents, agent) => self.select(Selection { agent, ..self.selection.clone() })?,
             (Command::Advisor, None) => self.show(pickers::advisor(&self.workspace.providers(), advisor)),
             (Command::Advisor, Some(model)) => self.prompt(&format!("/advisor {model}"))?,
-            (Command::AutoAdvisor, None) => {
-                self.show(pickers::modes(lineup.mode, &self.workspace.auto_advisor("")?))
-            }
+            (Command::AutoAdvisor, None) => self
+                .show(pickers::modes(lineup.mode, &self.workspace.auto_advisor("", self.conversation.id())?)),
             (Command::AutoAdvisor, Some(mode)) => {
-                self.notify(Notice::info(self.workspace.auto_advisor(&mode)?));
+                self.notify(Notice::info(self.workspace.auto_advisor(&mode, self.conversation.id())?));
                 self.refresh_lineup()?;
             }
             (Command::RedTeam, None) => return Err(refusal("Say what to attack: /red-team PROPOSAL")),

@@ -48,7 +48,7 @@ pub fn run(command: Command, context: &Context) -> Result {
             scope.format.print(&stats::gather(scope.session.as_deref(), context)?, stats::readable)
         }
         Command::Mode { mode } => {
-            output::print(&context.workspace()?.auto_advisor(&mode.unwrap_or_default())?)
+            output::print(&context.workspace()?.auto_advisor(&mode.unwrap_or_default(), None)?)
         }
     }
 }

@@ -88,7 +88,7 @@ async fn attempt(args: &Args, context: &Context) -> Result<u8> {
     let workspace = context.engine.open(&directory, options)?;
     output::report_notices(&workspace.notices());
     if let Some(argument) = args.mode_argument(&text) {
-        let told = workspace.auto_advisor(argument)?;
+        let told = workspace.auto_advisor(argument, None)?;
         match args.format {
             Format::Json => output::write(json::note(&told).as_bytes())?,
             Format::Default => output::print(&told)?,

@@ -171,3 +171,14 @@ fn beside_a_pending_native_call_stuck_advice_keeps_the_request_valid() {
 
     assert_has(app.last_request().last_result(), "Read the error.");
 }
+
+#[test]
+fn done_is_not_bought_when_the_executor_has_no_step_left_to_act_on_it() {
+    let app = checking(&["done"]);
+    app.configure_user(json!({ "agent": { "build": { "steps": 2 } } }));
+    app.script(SONNET, [writes("a.txt", "a"), says("Done.")]);
+
+    app.run("Build it").ok().prints("Done.");
+
+    assert!(app.record().is_empty());
+}

@@ -96,3 +96,12 @@ fn mcp_list_says_why_a_server_is_not_there() {
     assert_eq!(row(&listed, "disabled"), "off disabled");
     assert_eq!(app.counsel(["mcp", "list", "--format", "json"]).ok().json()["dead"]["status"], "failed");
 }
+
+#[test]
+fn a_key_in_an_agents_options_is_masked() {
+    let app = app!();
+    let options = json!({ "apiKey": "made-up-agent-key", "reasoningEffort": "high" });
+    app.configure_user(json!({ "agent": { "build": { "options": options } } }));
+
+    app.counsel(["debug", "agent", "build"]).ok().prints("high").omits("made-up-agent-key");
+}

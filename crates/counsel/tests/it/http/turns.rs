@@ -155,3 +155,25 @@ fn sigterm_closes_a_running_turn_and_tells_its_clients() {
     events.until("session.idle");
     assert_eq!(said(&Server::start(&app).prompt(&session, "Again")), "Whole.");
 }
+
+#[test]
+fn the_model_gets_only_the_chosen_lines_of_a_file_and_no_ignored_text() {
+    let app = app!();
+    app.write("list.txt", "apple\nbanana\ncherry\ndamson\n");
+    app.script(SONNET, [says("Noted.")]);
+    let server = Server::start(&app);
+    let messages = format!("{}/message", server.session());
+    let url = format!("file://{}?start=2&end=3", app.path("list.txt").display());
+    let parts = json!([
+        { "type": "text", "text": "Look" },
+        { "type": "text", "text": "A client's own note", "ignored": true },
+        { "type": "file", "mime": "text/plain", "url": url },
+    ]);
+
+    server.post(&messages, json!({ "parts": parts }));
+
+    let sent = app.request(0).history();
+    ["2: banana", "3: cherry"].into_iter().for_each(|line| assert_has(&sent, line));
+    ["apple", "damson", "own note"].into_iter().for_each(|text| assert_lacks(&sent, text));
+    assert_eq!(server.get(&messages)[0]["parts"][1]["ignored"], true);
+}

@@ -186,6 +186,9 @@ fn the_advisor_and_the_mode_are_chosen_from_lists() {
 
     terminal.wait_for("mode lite");
     assert_has(&app.read("opencode.jsonc"), "\"lite\"");
+    terminal.enter("/auto-advisor full");
+    terminal.wait_for("Auto-advisor mode: full");
+    assert_lacks(&terminal.screen(), "No advisor is configured");
     assert!(app.requests().is_empty());
 }
 

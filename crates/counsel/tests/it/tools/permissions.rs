@@ -189,3 +189,17 @@ fn options_before_a_subcommand_do_not_get_round_its_rule() {
     let app = with_permission(json!({ "bash": { "git tag *": "deny" } }));
     assert_has(told(&app, bash("git -C . tag v1")), "deny");
 }
+
+#[test]
+fn the_scratch_folder_that_the_model_is_told_of_needs_no_approval() {
+    let app = app!();
+    app.script(SONNET, [says("Hello.")]);
+    app.run("Hello").ok();
+    let system = app.request(0).system();
+    let folder = system.split_once("temporary files in ").unwrap().1.split_once(" (").unwrap().0;
+    app.script(SONNET, [bash(&format!("mkdir -p {folder} && echo kept > {folder}/out.log")), says("Done.")]);
+
+    app.run("Keep a log").ok();
+
+    assert_eq!(std::fs::read_to_string(format!("{folder}/out.log")).unwrap(), "kept\n");
+}

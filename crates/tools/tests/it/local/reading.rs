@@ -45,7 +45,9 @@ async fn folders_are_listed_media_attached_and_the_rest_refused() {
     assert_has(&project.ok("read", json!({ "filePath": "d" })).await.text, "\nshot.jpg\nsub/\n");
     for (name, mime) in [("d/shot.jpg", "image/png"), ("d/sub/paper.pdf", "application/pdf")] {
         assert_eq!(project.ok("read", json!({ "filePath": name })).await.attachments[0].mime, mime);
-        assert!(matches!(project.tools.attach(name), Ok(Attached::Media(media)) if media.mime == mime));
+        assert!(
+            matches!(project.tools.attach(name, None, None), Ok(Attached::Media(media)) if media.mime == mime)
+        );
     }
     let refused = [
         ("tall.png", "8000 pixels"),
