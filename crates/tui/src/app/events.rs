@@ -58,7 +58,7 @@ impl App {
             }
             Report::Changes(files) => self.pager = Some(Pager::at_start("Changes", Cell::Changes(files))),
             Report::Reverted { session, undone, mark } => {
-                self.attempt(|app| app.show_revert(session, undone, mark))
+                self.attempt(|app| app.show_revert(*session, undone, mark))
             }
         }
     }

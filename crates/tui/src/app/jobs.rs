@@ -16,7 +16,7 @@ pub enum Report {
     Changes(Vec<FileDiff>),
     /// An undo or a redo is done. `mark` is where the conversation stood when it began.
     Reverted {
-        session: Session,
+        session: Box<Session>,
         undone: bool,
         mark: usize,
     },

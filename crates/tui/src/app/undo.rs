@@ -19,7 +19,7 @@ impl App {
                 true => workspace.revert(&id, None).await?,
                 false => workspace.unrevert(&id, false).await?,
             };
-            Ok(Report::Reverted { session, undone: undo, mark })
+            Ok(Report::Reverted { session: Box::new(session), undone: undo, mark })
         });
         Ok(())
     }
