@@ -130,7 +130,7 @@ fn a_typed_slash_command_runs_and_a_path_or_piped_text_stays_a_prompt() {
     app.respond(|_| says("Done."));
 
     app.run("/greet Ada").ok();
-    assert_has(&app.last_request().last_message(), "Say hello to Ada.");
+    assert_has(app.last_request().last_message(), "Say hello to Ada.");
     app.run("/greet.sh fails").ok();
     assert_eq!(app.last_request().prompts(), ["/greet.sh fails"]);
     app.command(["run"]).stdin("/greet Ada").output().ok();

@@ -62,8 +62,8 @@ fn encrypted_advice_is_named_and_never_shown() {
     let terminal = open(&app, &["-m", NEW_SONNET, "--prompt", "Plan"]);
 
     settle(&terminal, "Done.");
-    assert_has(&terminal.transcript(), "The advice is encrypted.");
-    assert_lacks(&terminal.written(), "c2VjcmV0");
+    assert_has(terminal.transcript(), "The advice is encrypted.");
+    assert_lacks(terminal.written(), "c2VjcmV0");
 }
 
 #[test]
@@ -90,7 +90,7 @@ fn a_decision_shows_both_views_and_takes_one_key() {
     terminal.send("2");
 
     settle(&terminal, "Going with it.");
-    assert_has(&app.last_request().last_result(), "SQLite");
+    assert_has(app.last_request().last_result(), "SQLite");
     for transcript in [terminal.transcript(), open(&app, &["-c"]).transcript()] {
         assert_eq!(transcript.matches(QUESTION).count(), 1, "{transcript}");
         assert_has(&transcript, "You answered: SQLite");
@@ -109,7 +109,7 @@ fn a_decision_left_by_run_waits_in_a_narrow_window_and_takes_words() {
 
     ask(&terminal, "Use Postgres", "Postgres, then.");
 
-    assert_has(&app.last_request().history(), "Use Postgres");
+    assert_has(app.last_request().history(), "Use Postgres");
 }
 
 #[test]
@@ -185,10 +185,10 @@ fn the_advisor_and_the_mode_are_chosen_from_lists() {
     terminal.enter("lite");
 
     terminal.wait_for("mode lite");
-    assert_has(&app.read("opencode.jsonc"), "\"lite\"");
+    assert_has(app.read("opencode.jsonc"), "\"lite\"");
     terminal.enter("/auto-advisor full");
     terminal.wait_for("Auto-advisor mode: full");
-    assert_lacks(&terminal.screen(), "No advisor is configured");
+    assert_lacks(terminal.screen(), "No advisor is configured");
     assert!(app.requests().is_empty());
 }
 

@@ -12,14 +12,14 @@ fn undo_restores_files_and_offers_the_prompt_again_and_redo_reverses_it() {
 
     terminal.enter("/undo");
     terminal.wait_for("─\n› Fix add\n─");
-    assert_has(&app.read("calc.py"), "a - b");
-    assert_lacks(&terminal.screen(), "Fixed it.");
-    assert_has(&terminal.screen(), "Hello.");
+    assert_has(app.read("calc.py"), "a - b");
+    assert_lacks(terminal.screen(), "Fixed it.");
+    assert_has(terminal.screen(), "Hello.");
 
     terminal.send(keys::ctrl('u'));
     ask(&terminal, "/redo", "Restored the turn.");
-    assert_has(&app.read("calc.py"), "a + b");
-    assert_has(&terminal.screen(), "Fixed it.");
+    assert_has(app.read("calc.py"), "a + b");
+    assert_has(terminal.screen(), "Fixed it.");
 }
 
 #[test]
@@ -76,7 +76,7 @@ fn what_cannot_be_done_says_why_and_keeps_the_text() {
     ask(&terminal, "/undo", "There is no session yet.");
     terminal.enter("/models nowhere/nothing");
     terminal.wait_for("─\n› /models nowhere/nothing\n─");
-    assert_has(&terminal.screen(), "build · claude-sonnet-4-6");
+    assert_has(terminal.screen(), "build · claude-sonnet-4-6");
     terminal.send(keys::ctrl('u'));
     terminal.enter("/zzz a long argument");
 
@@ -111,9 +111,9 @@ fn flags_open_a_session_or_a_fork_of_it() {
     let terminal = open(&app, &["-s", &original, "--fork", "--agent", "plan", "--prompt", "Two"]);
 
     settle(&terminal, "Second.");
-    assert_has(&picture(&terminal), "› One\n\n  First.\n\n› Two");
-    assert_has(&terminal.screen(), "plan · ");
-    assert_lacks(&app.export_of(&original).to_string(), "Second.");
+    assert_has(picture(&terminal), "› One\n\n  First.\n\n› Two");
+    assert_has(terminal.screen(), "plan · ");
+    assert_lacks(app.export_of(&original).to_string(), "Second.");
 }
 
 #[test]
@@ -122,8 +122,8 @@ fn a_long_session_opens_at_its_end_and_the_page_reaches_its_start() {
     app.script(SONNET, (0..60).map(|n| bash(format!("echo step {n}."))).chain([says("All done.")]));
     app.run("The first prompt").ok();
     let terminal = open(&app, &["-c"]);
-    assert_has(&terminal.screen(), "All done.");
-    assert_lacks(&terminal.transcript(), "step 0.");
+    assert_has(terminal.screen(), "All done.");
+    assert_lacks(terminal.transcript(), "step 0.");
 
     terminal.send(keys::ctrl('o') + "g");
 
@@ -139,19 +139,19 @@ fn a_session_is_diffed_exported_shared_and_compacted() {
 
     terminal.enter("/diff");
     terminal.wait_for("1 file changed");
-    assert_has(&terminal.screen(), "1 + fresh");
+    assert_has(terminal.screen(), "1 + fresh");
     terminal.send("q");
     ask(&terminal, "/export saved.json", "Saved the session as saved.json");
-    assert_has(&app.read("saved.json"), "Written.");
+    assert_has(app.read("saved.json"), "Written.");
     ask(&terminal, "/share", "nothing was uploaded");
     ask(&terminal, "/compact", "Compacted the conversation");
     ask(&terminal, "Go on", "Next.");
-    assert_has(&app.last_request().history(), "The summary.");
-    assert_lacks(&terminal.transcript(), "The summary.");
+    assert_has(app.last_request().history(), "The summary.");
+    assert_lacks(terminal.transcript(), "The summary.");
 
     terminal.enter("/export calc.py");
     terminal.wait_for("Cannot write calc.py");
-    assert_has(&app.read("calc.py"), "def add");
+    assert_has(app.read("calc.py"), "def add");
 }
 
 #[test]
@@ -169,7 +169,7 @@ fn the_users_own_command_is_suggested_and_run() {
     terminal.send(keys::TAB);
     ask(&terminal, "Ada", "Hello, Ada.");
 
-    assert_has(&app.last_request().last_message(), "Say hello to Ada.");
+    assert_has(app.last_request().last_message(), "Say hello to Ada.");
 }
 
 #[test]
@@ -195,7 +195,7 @@ fn undo_names_a_file_that_it_had_to_leave() {
     terminal.enter("/undo");
 
     terminal.wait_for("/redo restores it.\n! calc.py is left as it is");
-    assert_has(&app.read("calc.py"), "sum(");
+    assert_has(app.read("calc.py"), "sum(");
 }
 
 #[test]
@@ -211,7 +211,7 @@ fn a_slip_in_a_command_is_named_and_does_nothing() {
         terminal.send(keys::ctrl('u'));
     }
 
-    assert_has(&terminal.screen(), "Hello.");
+    assert_has(terminal.screen(), "Hello.");
     assert_eq!(app.requests().len(), 1);
 }
 
@@ -224,7 +224,7 @@ fn part_of_a_models_name_opens_the_list_and_a_misspelt_one_gets_a_warning() {
     terminal.wait_for("Search: opus-4-6");
     terminal.send(keys::ENTER);
     terminal.wait_for("build · claude-opus-4-6");
-    assert_lacks(&terminal.screen(), "not a listed model");
+    assert_lacks(terminal.screen(), "not a listed model");
 
     ask(&terminal, "/models anthropic/claude-sonet", "anthropic/claude-sonet is not a listed model");
 }

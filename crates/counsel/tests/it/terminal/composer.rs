@@ -46,7 +46,7 @@ fn a_completed_mention_and_an_image_by_path_are_attached() {
     terminal.paste(&format!("'{}'", image.display()));
     ask(&terminal, "", "Seen.");
 
-    assert_has(&app.last_request().history(), "return a - b");
+    assert_has(app.last_request().history(), "return a - b");
     assert!(
         app.last_request().blocks("user").iter().any(|block| block["source"]["media_type"] == "image/png")
     );
@@ -59,11 +59,11 @@ fn a_shell_command_shows_all_its_output_and_the_model_sees_it_next() {
     let terminal = open(&app, &[]);
 
     ask(&terminal, "!seq 101 112", "│ 112");
-    assert_has(&terminal.transcript(), "│ 101");
+    assert_has(terminal.transcript(), "│ 101");
     assert!(app.requests().is_empty());
     ask(&terminal, "How many?", "Twelve.");
 
-    assert_has(&app.last_request().history(), "111\n112");
+    assert_has(app.last_request().history(), "111\n112");
 }
 
 #[test]
@@ -94,7 +94,7 @@ fn a_shell_command_typed_during_a_turn_waits_in_sight() {
     latch.release();
 
     settle(&terminal, "42 it is");
-    assert_lacks(&terminal.transcript(), "queued");
+    assert_lacks(terminal.transcript(), "queued");
 }
 
 #[test]

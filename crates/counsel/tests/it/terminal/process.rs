@@ -17,7 +17,7 @@ fn a_terminal_that_cannot_be_drawn_on_is_pointed_to_run() {
     let mut terminal = app.command(["--prompt", "Hi"]).env("TERM", "dumb").terminal(24, 80);
 
     assert_eq!(terminal.finish(), 2);
-    assert_has(&terminal.transcript(), "counsel run");
+    assert_has(terminal.transcript(), "counsel run");
 }
 
 #[test]

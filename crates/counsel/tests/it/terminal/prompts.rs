@@ -50,8 +50,8 @@ fn an_edit_shows_its_diff_and_the_model_hears_why_it_was_rejected() {
     terminal.enter("That multiplies");
 
     settle(&terminal, "Understood.");
-    assert_has(&app.last_request().last_result(), "That multiplies");
-    assert_has(&app.read("calc.py"), "a - b");
+    assert_has(app.last_request().last_result(), "That multiplies");
+    assert_has(app.read("calc.py"), "a - b");
 }
 
 #[test]
@@ -101,8 +101,8 @@ fn questions_take_a_number_ticks_or_words() {
     terminal.enter("Slate");
 
     settle(&terminal, "Painting.");
-    assert_has(&terminal.transcript(), "You answered: Green; Red, Blue; Slate");
-    assert_has(&app.last_request().last_result(), "Slate");
+    assert_has(terminal.transcript(), "You answered: Green; Red, Blue; Slate");
+    assert_has(app.last_request().last_result(), "Slate");
 }
 
 #[test]
@@ -113,7 +113,7 @@ fn a_project_gets_its_looser_permissions_only_once_trusted() {
 
     let wary = app.terminal(&["--prompt", "Make it"]);
     wary.wait_for("Trust this project?");
-    assert_has(&wary.screen(), "permission");
+    assert_has(wary.screen(), "permission");
     wary.send(keys::ENTER);
     wary.wait_for("Allow once");
     drop(wary);
@@ -123,7 +123,7 @@ fn a_project_gets_its_looser_permissions_only_once_trusted() {
     trusting.send("1");
     settle(&trusting, "Made.");
     assert!(app.exists("two") && !app.exists("one"));
-    assert_lacks(&open(&app, &[]).written(), "Trust this project?");
+    assert_lacks(open(&app, &[]).written(), "Trust this project?");
 }
 
 #[test]
@@ -148,7 +148,7 @@ fn the_first_run_leads_from_a_key_to_an_advisor_and_is_remembered() {
     terminal.wait_for("Advisor (4 of 4)");
     terminal.enter("claude-opus-4-6");
     terminal.wait_for("advisor claude-opus-4-6 (native)");
-    assert_lacks(&terminal.written(), KEY);
+    assert_lacks(terminal.written(), KEY);
     drop(terminal);
 
     ask(&open(&app, &[]), "Hi", "Hello.");
@@ -182,7 +182,7 @@ fn a_sentence_typed_at_a_permission_rejects_it_and_is_the_reason() {
     ask(&terminal, "why 2 files", "Understood.");
 
     assert!(!app.exists("one"));
-    assert_has(&app.last_request().last_result(), "They said: why 2 files");
+    assert_has(app.last_request().last_result(), "They said: why 2 files");
 }
 
 #[test]

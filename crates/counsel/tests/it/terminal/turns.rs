@@ -20,7 +20,7 @@ fn a_turn_shows_thinking_calls_a_diff_and_the_answer() {
 
     ask(&terminal, "Fix add", "That is all.");
 
-    assert_has(&app.read("calc.py"), "a + b");
+    assert_has(app.read("calc.py"), "a + b");
     insta::assert_snapshot!(picture(&terminal));
 }
 
@@ -70,7 +70,7 @@ fn shell_output_shows_while_it_runs_and_esc_stops_it() {
     terminal.send(keys::ESC);
 
     settle(&terminal, "Interrupted");
-    assert_has(&terminal.transcript(), "42 so far");
+    assert_has(terminal.transcript(), "42 so far");
     ask(&terminal, "Next", "Ready again.");
 }
 
@@ -101,7 +101,7 @@ fn a_prompt_typed_during_a_turn_is_queued_and_then_answered() {
     latch.release();
 
     settle(&terminal, "Second answer.");
-    assert_has(&picture(&terminal), "› One\n\n  First answer.\n\n› Two\n\n  Second answer.");
+    assert_has(picture(&terminal), "› One\n\n  First answer.\n\n› Two\n\n  Second answer.");
 }
 
 #[test]
@@ -125,7 +125,7 @@ fn to_dos_and_a_subagents_latest_call_show_while_it_works() {
     latch.release();
     settle(&terminal, "Seen.");
     terminal.wait_until_gone("○ Repair");
-    assert_lacks(&terminal.transcript(), "It subtracts.");
+    assert_lacks(terminal.transcript(), "It subtracts.");
 }
 
 #[test]
@@ -215,9 +215,9 @@ fn control_sequences_from_models_and_tools_never_reach_the_terminal() {
 
     ask(&terminal, "Go", "modeltext");
 
-    assert_has(&terminal.transcript(), "tooltext");
+    assert_has(terminal.transcript(), "tooltext");
     for sequence in ["\x1b]52", "\x1b[2J", "\x1b]2;owned", "\x07"] {
-        assert_lacks(&terminal.written(), sequence);
+        assert_lacks(terminal.written(), sequence);
     }
 }
 
@@ -232,8 +232,8 @@ fn backgrounds_suit_the_terminal_and_no_color_turns_colours_off() {
     };
     let (dark_green, light_green) = ("48;5;22m", "48;5;194m");
 
-    assert_has(&drawn("NO_COLOR", ""), dark_green);
-    assert_has(&drawn("COUNSEL_THEME", "light"), light_green);
+    assert_has(drawn("NO_COLOR", ""), dark_green);
+    assert_has(drawn("COUNSEL_THEME", "light"), light_green);
     let plain = drawn("NO_COLOR", "1");
     let styles = plain.split("\x1b[0;").skip(1).filter_map(|rest| rest.split_once('m'));
     let codes: Vec<&str> = styles.flat_map(|(codes, _)| codes.split(';')).collect();
@@ -257,5 +257,5 @@ fn an_interruption_says_what_becomes_of_all_that_was_queued() {
     terminal.wait_for("Not run: !touch held");
     ask(&terminal, "Three", "Both done.");
     assert!(!app.exists("held"));
-    assert_has(&app.last_request().history(), "Two");
+    assert_has(app.last_request().history(), "Two");
 }

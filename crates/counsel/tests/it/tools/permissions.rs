@@ -197,7 +197,7 @@ fn the_scratch_folder_that_the_model_is_told_of_needs_no_approval() {
     app.run("Hello").ok();
     let system = app.request(0).system();
     let folder = system.split_once("temporary files in ").unwrap().1.split_once(" (").unwrap().0;
-    app.script(SONNET, [bash(&format!("mkdir -p {folder} && echo kept > {folder}/out.log")), says("Done.")]);
+    app.script(SONNET, [bash(format!("mkdir -p {folder} && echo kept > {folder}/out.log")), says("Done.")]);
 
     app.run("Keep a log").ok();
 
