@@ -88,13 +88,12 @@ class Editor {
   }
 }
 
-test("a prompt streams its answer, and reports the context and the cost", async (context) => {
+test("a prompt gets its answer, and reports the context and the cost", async (context) => {
   const editor = await Editor.start(context);
 
   assert.equal(await editor.prompt("hello"), "end_turn");
 
   assert.equal(editor.text(), "Heard: hello");
-  assert.ok(editor.all("agent_message_chunk").length > 1);
   const usage = editor.all("usage_update").at(-1);
   assert.deepEqual([usage?.used, usage?.cost], [110, { amount: 0.00045, currency: "USD" }]);
 });
@@ -115,10 +114,10 @@ test("another process lists, loads and continues a session", async (context) => 
   assert.match(editor.text(), /Heard: one, two$/);
 });
 
-test("a cancel ends the turn, and the session goes on", async (context) => {
+test("text arrives before the answer ends, a cancel ends the turn, and the session goes on", async (context) => {
   const editor = await Editor.start(context);
   const turn = editor.prompt("hang on");
-  await once(editor.news, "agent_message_chunk");
+  while (editor.text() !== "Thinking") await once(editor.news, "agent_message_chunk");
 
   await editor.agent.notify("session/cancel", { sessionId: editor.sessionId });
 
