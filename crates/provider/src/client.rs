@@ -7,9 +7,12 @@ use counsel_session::Protocol;
 use reqwest::Response;
 use reqwest::header::{HeaderMap, HeaderName, HeaderValue};
 use secrecy::ExposeSecret;
+use tokio::sync::mpsc;
+use tokio::task::JoinSet;
 use tokio::time::{Instant, timeout, timeout_at};
 use url::Url;
 
+use crate::decoder::garbage;
 use crate::http::{self, Pools};
 use crate::{Credential, Decoder, Encoded, Endpoint, Error, ErrorKind, Event, refusal};
 
@@ -36,14 +39,16 @@ impl Client {
     pub async fn open(&self, endpoint: &Endpoint, request: &Encoded) -> Result<Stream, Error> {
         let sent = Instant::now();
         let response = self.send(endpoint, request, sent).await;
-        Ok(Stream {
-            response: Some(response.map_err(|error| refusal::explain(error, endpoint))?),
+        let reader = Reader {
+            response: response.map_err(|error| refusal::explain(error, endpoint))?,
             decoder: Decoder::new(endpoint.protocol, request.cache),
             endpoint: endpoint.clone(),
             sent,
-            heard: Instant::now(),
-            failure: None,
-        })
+        };
+        let (sender, batches) = mpsc::channel(1);
+        let mut reading = JoinSet::new();
+        reading.spawn(reader.run(sender));
+        Ok(Stream { batches, reading })
     }
 
     async fn send(&self, endpoint: &Endpoint, request: &Encoded, sent: Instant) -> Result<Response, Error> {
@@ -60,45 +65,63 @@ impl Client {
 
 /// A response that has started. Dropping it cancels the request.
 pub struct Stream {
-    /// `None` once it has ended or failed.
-    response: Option<Response>,
-    decoder: Decoder,
-    endpoint: Endpoint,
-    sent: Instant,
-    heard: Instant,
-    failure: Option<Error>,
+    batches: mpsc::Receiver<Vec<Event>>,
+    reading: JoinSet<Result<(), Error>>,
 }
 
 impl Stream {
     /// The events that have come, once there are any, or `None` after [`Event::End`]. A stream that breaks
     /// gives all that came before, and then the error. Safe to cancel.
     pub async fn next(&mut self) -> Result<Option<Vec<Event>>, Error> {
-        while self.response.is_some() {
-            let outcome = self.read().await;
-            if self.decoder.has_ended() {
-                self.release();
-            } else if let Err(error) = outcome {
-                self.response = None;
-                self.failure =
-                    Some(refusal::explain(Error { may_have_billed: true, ..error }, &self.endpoint));
-            }
-            let events = self.decoder.take();
-            if !events.is_empty() {
-                return Ok(Some(events));
-            }
+        if let Some(events) = self.batches.recv().await {
+            return Ok(Some(events));
         }
-        self.failure.clone().map_or(Ok(None), Err)
+        let Some(ended) = self.reading.join_next().await else { return Ok(None) };
+        match ended.unwrap_or_else(|panic| Err(garbage(panic))) {
+            Ok(()) => Ok(None),
+            Err(error) => Err(Error { may_have_billed: true, ..error }),
+        }
+    }
+}
+
+/// Has a task of its own, so that the caller is woken for each batch and not for each chunk.
+struct Reader {
+    response: Response,
+    decoder: Decoder,
+    endpoint: Endpoint,
+    sent: Instant,
+}
+
+impl Reader {
+    async fn run(mut self, batches: mpsc::Sender<Vec<Event>>) -> Result<(), Error> {
+        loop {
+            let outcome = self.read().await;
+            let events = self.decoder.take();
+            if self.decoder.has_ended() {
+                // A connection serves the next request only if this response is read to its close.
+                let mut response = self.response;
+                tokio::spawn(timeout(
+                    LINGER,
+                    async move { while let Ok(Some(_)) = response.chunk().await {} },
+                ));
+                let _ = batches.send(events).await;
+                return Ok(());
+            }
+            if !events.is_empty() && batches.send(events).await.is_err() {
+                return Ok(());
+            }
+            outcome.map_err(|error| refusal::explain(error, &self.endpoint))?;
+        }
     }
 
     /// Waits for one chunk, and takes with it those that have already come.
     async fn read(&mut self) -> Result<(), Error> {
-        let Some(response) = &mut self.response else { return Ok(()) };
         let timeouts = self.endpoint.timeouts;
-        let limits = [(self.heard, timeouts.chunk, "chunkTimeout"), (self.sent, timeouts.total, "timeout")];
-        let mut chunk = within(limits, response.chunk()).await?;
+        let limits =
+            [(Instant::now(), timeouts.chunk, "chunkTimeout"), (self.sent, timeouts.total, "timeout")];
+        let mut chunk = within(limits, self.response.chunk()).await?;
         let mut taken = 0;
         loop {
-            self.heard = Instant::now();
             let Some(bytes) = chunk.map_err(lost)? else { return self.decoder.finish() };
             self.decoder.push(&bytes)?;
             taken += bytes.len();
@@ -108,16 +131,9 @@ impl Stream {
             // The connection's task hands over one chunk at a time, so it gets a turn to bring the next.
             chunk = tokio::select! {
                 biased;
-                chunk = response.chunk() => chunk,
+                chunk = self.response.chunk() => chunk,
                 () = tokio::task::yield_now() => return Ok(()),
             };
-        }
-    }
-
-    /// A connection serves the next request only if this response is read to its close.
-    fn release(&mut self) {
-        if let Some(mut response) = self.response.take() {
-            tokio::spawn(timeout(LINGER, async move { while let Ok(Some(_)) = response.chunk().await {} }));
         }
     }
 }
