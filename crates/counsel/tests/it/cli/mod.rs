@@ -2,7 +2,6 @@
 
 mod advisor;
 mod auth;
-mod figures;
 mod history;
 mod input;
 mod inspect;
