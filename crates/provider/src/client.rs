@@ -12,7 +12,6 @@ use tokio::task::JoinSet;
 use tokio::time::{Instant, timeout, timeout_at};
 use url::Url;
 
-use crate::decoder::garbage;
 use crate::http::{self, Pools};
 use crate::{Credential, Decoder, Encoded, Endpoint, Error, ErrorKind, Event, refusal};
 
@@ -76,10 +75,11 @@ impl Stream {
         if let Some(events) = self.batches.recv().await {
             return Ok(Some(events));
         }
-        let Some(ended) = self.reading.join_next().await else { return Ok(None) };
-        match ended.unwrap_or_else(|panic| Err(garbage(panic))) {
-            Ok(()) => Ok(None),
-            Err(error) => Err(Error { may_have_billed: true, ..error }),
+        match self.reading.join_next().await {
+            Some(Ok(Err(error))) => Err(Error { may_have_billed: true, ..error }),
+            // A fault of counsel's own is not to be reported as the provider's.
+            Some(Err(ended)) if ended.is_panic() => std::panic::resume_unwind(ended.into_panic()),
+            _ => Ok(None),
         }
     }
 }
