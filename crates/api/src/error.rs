@@ -6,22 +6,63 @@ use counsel_session::{Failure, FailureKind};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-/// Why a command was refused. Each holds a message for the user.
-#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
-pub enum Error {
-    #[error("{0}")]
-    NotFound(String),
-    /// A turn is running, in this process or another.
-    #[error("{0}")]
-    Busy(String),
-    #[error("{0}")]
-    BadRequest(String),
-    /// No provider has a key.
-    #[error("{0}")]
-    NoModel(String),
-    #[error("{0}")]
-    Other(String),
+/// Why a command was refused. It displays as its message, and then a `hint:` line if it has a hint.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Error {
+    pub kind: ErrorKind,
+    pub message: String,
+    /// The user's next step, where the message does not name it.
+    pub hint: Option<String>,
 }
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum ErrorKind {
+    NotFound,
+    /// A turn is running, in this process or another.
+    Busy,
+    /// The request or the config is wrong.
+    Invalid,
+    /// No provider has a key.
+    NoModel,
+    Internal,
+}
+
+impl Error {
+    pub fn new(kind: ErrorKind, message: impl ToString) -> Self {
+        Self { kind, message: message.to_string(), hint: None }
+    }
+
+    pub fn not_found(message: impl ToString) -> Self {
+        Self::new(ErrorKind::NotFound, message)
+    }
+
+    pub fn busy(message: impl ToString) -> Self {
+        Self::new(ErrorKind::Busy, message)
+    }
+
+    pub fn invalid(message: impl ToString) -> Self {
+        Self::new(ErrorKind::Invalid, message)
+    }
+
+    pub fn internal(message: impl ToString) -> Self {
+        Self::new(ErrorKind::Internal, message)
+    }
+
+    pub fn with_hint(self, hint: impl ToString) -> Self {
+        Self { hint: Some(hint.to_string()), ..self }
+    }
+}
+
+impl fmt::Display for Error {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match &self.hint {
+            Some(hint) => write!(f, "{}\nhint: {hint}", self.message),
+            None => f.write_str(&self.message),
+        }
+    }
+}
+
+impl std::error::Error for Error {}
 
 /// How a turn ended.
 #[derive(Clone, Debug, PartialEq)]

@@ -63,7 +63,7 @@ pub fn validate(prefix: &str, id: &str) -> Result<()> {
     if id.starts_with(prefix) && id.len() <= LONGEST && id.bytes().all(is_plain) {
         return Ok(());
     }
-    Err(Error::BadRequest(format!(
+    Err(Error::invalid(format!(
         "This id must start with \"{prefix}\" and hold at most {LONGEST} letters, digits, `_` and `-`."
     )))
 }

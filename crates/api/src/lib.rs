@@ -28,7 +28,7 @@ pub use counsel_session::{
     Attack, Choice, Citation, Decision, Millis, Opinion, OpinionKind, Ruling, Severity, Subject, Trigger,
     Verdict,
 };
-pub use error::{Error, ErrorData, ErrorName, MessageError, Outcome};
+pub use error::{Error, ErrorData, ErrorKind, ErrorName, MessageError, Outcome};
 pub use event::{Event, PartAddress};
 pub use input::{
     CommandInput, NewSession, PartInput, PatchTime, PromptInput, Selection, SessionFilter, SessionPatch,

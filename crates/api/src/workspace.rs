@@ -41,7 +41,7 @@ pub trait Workspace: Send + Sync {
     fn skills(&self) -> Vec<Skill>;
     /// Reads the whole catalogue, so keep it off the start-up path.
     fn providers(&self) -> Vec<Provider>;
-    /// Who would answer the next prompt. With no key for any provider it fails with [`Error::NoModel`].
+    /// Who would answer the next prompt. With no key for any provider it fails with [`ErrorKind::NoModel`](crate::ErrorKind::NoModel).
     fn lineup(&self, session: Option<&str>, selection: &Selection) -> Result<Lineup>;
     /// Starts the MCP servers if they are not running, and waits for each to answer or fail.
     async fn mcp(&self) -> IndexMap<String, McpStatus>;

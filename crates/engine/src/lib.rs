@@ -47,17 +47,17 @@ fn now() -> Millis {
 }
 
 fn refused(cause: impl ToString) -> counsel_api::Error {
-    counsel_api::Error::BadRequest(cause.to_string())
+    counsel_api::Error::invalid(cause.to_string())
 }
 
 fn broken(cause: impl ToString) -> counsel_api::Error {
-    counsel_api::Error::Other(cause.to_string())
+    counsel_api::Error::internal(cause.to_string())
 }
 
 fn store_error(error: counsel_store::Error) -> counsel_api::Error {
     match error {
-        counsel_store::Error::NotFound(_) => counsel_api::Error::NotFound(error.to_string()),
-        counsel_store::Error::Locked(_) => counsel_api::Error::Busy(error.to_string()),
+        counsel_store::Error::NotFound(_) => counsel_api::Error::not_found(error.to_string()),
+        counsel_store::Error::Locked(_) => counsel_api::Error::busy(error.to_string()),
         _ => broken(error),
     }
 }

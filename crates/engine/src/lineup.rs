@@ -262,7 +262,8 @@ fn executor(config: &Config, agent: &Agent, seat: Seat<'_>, selection: &Selectio
             return found;
         }
     }
-    let default = models::default_model(config).map_err(|error| Error::NoModel(error.to_string()))?;
+    let default =
+        models::default_model(config).map_err(|error| Error::new(counsel_api::ErrorKind::NoModel, error))?;
     target_of(config, &default)
 }
 

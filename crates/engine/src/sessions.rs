@@ -57,11 +57,11 @@ pub fn root_of(project: &Project, id: &str) -> Result<Stored> {
 }
 
 pub fn no_message(id: &str) -> Error {
-    Error::NotFound(format!("The session has no message {id}."))
+    Error::not_found(format!("The session has no message {id}."))
 }
 
 pub fn busy(id: &str) -> Error {
-    Error::Busy(format!("Session {id} is busy. Wait for its turn to end, or interrupt it."))
+    Error::busy(format!("Session {id} is busy. Wait for its turn to end, or interrupt it."))
 }
 
 /// Holds a session that has no turn under way.

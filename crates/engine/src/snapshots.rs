@@ -152,7 +152,7 @@ pub async fn diff(project: &Project, id: &str, message: Option<&str>) -> Result<
         None => 0..hidden_from(&log),
     };
     let snapshots = snapshots(&project.config());
-    let failed = |error: snapshot::Error| Error::Other(error.to_string());
+    let failed = |error: snapshot::Error| Error::internal(error.to_string());
     let (mut whole, mut touched) = (None, Vec::new());
     for change in undo::changes(&log).into_iter().filter(|change| span.contains(&change.pos)) {
         let after = match change.after {

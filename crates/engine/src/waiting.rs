@@ -34,7 +34,7 @@ impl<Request: Clone, Reply> Queue<Request, Reply> {
 
     pub fn reply(&self, id: &str, reply: Reply) -> Result<()> {
         let waiter = lock(&self.0).shift_remove(id).and_then(|(_, waiter)| waiter.send(reply).ok());
-        waiter.ok_or_else(|| Error::NotFound(format!("Nothing with the id {id} waits for an answer.")))
+        waiter.ok_or_else(|| Error::not_found(format!("Nothing with the id {id} waits for an answer.")))
     }
 
     /// `None` if the turn is cancelled first.

@@ -16,8 +16,9 @@ use crate::waiting::{Answers, only_answer};
 /// Answers a decision or a review whose turn has ended. The answer is the session's next prompt.
 pub fn later(project: &Arc<Project>, request: &str, answers: Answers) -> Result<()> {
     let waiting = sessions::open_questions(project)?.into_iter().find(|question| question.id == request);
-    let waiting = waiting
-        .ok_or_else(|| counsel_api::Error::NotFound(format!("No question {request} waits for an answer.")))?;
+    let waiting = waiting.ok_or_else(|| {
+        counsel_api::Error::not_found(format!("No question {request} waits for an answer."))
+    })?;
     let Some(text) = only_answer(answers) else {
         let journal = sessions::take_idle(project, &waiting.session_id)?;
         return journal.record(journal.read(|log| entries(&journal, log, None, None))).map(drop);

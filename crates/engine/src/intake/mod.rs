@@ -141,7 +141,7 @@ pub fn compact(project: &Arc<Project>, session: &str, selection: Selection) -> R
 
 pub fn submit(project: &Arc<Project>, submission: Submission) -> Result<counsel_api::Turn> {
     if project.cancel.is_cancelled() {
-        return Err(counsel_api::Error::Busy("counsel is shutting down.".to_owned()));
+        return Err(counsel_api::Error::busy("counsel is shutting down."));
     }
     let mut turns = project.running.lock();
     let Some(active) = turns.get_mut(&submission.session) else {

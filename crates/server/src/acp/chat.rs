@@ -141,7 +141,8 @@ impl Chat {
     /// What is not found was settled in the meantime, by a cancel or by an answer that covered it too.
     pub fn report(&self, result: counsel_api::Result<()>) {
         match result {
-            Ok(()) | Err(counsel_api::Error::NotFound(_)) => {}
+            Ok(()) => {}
+            Err(error) if error.kind == counsel_api::ErrorKind::NotFound => {}
             Err(error) => self.editor.notify(&Notice::error(error.to_string())),
         }
     }

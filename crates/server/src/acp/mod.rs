@@ -145,7 +145,7 @@ impl Server {
             Some(id) => workspace.session(&id.0),
             // Any other trouble with the model is left to the first prompt, since the user can choose another.
             None => match workspace.lineup(None, &Selection::default()) {
-                Err(keyless @ counsel_api::Error::NoModel(_)) => Err(keyless),
+                Err(keyless) if keyless.kind == counsel_api::ErrorKind::NoModel => Err(keyless),
                 _ => workspace.create_session(NewSession::default()),
             },
         };
@@ -203,11 +203,11 @@ fn later<T: Serialize>(
 }
 
 fn refusal(error: counsel_api::Error) -> Error {
-    let code = match error {
-        counsel_api::Error::NotFound(_) => ErrorCode::RESOURCE_NOT_FOUND,
-        counsel_api::Error::BadRequest(_) => ErrorCode::INVALID_PARAMS,
-        counsel_api::Error::NoModel(_) => ErrorCode::AUTH_REQUIRED,
-        counsel_api::Error::Busy(_) | counsel_api::Error::Other(_) => ErrorCode::INTERNAL_ERROR,
+    let code = match error.kind {
+        counsel_api::ErrorKind::NotFound => ErrorCode::RESOURCE_NOT_FOUND,
+        counsel_api::ErrorKind::Invalid => ErrorCode::INVALID_PARAMS,
+        counsel_api::ErrorKind::NoModel => ErrorCode::AUTH_REQUIRED,
+        counsel_api::ErrorKind::Busy | counsel_api::ErrorKind::Internal => ErrorCode::INTERNAL_ERROR,
     };
     Error::new(code, error.to_string())
 }

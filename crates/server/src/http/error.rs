@@ -3,7 +3,7 @@
 use axum::Json;
 use axum::http::StatusCode;
 use axum::response::{IntoResponse, Response};
-use counsel_api::Error;
+use counsel_api::{Error, ErrorKind};
 use serde_json::json;
 
 use super::BODY_LIMIT;
@@ -61,14 +61,14 @@ impl Refusal {
 
     /// The refusal of a command for this session.
     pub fn of_session(error: Error, session: &str) -> Self {
-        let subject = matches!(error, Error::Busy(_)).then(|| ("sessionID", session.to_owned()));
+        let subject = (error.kind == ErrorKind::Busy).then(|| ("sessionID", session.to_owned()));
         Self { subject, ..error.into() }
     }
 
     /// The refusal of a reply to a permission or a question; `missing` names the error for an unknown one.
     pub fn of_request(error: Error, missing: &'static str, request: &str) -> Self {
-        match error {
-            Error::NotFound(_) => {
+        match error.kind {
+            ErrorKind::NotFound => {
                 Self { name: missing, subject: Some(("requestID", request.to_owned())), ..error.into() }
             }
             _ => error.into(),
@@ -78,11 +78,12 @@ impl Refusal {
 
 impl From<Error> for Refusal {
     fn from(error: Error) -> Self {
-        match error {
-            Error::NotFound(message) => Self::not_found(message),
-            Error::Busy(message) => Self::new(StatusCode::CONFLICT, "SessionBusyError", message),
-            Error::BadRequest(message) | Error::NoModel(message) => Self::bad_request(message),
-            Error::Other(message) => Self::internal(message),
+        let message = error.to_string();
+        match error.kind {
+            ErrorKind::NotFound => Self::not_found(message),
+            ErrorKind::Busy => Self::new(StatusCode::CONFLICT, "SessionBusyError", message),
+            ErrorKind::Invalid | ErrorKind::NoModel => Self::bad_request(message),
+            ErrorKind::Internal => Self::internal(message),
         }
     }
 }

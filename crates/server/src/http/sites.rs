@@ -37,7 +37,7 @@ impl Sites {
     pub fn get(&self, directory: Option<&str>) -> Result<Arc<Site>> {
         let named = self.default.join(directory.unwrap_or_default());
         let folder = named.canonicalize().ok().filter(|folder| folder.is_dir()).ok_or_else(|| {
-            Error::BadRequest(format!("The directory {} does not exist on the server.", named.display()))
+            Error::invalid(format!("The directory {} does not exist on the server.", named.display()))
         })?;
         let mut opened = lock(&self.opened);
         if let Some(site) = opened.get(&folder) {

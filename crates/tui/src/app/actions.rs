@@ -1,6 +1,6 @@
 //! Carries out what the user chose in a dialog.
 
-use counsel_api::{Error, Notice, PermissionReply, Result, Selection};
+use counsel_api::{ErrorKind, Notice, PermissionReply, Result, Selection};
 
 use super::conversation::Conversation;
 use super::requests::Requests;
@@ -14,7 +14,7 @@ impl App {
         match action {
             // A set-up that is left halfway may have stored a key.
             Action::Close if self.lineup.is_none() => {
-                if let Err(Error::NoModel(_)) = self.refresh_lineup() {
+                if self.refresh_lineup().is_err_and(|error| error.kind == ErrorKind::NoModel) {
                     self.notify(Notice::info("No model is set up yet. /connect does that."));
                 }
             }

@@ -39,14 +39,14 @@ impl App {
                 self.notify(Notice::info(self.workspace.auto_advisor(&mode, self.conversation.id())?));
                 self.refresh_lineup()?;
             }
-            (Command::RedTeam, None) => return Err(refusal("Say what to attack: /red-team PROPOSAL")),
+            (Command::RedTeam, None) => return Err(Error::invalid("Say what to attack: /red-team PROPOSAL")),
             (Command::RedTeam, Some(proposal)) => self.prompt(&format!("/red-team {proposal}"))?,
             (Command::Undo | Command::Redo, _) => self.revert(command == Command::Undo)?,
             (Command::Compact, _) => self.compact()?,
             (Command::Fork, _) => {
                 self.show(pickers::fork_points(&visible_messages(&*self.workspace, self.idle_session()?)?));
             }
-            (Command::Rename, None) => return Err(refusal("Say what to call it: /rename TITLE")),
+            (Command::Rename, None) => return Err(Error::invalid("Say what to call it: /rename TITLE")),
             (Command::Rename, title) => {
                 self.workspace
                     .update_session(&self.session()?.id, SessionPatch { title, ..SessionPatch::default() })?;
@@ -83,12 +83,12 @@ impl App {
         self.conversation
             .session
             .as_ref()
-            .ok_or_else(|| refusal("There is no session yet. Send a prompt first."))
+            .ok_or_else(|| Error::invalid("There is no session yet. Send a prompt first."))
     }
 
     pub(super) fn require_idle(&self) -> Result<()> {
         match self.conversation.is_busy() {
-            true => Err(Error::Busy("The agent is working. Wait for it, or press esc to interrupt.".into())),
+            true => Err(Error::busy("The agent is working. Wait for it, or press esc to interrupt.")),
             false => Ok(()),
         }
     }
@@ -139,7 +139,8 @@ impl App {
             Cell::Answer(text) if !text.trim().is_empty() => Some(text.clone()),
             _ => None,
         });
-        self.effects.push(Effect::Copy(answer.ok_or_else(|| refusal("There is no answer to copy yet."))?));
+        self.effects
+            .push(Effect::Copy(answer.ok_or_else(|| Error::invalid("There is no answer to copy yet."))?));
         self.notify(Notice::info("Sent the last answer to the terminal's clipboard."));
         Ok(())
     }
@@ -155,7 +156,7 @@ impl App {
         let opened = if file.is_some() { File::create_new(&path) } else { File::create(&path) };
         let saved = opened.and_then(|file| write_json(file, &export));
         saved.map_err(|error| {
-            Error::Other(format!("Cannot write {name}: {error}. Try /export with another name."))
+            Error::internal(format!("Cannot write {name}: {error}. Try /export with another name."))
         })?;
         self.notify(Notice::info(format!("Saved the session as {name}")));
         Ok(())
@@ -163,8 +164,8 @@ impl App {
 
     fn share(&mut self) -> Result<()> {
         let export = self.workspace.export(&self.session()?.id, false)?;
-        let page =
-            (self.share)(&export).map_err(|error| Error::Other(format!("Cannot write the page: {error}")))?;
+        let page = (self.share)(&export)
+            .map_err(|error| Error::internal(format!("Cannot write the page: {error}")))?;
         self.notify(Notice::info(format!(
             "Saved the session as a page; nothing was uploaded.\n{}",
             page.display()
@@ -189,10 +190,6 @@ impl App {
             Ok(Report::Notices(notices))
         });
     }
-}
-
-fn refusal(message: &str) -> Error {
-    Error::BadRequest(message.into())
 }
 
 fn write_json(file: File, export: &Export) -> io::Result<()> {

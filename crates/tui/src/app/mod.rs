@@ -13,7 +13,7 @@ mod undo;
 
 use std::sync::Arc;
 
-use counsel_api::{Agent, AgentMode, Error, Lineup, Notice, Place, Result, Selection, Workspace};
+use counsel_api::{Agent, AgentMode, ErrorKind, Lineup, Notice, Place, Result, Selection, Workspace};
 use tokio::sync::mpsc;
 
 use self::conversation::Conversation;
@@ -106,7 +106,7 @@ impl App {
         self.offer_mentions(Vec::new());
         match self.refresh_lineup() {
             Ok(()) => self.first_prompt.take().into_iter().for_each(|prompt| self.submit(prompt)),
-            Err(Error::NoModel(_)) => self.attempt(|app| app.set_up(Step::Provider)),
+            Err(error) if error.kind == ErrorKind::NoModel => self.attempt(|app| app.set_up(Step::Provider)),
             Err(error) => self.notify(Notice::error(error.to_string())),
         }
         // A prompt that cannot be sent yet waits in the composer.

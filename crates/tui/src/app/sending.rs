@@ -1,6 +1,8 @@
 //! Sends what the user typed: a prompt, a command or a shell line.
 
-use counsel_api::{CommandInput, Error, NewSession, Notice, PartInput, PromptInput, Result, ShellInput};
+use counsel_api::{
+    CommandInput, Error, ErrorKind, NewSession, Notice, PartInput, PromptInput, Result, ShellInput,
+};
 
 use super::App;
 use crate::commands;
@@ -21,9 +23,9 @@ impl App {
         if self.composer.is_empty() && !is_built_in {
             self.composer.set(typed);
         }
-        match error {
-            Error::NoModel(_) => self.attempt(|app| app.set_up(Step::Provider)),
-            error => self.notify(Notice::error(error.to_string())),
+        match error.kind {
+            ErrorKind::NoModel => self.attempt(|app| app.set_up(Step::Provider)),
+            _ => self.notify(Notice::error(error.to_string())),
         }
     }
 
@@ -39,12 +41,12 @@ impl App {
         }
         match commands::find(name) {
             Some(command) if command.refuses_argument() && !arguments.is_empty() => {
-                Err(Error::BadRequest(format!("/{name} takes nothing after its name.")))
+                Err(Error::invalid(format!("/{name} takes nothing after its name.")))
             }
             Some(command) => self.command(command, arguments),
             // A prompt can begin with a path.
             None if name.contains(['/', '.']) => self.prompt(text),
-            None => Err(Error::BadRequest(commands::unknown(name, &self.workspace.commands()))),
+            None => Err(Error::invalid(commands::unknown(name, &self.workspace.commands()))),
         }
     }
 
@@ -74,7 +76,7 @@ impl App {
 
     fn shell(&mut self, typed: &str, command: &str) -> Result<()> {
         if command.is_empty() {
-            return Err(Error::BadRequest("Put a shell command after the !.".into()));
+            return Err(Error::invalid("Put a shell command after the !."));
         }
         let (id, message_id) = self.begin_turn(typed)?;
         let input = ShellInput { message_id, command: command.to_owned(), selection: self.selection.clone() };

@@ -11,7 +11,7 @@ impl App {
     pub(super) fn revert(&mut self, undo: bool) -> Result<()> {
         let session = self.idle_session()?;
         if !undo && session.revert.is_none() {
-            return Err(Error::BadRequest("There is nothing to redo.".into()));
+            return Err(Error::invalid("There is nothing to redo."));
         }
         let (id, mark) = (session.id.clone(), self.conversation.transcript.printer.mark());
         self.jobs.in_order(|workspace| async move {
