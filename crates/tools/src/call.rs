@@ -26,6 +26,24 @@ impl Need {
     }
 }
 
+/// What a tool makes of its arguments, before anything has happened.
+pub(crate) struct Plan<Action> {
+    pub needs: Vec<Need>,
+    pub title: String,
+    pub action: Action,
+}
+
+impl<Action> Plan<Action> {
+    /// Each of `needs` is absent if the call does not have it.
+    pub fn new(needs: impl IntoIterator<Item = Option<Need>>, title: String, action: Action) -> Self {
+        Self { needs: needs.into_iter().flatten().collect(), title, action }
+    }
+
+    pub fn map<Other>(self, wrap: impl FnOnce(Action) -> Other) -> Plan<Other> {
+        Plan { needs: self.needs, title: self.title, action: wrap(self.action) }
+    }
+}
+
 /// What running a call can do.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Effect {
@@ -75,6 +93,9 @@ impl ToolError {
 
 /// Gets the latest output of a running command, at most ten times a second.
 pub type Progress<'a> = &'a (dyn Fn(&str) + Send + Sync);
+
+/// Gives the stamp of the latest [`FileStamp`] that the session has for a path.
+pub type Seen<'a> = &'a (dyn Fn(&str) -> Option<String> + Send + Sync);
 
 /// Runs `work` off the runtime's threads.
 pub(crate) async fn blocking<T: Send + 'static>(

@@ -6,22 +6,26 @@
 mod call;
 mod files;
 mod formatter;
+mod http;
 mod limits;
 pub mod mcp;
 pub mod media;
 mod paths;
+mod prepared;
 pub mod process;
 mod search;
 mod shell;
 pub mod snapshot;
 mod spec;
+mod temporary;
 mod toolbox;
 pub mod web;
 
-pub use call::{Effect, Need, Output, Progress, ToolError};
+pub use call::{Effect, Need, Output, Progress, Seen, ToolError};
 pub use files::read::{Attached, quote_is_in_file};
 pub use formatter::Formatter;
 pub use limits::{Bounded, Limits};
+pub use prepared::{Prepared, permission_of, specs, uses_patch};
 pub use search::list_files;
 pub use spec::{parse_input, spec};
-pub use toolbox::{Prepared, Seen, Toolbox, permission_of, specs, uses_patch};
+pub use toolbox::Toolbox;

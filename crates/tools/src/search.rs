@@ -16,9 +16,9 @@ use serde::Deserialize;
 use serde_json::json;
 use tokio_util::sync::CancellationToken;
 
+use crate::call::Plan;
 use crate::limits::clip;
 use crate::paths::{Place, is_secret};
-use crate::toolbox::{Action, Plan};
 use crate::{Need, Output, ToolError, Toolbox};
 
 const MAX_RESULTS: usize = 100;
@@ -71,7 +71,7 @@ pub struct Grep {
     pub may_read: Box<dyn Fn(&str) -> bool + Send + Sync>,
 }
 
-pub fn plan_glob(toolbox: &Toolbox, input: GlobInput) -> Result<Plan, ToolError> {
+pub fn plan_glob(toolbox: &Toolbox, input: GlobInput) -> Result<Plan<Glob>, ToolError> {
     // The pattern's leading folders say where to look, and may lead out of the project.
     let literal = input.pattern.split(['*', '?', '[', '{', '!']).next().unwrap_or_default();
     let (folders, rest) = input.pattern.split_at(literal.rfind('/').map_or(0, |slash| slash + 1));
@@ -80,10 +80,10 @@ pub fn plan_glob(toolbox: &Toolbox, input: GlobInput) -> Result<Plan, ToolError>
     let anchor = if folders.is_empty() { "" } else { "/" };
     let wanted = name_filter(&place.real, &format!("{anchor}{}", if rest.is_empty() { "**" } else { rest }))?;
     let needs = vec![toolbox.external([&place]), Some(search_need("glob", &input.pattern, &place))];
-    Ok(Plan { needs, title: input.pattern, action: Action::Glob(Glob { folder: place.real, wanted }) })
+    Ok(Plan::new(needs, input.pattern, Glob { folder: place.real, wanted }))
 }
 
-pub fn plan_grep(toolbox: &Toolbox, input: GrepInput) -> Result<Plan, ToolError> {
+pub fn plan_grep(toolbox: &Toolbox, input: GrepInput) -> Result<Plan<Grep>, ToolError> {
     let place = toolbox.place(input.path.as_deref().unwrap_or_default());
     let mut builder = RegexMatcherBuilder::new();
     builder
@@ -103,7 +103,7 @@ pub fn plan_grep(toolbox: &Toolbox, input: GrepInput) -> Result<Plan, ToolError>
     ];
     let grep =
         Grep { path: place.real, matcher, wanted, may_read: Box::new(|file| !is_secret(file.as_ref())) };
-    Ok(Plan { needs, title: input.pattern, action: Action::Grep(grep) })
+    Ok(Plan::new(needs, input.pattern, grep))
 }
 
 fn search_need(permission: &str, pattern: &str, place: &Place) -> Need {

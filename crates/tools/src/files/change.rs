@@ -12,10 +12,10 @@ use tokio_util::sync::CancellationToken;
 use super::commit::{Change, commit};
 use super::document::{diff_lines, normalize, require_small};
 use super::{MAX_FILE, load, load_existing, stamp};
-use crate::call::blocking;
+use crate::call::{Plan, blocking};
+use crate::formatter;
 use crate::limits::clip;
 use crate::paths::{Place, distinct};
-use crate::toolbox::{Action, Plan};
 use crate::{Need, Output, Seen, ToolError, Toolbox};
 
 /// A diff goes into the log and to every client.
@@ -104,7 +104,7 @@ impl<'a> Draft<'a> {
         }))
     }
 
-    pub fn plan(self, outcome: Result<(), ToolError>) -> Plan {
+    pub fn plan(self, outcome: Result<(), ToolError>) -> Plan<Changes> {
         let Self { toolbox, places, style, mut changes } = self;
         let bases =
             changes.iter().filter_map(|change| Some(stamp(&change.path, change.before.as_ref()?))).collect();
@@ -118,7 +118,7 @@ impl<'a> Draft<'a> {
         let guarded = needs.iter().any(Option::is_some);
         needs.push(toolbox.need("edit", &places).map(|need| Need { metadata: asked, ..need }));
         let changes = Changes { style, bases, drafted: outcome.map(|()| changes), guarded, metadata };
-        Plan { needs, title, action: Action::Change(changes) }
+        Plan::new(needs, title, changes)
     }
 }
 
@@ -166,6 +166,11 @@ fn file_diff(change: &Change) -> Value {
 }
 
 impl Changes {
+    pub fn paths(&self) -> Vec<PathBuf> {
+        let Ok(changes) = &self.drafted else { return Vec::new() };
+        changes.iter().map(|change| change.path.clone()).collect()
+    }
+
     /// Fails if the call should go no further than being prepared.
     pub fn check(&self, seen: Seen<'_>) -> Result<(), ToolError> {
         let is_stale = |base: &&FileStamp| seen(&base.path).is_some_and(|stamp| stamp != base.stamp);
@@ -191,8 +196,9 @@ impl Changes {
             };
             lines.push(format!("{verb} {}.", toolbox.label(&change.path)));
             let Some(written) = &change.after else { continue };
-            let formatted = toolbox.format(&change.path, cancel).await;
-            lines.extend(formatted.failures);
+            let formatted =
+                formatter::format(&toolbox.formatters, &change.path, toolbox.site(), cancel).await;
+            lines.extend(formatted.remarks);
             let path = change.path.clone();
             let now = if formatted.ran { blocking(move || Ok(load(&path).ok())).await? } else { None };
             if now.as_ref().is_some_and(|now| now != written) {

@@ -10,8 +10,8 @@ use tempfile::TempPath;
 
 use super::change::cannot_change;
 use super::load_existing;
-use crate::ToolError;
 use crate::paths::resolve;
+use crate::{ToolError, temporary};
 
 /// Keeps two sessions of one process from both passing the check and then both writing.
 static WRITING: Mutex<()> = Mutex::new(());
@@ -79,8 +79,9 @@ fn stage(change: &Change) -> io::Result<Staged<'_>> {
 fn write_beside(path: &Path, content: &[u8], like: Option<&fs::Metadata>) -> io::Result<TempPath> {
     let folder = path.parent().unwrap_or(path);
     fs::create_dir_all(folder)?;
+    temporary::sweep(folder);
     let mode = Permissions::from_mode(if like.is_some() { 0o600 } else { 0o666 });
-    let mut file = tempfile::Builder::new().prefix(".counsel-").permissions(mode).tempfile_in(folder)?;
+    let mut file = temporary::builder().permissions(mode).tempfile_in(folder)?;
     file.write_all(content)?;
     if let Some(like) = like {
         // Only root may give a file away, and others lose nothing by trying.

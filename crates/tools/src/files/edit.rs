@@ -7,12 +7,12 @@ use schemars::JsonSchema;
 use serde::Deserialize;
 
 use super::MAX_FILE;
-use super::change::{Draft, Style};
+use super::change::{Changes, Draft, Style};
 use super::document::{BOM, Document, Splice, normalize, too_large};
 use super::matcher::Lines;
 use crate::Toolbox;
+use crate::call::Plan;
 use crate::limits::clip;
-use crate::toolbox::Plan;
 
 const MAX_REPLACEMENTS: usize = 100_000;
 
@@ -51,14 +51,14 @@ pub fn write_spec() -> ToolSpec {
     )
 }
 
-pub fn plan_edit(toolbox: &Toolbox, input: &EditInput) -> Plan {
+pub fn plan_edit(toolbox: &Toolbox, input: &EditInput) -> Plan<Changes> {
     let place = toolbox.place(&input.file_path);
     let mut draft = Draft::new(toolbox, vec![place.clone()], Style::Edit);
     let outcome = draft.update(&place, |content| edited(content, input).map(Some));
     draft.plan(outcome)
 }
 
-pub fn plan_write(toolbox: &Toolbox, input: &WriteInput) -> Plan {
+pub fn plan_write(toolbox: &Toolbox, input: &WriteInput) -> Plan<Changes> {
     let place = toolbox.place(&input.file_path);
     let mut draft = Draft::new(toolbox, vec![place.clone()], Style::Write);
     let outcome = draft.update(&place, |content| overwritten(content, &input.content).map(Some));

@@ -6,12 +6,12 @@ use counsel_session::ToolSpec;
 use schemars::JsonSchema;
 use serde::Deserialize;
 
-use super::change::{Draft, Style};
+use super::change::{Changes, Draft, Style};
 use super::document::{BOM, Document, normalize};
 use super::edit::{line_numbers, overwritten};
 use super::matcher::{Lines, joined};
+use crate::call::Plan;
 use crate::limits::clip;
-use crate::toolbox::Plan;
 use crate::{ToolError, Toolbox};
 
 #[derive(Deserialize, JsonSchema)]
@@ -47,7 +47,7 @@ struct Hunk<'a> {
     at_end: bool,
 }
 
-pub fn plan(toolbox: &Toolbox, input: &Input) -> Result<Plan, ToolError> {
+pub fn plan(toolbox: &Toolbox, input: &Input) -> Result<Plan<Changes>, ToolError> {
     let text = normalize(&input.patch_text);
     let files =
         parse(&text).map_err(|cause| ToolError::failed(format!("The patch is not valid: {cause}.")))?;

@@ -11,9 +11,9 @@ use serde_json::json;
 
 use super::document::{BOM, normalize};
 use super::{load, open, require_text, stamp};
+use crate::call::Plan;
 use crate::media::{attachment, media_type};
 use crate::paths::resolve;
-use crate::toolbox::{Action, Plan};
 use crate::{Limits, Output, ToolError, Toolbox};
 
 const MAX_LINE_CHARS: usize = 2000;
@@ -37,13 +37,11 @@ pub fn spec() -> ToolSpec {
     )
 }
 
-pub fn plan(toolbox: &Toolbox, input: Input) -> Plan {
+pub fn plan(toolbox: &Toolbox, input: Input) -> Plan<Read> {
     let place = toolbox.place(&input.file_path);
-    Plan {
-        needs: vec![toolbox.external([&place]), toolbox.need("read", [&place])],
-        title: toolbox.label(&place.named),
-        action: Action::Read(Read { path: place.real, offset: input.offset, limit: input.limit }),
-    }
+    let needs = [toolbox.external([&place]), toolbox.need("read", [&place])];
+    let title = toolbox.label(&place.named);
+    Plan::new(needs, title, Read { path: place.real, offset: input.offset, limit: input.limit })
 }
 
 pub struct Read {

@@ -19,9 +19,9 @@ use url::{Host, Url};
 
 use super::streams::{LastWords, Watched};
 use super::{Notify, Transport};
+use crate::http::{client, root_cause};
 use crate::limits::clip;
 use crate::process::{self, Guard};
-use crate::web::{client, root_cause};
 
 /// The longest that a dying server is waited for, at each stage.
 const GRACE: Duration = Duration::from_millis(250);

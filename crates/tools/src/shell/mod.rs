@@ -24,7 +24,7 @@ use serde::Deserialize;
 pub use gate::irreversible;
 use line::Line;
 
-use crate::toolbox::{Action, Plan};
+use crate::call::Plan;
 use crate::{Need, ToolError, Toolbox};
 
 /// Linux takes no single argument over 128 KiB.
@@ -59,7 +59,7 @@ pub struct Job {
     pub reads: Option<Need>,
 }
 
-pub fn plan(toolbox: &Toolbox, input: Input) -> Result<Plan, ToolError> {
+pub fn plan(toolbox: &Toolbox, input: Input) -> Result<Plan<Job>, ToolError> {
     let command = input.command;
     if command.trim().is_empty() || command.contains('\0') {
         return Err(ToolError::failed("The command is empty or holds a NUL character."));
@@ -72,7 +72,7 @@ pub fn plan(toolbox: &Toolbox, input: Input) -> Result<Plan, ToolError> {
     let (needs, reads) = needs::of(toolbox, &command, &line, &place);
     let timeout = input.timeout.filter(|&ms| ms > 0).map_or(DEFAULT_TIMEOUT, Duration::from_millis);
     let job = Job { command: command.clone(), directory: place.real, timeout, line: Arc::new(line), reads };
-    Ok(Plan { needs, title: command, action: Action::Shell(job) })
+    Ok(Plan::new(needs, command, job))
 }
 
 impl Job {

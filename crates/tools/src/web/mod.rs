@@ -1,20 +1,19 @@
 //! The `webfetch` tool.
 //!
-//! Nothing reaches the network, not even a name lookup, before the first permission is given. A name or a
-//! redirect that then leads to a private address comes back as [`Fetched::Ask`], to be judged in its turn.
+//! Nothing reaches the network, not even a name lookup, before the first permission is given. Each redirect, and a
+//! name that leads to a private address, comes back as [`Fetched::Ask`], to be judged in its turn.
 
 mod address;
 mod html;
 mod response;
 
-use std::error::Error;
 use std::io;
 use std::net::SocketAddr;
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
 use counsel_session::ToolSpec;
+use reqwest::Response;
 use reqwest::header::{ACCEPT, LOCATION};
-use reqwest::{Client, ClientBuilder, Response};
 use schemars::JsonSchema;
 use serde::Deserialize;
 use serde_json::{Value, json};
@@ -23,7 +22,9 @@ use url::{Host, Url};
 
 pub use address::is_private;
 
+use crate::http::client;
 use crate::{Need, Output, ToolError, Toolbox, parse_input};
+use response::{Format, failure};
 
 /// The name of the tool and of its permission.
 pub const NAME: &str = "webfetch";
@@ -41,15 +42,6 @@ struct Input {
     timeout: Option<f64>,
 }
 
-#[derive(Clone, Copy, Debug, Default, PartialEq, Deserialize, JsonSchema)]
-#[serde(rename_all = "lowercase")]
-enum Format {
-    #[default]
-    Markdown,
-    Text,
-    Html,
-}
-
 pub fn spec() -> ToolSpec {
     crate::spec::<Input>(
         NAME,
@@ -65,15 +57,17 @@ pub struct Fetch {
     url: Url,
     format: Format,
     timeout: Duration,
+    /// By the earlier hops. Waiting for a permission does not count.
+    time_used: Duration,
     redirects: u8,
-    /// The private place that `need` names.
+    /// The private place that `need`, or the need of an earlier hop, names.
     permitted: Option<Place>,
 }
 
 #[derive(Debug)]
 pub enum Fetched {
     Done(Output),
-    /// The way leads to a private address, to which nothing has been sent.
+    /// The way leads on to another URL or to a private address, to which nothing has been sent.
     Ask(Box<Fetch>),
 }
 
@@ -97,58 +91,76 @@ impl Fetch {
         let seconds =
             input.timeout.filter(|&seconds| seconds > 0.0).unwrap_or(DEFAULT_SECONDS).min(MAX_SECONDS);
         let fetch = Self {
-            need: Need { metadata: json!({ "url": url.as_str() }), ..Need::new(NAME, vec![url.to_string()]) },
+            need: need_for(&url),
             title: url.to_string(),
             url,
             format: input.format.unwrap_or_default(),
             timeout: Duration::from_secs_f64(seconds),
+            time_used: Duration::ZERO,
             redirects: 0,
             permitted: None,
         };
-        Ok(match literal(&fetch.url).filter(|place| place.private_address().is_some()) {
-            Some(place) => fetch.asking_for(place),
-            None => fetch,
-        })
+        Ok(fetch.asking_for_private_literal())
     }
 
     pub async fn run(self, toolbox: &Toolbox, cancel: &CancellationToken) -> Result<Fetched, ToolError> {
         let late = format!("{} did not arrive within {} s.", self.url, self.timeout.as_secs_f64());
-        let fetching = tokio::time::timeout(self.timeout, self.follow(toolbox));
+        let fetching = tokio::time::timeout(self.timeout.saturating_sub(self.time_used), self.hop(toolbox));
         let finished = cancel.run_until_cancelled(fetching).await.ok_or_else(ToolError::interrupted)?;
         finished.unwrap_or(Err(ToolError::Failed(late)))
     }
 
-    async fn follow(mut self, toolbox: &Toolbox) -> Result<Fetched, ToolError> {
-        loop {
-            let place = match self.permitted.clone().filter(|place| place.origin == self.url.origin()) {
-                Some(place) => Ok(place),
-                None => match locate(&self.url).await {
-                    Ok(place) if place.private_address().is_some() => {
-                        return Ok(Fetched::Ask(Box::new(self.asking_for(place))));
-                    }
-                    place => place,
-                },
-            };
-            let response = self.send(place).await?;
-            let target = response.headers().get(LOCATION).filter(|_| response.status().is_redirection());
-            let Some(target) = target.map(|target| String::from_utf8_lossy(target.as_bytes())) else {
-                return response::read(response, self.format, toolbox).await.map(Fetched::Done);
-            };
-            self.redirects += 1;
-            if self.redirects > MAX_REDIRECTS {
-                return Err(ToolError::failed(format!(
-                    "{} redirects more than {MAX_REDIRECTS} times.",
-                    self.title
-                )));
+    /// Sends one request.
+    async fn hop(mut self, toolbox: &Toolbox) -> Result<Fetched, ToolError> {
+        let started = Instant::now();
+        let place = match self.permitted_place() {
+            Some(place) => Ok(place.clone()),
+            None => match locate(&self.url).await {
+                Ok(place) if place.private_address().is_some() => {
+                    return Ok(Fetched::Ask(Box::new(self.asking_for(place))));
+                }
+                place => place,
+            },
+        };
+        let response = self.send(place).await?;
+        let target = match response.headers().get(LOCATION) {
+            Some(target) if response.status().is_redirection() => String::from_utf8_lossy(target.as_bytes()),
+            _ => return Ok(Fetched::Done(response::read(response, self.format, toolbox).await?)),
+        };
+        self.redirects += 1;
+        if self.redirects > MAX_REDIRECTS {
+            return Err(ToolError::failed(format!(
+                "{} redirects more than {MAX_REDIRECTS} times.",
+                self.title
+            )));
+        }
+        self.time_used += started.elapsed();
+        self.url = web_url(self.url.join(&target), &target)?;
+        self.need = need_for(&self.url);
+        Ok(Fetched::Ask(Box::new(self.asking_for_private_literal())))
+    }
+
+    fn permitted_place(&self) -> Option<&Place> {
+        self.permitted.as_ref().filter(|place| place.origin == self.url.origin())
+    }
+
+    /// A host that is written as a private address is known to be one without a lookup.
+    fn asking_for_private_literal(self) -> Self {
+        match literal(&self.url) {
+            Some(place) if place.private_address().is_some() && self.permitted_place().is_none() => {
+                self.asking_for(place)
             }
-            self.url = web_url(self.url.join(&target), &target)?;
+            _ => self,
         }
     }
 
     /// Connects only to the addresses that were judged, since a second lookup could give others. A name that
     /// has none is still tried, because on some networks only the proxy can look it up.
     async fn send(&self, place: io::Result<Place>) -> Result<Response, ToolError> {
-        let addresses = place.as_ref().map_or(&[][..], |place| &place.addresses);
+        let addresses = match &place {
+            Ok(place) => place.addresses.as_slice(),
+            Err(_) => &[],
+        };
         let mut client = client().resolve_to_addrs(self.url.domain().unwrap_or_default(), addresses);
         if place.as_ref().is_ok_and(|place| place.private_address().is_some()) {
             client = client.no_proxy();
@@ -177,6 +189,10 @@ impl Fetch {
     }
 }
 
+fn need_for(url: &Url) -> Need {
+    Need { metadata: json!({ "url": url.as_str() }), ..Need::new(NAME, vec![url.to_string()]) }
+}
+
 fn web_url(parsed: Result<Url, url::ParseError>, text: &str) -> Result<Url, ToolError> {
     let url = parsed.ok().filter(|url| matches!(url.scheme(), "http" | "https"));
     let text = crate::limits::clip(text, 300);
@@ -200,23 +216,4 @@ async fn locate(url: &Url) -> io::Result<Place> {
     }
     let name = (url.domain().unwrap_or_default(), url.port_or_known_default().unwrap_or_default());
     Ok(Place { origin: url.origin(), addresses: tokio::net::lookup_host(name).await?.collect() })
-}
-
-/// A client that follows no redirect, so that neither a request nor its headers go anywhere unjudged.
-pub(crate) fn client() -> ClientBuilder {
-    // An error means that it is installed already. The other provider would need cmake to build.
-    #[allow(deprecated)]
-    rustls::crypto::ring::default_provider().install_default().ok();
-    Client::builder()
-        .user_agent(concat!("counsel/", env!("CARGO_PKG_VERSION")))
-        .redirect(reqwest::redirect::Policy::none())
-}
-
-/// The innermost cause, since the outer layers of an HTTP error only say that a request failed.
-pub(crate) fn root_cause(error: &(dyn Error + 'static)) -> String {
-    std::iter::successors(Some(error), |&error| error.source()).last().unwrap_or(error).to_string()
-}
-
-fn failure(url: &Url, error: &(dyn Error + 'static)) -> ToolError {
-    ToolError::failed(format!("Cannot fetch {url}: {}", root_cause(error)))
 }

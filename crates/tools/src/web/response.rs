@@ -1,16 +1,31 @@
 //! Turns a response into what the model is told.
 
+use std::error::Error;
+
 use reqwest::Response;
 use reqwest::header::CONTENT_TYPE;
+use schemars::JsonSchema;
+use serde::Deserialize;
 use serde_json::json;
+use url::Url;
 
-use super::{Format, failure, html};
+use super::html;
 use crate::call::blocking;
+use crate::http::root_cause;
 use crate::limits::clip;
 use crate::media;
 use crate::{Output, ToolError, Toolbox};
 
 const MAX_BYTES: usize = 5 << 20;
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Deserialize, JsonSchema)]
+#[serde(rename_all = "lowercase")]
+pub enum Format {
+    #[default]
+    Markdown,
+    Text,
+    Html,
+}
 
 pub async fn read(response: Response, format: Format, toolbox: &Toolbox) -> Result<Output, ToolError> {
     let (url, status, toolbox) = (response.url().clone(), response.status(), toolbox.clone());
@@ -61,4 +76,8 @@ async fn body(mut response: Response) -> Result<Vec<u8>, ToolError> {
         body.extend(chunk);
     }
     Ok(body)
+}
+
+pub fn failure(url: &Url, error: &(dyn Error + 'static)) -> ToolError {
+    ToolError::failed(format!("Cannot fetch {url}: {}", root_cause(error)))
 }

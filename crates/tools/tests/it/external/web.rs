@@ -21,9 +21,12 @@ async fn run(fetch: Fetch) -> Result<Fetched, ToolError> {
 }
 
 async fn fetch(input: Value) -> Result<Output, ToolError> {
-    match run(Fetch::prepare(&input)?).await? {
-        Fetched::Done(output) => Ok(output),
-        Fetched::Ask(fetch) => panic!("asked again for {:?}", fetch.need),
+    let mut next = Fetch::prepare(&input)?;
+    loop {
+        match run(next).await? {
+            Fetched::Done(output) => return Ok(output),
+            Fetched::Ask(hop) => next = *hop,
+        }
     }
 }
 
@@ -85,6 +88,18 @@ async fn a_name_or_redirect_that_leads_to_a_private_address_sends_nothing_before
         assert!(
             matches!(run(*second).await, Ok(Fetched::Done(output)) if output.text == earlier.to_string())
         );
+    }
+}
+
+#[tokio::test]
+async fn every_redirect_is_judged_and_a_permitted_private_host_is_not_forced_to_ask_again() {
+    let routes = Router::new().route("/a", get(Redirect::to("/b"))).route("/b", get(Redirect::to("/admin")));
+    let url = serve(routes).await;
+    let mut next = Fetch::prepare(&json!({ "url": format!("{url}/a") })).unwrap();
+    for path in ["b", "admin"] {
+        let Ok(Fetched::Ask(hop)) = run(next).await else { panic!("{path} was not judged") };
+        assert_eq!((&hop.need.patterns, hop.need.force_ask), (&vec![format!("{url}/{path}")], false));
+        next = *hop;
     }
 }
 

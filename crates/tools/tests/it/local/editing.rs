@@ -1,7 +1,6 @@
 use std::fs::{self, Permissions};
 use std::os::unix::fs::PermissionsExt;
 
-use counsel_tools::Formatter;
 use serde_json::{Value, json};
 
 use super::{Project, assert_has, run};
@@ -84,6 +83,7 @@ async fn replacing_all_reports_a_diff() {
     let prepared = project.prepare("edit", input).await.unwrap();
     assert_has(prepared.needs[0].metadata["diff"].as_str().unwrap(), "@@ -1,3 +1,3 @@\n-x\n+z\n y\n-x\n+z\n");
     assert_eq!(project.text("f"), "x\ny\nx\n");
+    assert_eq!(prepared.writes(), Some(vec![path.clone()]));
     let output = run(prepared).await.unwrap();
     assert_eq!((project.text("f").as_str(), output.changed), ("z\ny\nz\n", vec![path]));
     assert_eq!(output.metadata["filediff"]["additions"], 2);
@@ -151,36 +151,4 @@ async fn read_only_huge_and_special_files_are_refused() {
     {
         assert_has(&project.error("write", json!({ "filePath": name, "content": "b" })).await, cause);
     }
-}
-
-#[tokio::test]
-async fn a_formatter_runs_after_an_edit_and_its_failure_loses_nothing() {
-    let mut project = Project::new();
-    let formatter = |name: &str, script: &str| Formatter {
-        name: name.to_owned(),
-        command: ["sh", "-c", script, "sh", "$FILE"].map(str::to_owned).into(),
-        extensions: vec![format!(".{name}")],
-        environment: vec![("MARK".to_owned(), "tidy".to_owned())],
-    };
-    project.tools.formatters =
-        vec![formatter("ok", "echo $MARK >> \"$1\""), formatter("bad", "echo syntax >&2; exit 2")];
-    let output = project.ok("write", json!({ "filePath": "a $(b).ok", "content": "one\n" })).await;
-    assert_has(&output.text, "A formatter then changed it");
-    project.ok("edit", json!({ "filePath": "a $(b).ok", "oldString": "one", "newString": "1" })).await;
-    assert_eq!(project.text("a $(b).ok"), "1\ntidy\ntidy\n");
-    assert_has(&project.ok("write", json!({ "filePath": "a.bad", "content": "x" })).await.text, "2\nsyntax");
-    assert_eq!(project.text("a.bad"), "x");
-}
-
-#[tokio::test]
-async fn a_built_in_formatter_runs_only_in_a_project_that_uses_it() {
-    let mut project = Project::new();
-    project.tools.formatters = Formatter::built_in();
-    let program = project.write("node_modules/.bin/biome", "#!/bin/sh\necho formatted > \"$3\"\n");
-    fs::set_permissions(program, Permissions::from_mode(0o755)).unwrap();
-    project.ok("write", json!({ "filePath": "src/a.ts", "content": "raw\n" })).await;
-    assert_eq!(project.text("src/a.ts"), "raw\n");
-    project.write("biome.json", "{}");
-    project.ok("write", json!({ "filePath": "src/a.ts", "content": "raw\n" })).await;
-    assert_eq!(project.text("src/a.ts"), "formatted\n");
 }

@@ -1,6 +1,7 @@
 //! The built-in tools, on real files and processes.
 
 mod editing;
+mod formatting;
 mod fuzz;
 mod gate;
 mod patching;

@@ -1,0 +1,147 @@
+//! The two phases of a call of a built-in tool: from its arguments to what it needs, and from there to its result.
+
+use std::path::PathBuf;
+use std::sync::Arc;
+
+use counsel_session::ToolSpec;
+use serde_json::Value;
+use tokio_util::sync::CancellationToken;
+
+use crate::call::{Effect, Need, Output, Plan, Progress, Seen, ToolError, blocking};
+use crate::files::{change, edit, patch, read};
+use crate::toolbox::Toolbox;
+use crate::{parse_input, search, shell};
+
+/// The built-in tools. With `patch`, `apply_patch` takes the place of `edit` and `write`.
+pub fn specs(patch: bool) -> Vec<ToolSpec> {
+    let mut specs = vec![shell::spec(), read::spec(), search::glob_spec(), search::grep_spec()];
+    if patch {
+        specs.push(patch::spec());
+    } else {
+        specs.extend([edit::edit_spec(), edit::write_spec()]);
+    }
+    specs
+}
+
+/// Whether the model was trained on `apply_patch`.
+pub fn uses_patch(model_id: &str) -> bool {
+    model_id.contains("gpt-") && !model_id.contains("gpt-4") && !model_id.contains("oss")
+}
+
+/// The permission that governs a built-in tool; `None` for any other name.
+pub fn permission_of(tool: &str) -> Option<&'static str> {
+    match tool {
+        "edit" | "write" | "apply_patch" => Some("edit"),
+        _ => ["bash", "read", "glob", "grep"].into_iter().find(|name| *name == tool),
+    }
+}
+
+/// A call that is understood and has had no effect yet.
+pub struct Prepared {
+    /// All must be granted before the call is run.
+    pub needs: Vec<Need>,
+    pub title: String,
+    pub effect: Effect,
+    toolbox: Arc<Toolbox>,
+    action: Action,
+}
+
+enum Action {
+    Read(read::Read),
+    Glob(search::Glob),
+    Grep(search::Grep),
+    Change(change::Changes),
+    Shell(shell::Job),
+}
+
+impl Toolbox {
+    /// Prepare an edit only after the calls before it have run: it is planned on the file as it is now.
+    pub async fn prepare(&self, name: &str, input: &Value, seen: Seen<'_>) -> Result<Prepared, ToolError> {
+        let toolbox = Arc::new(self.clone());
+        let (tools, name, input) = (toolbox.clone(), name.to_owned(), input.clone());
+        let Plan { needs, title, action } = blocking(move || plan(&tools, &name, &input)).await?;
+        let effect = match &action {
+            Action::Read(_) | Action::Glob(_) | Action::Grep(_) => Effect::Read,
+            Action::Change(changes) => {
+                changes.check(seen)?;
+                Effect::Edit
+            }
+            Action::Shell(job) => Effect::Shell { read_only: job.is_read_only() },
+        };
+        Ok(Prepared { needs, title, effect, toolbox, action })
+    }
+}
+
+fn plan(toolbox: &Toolbox, name: &str, input: &Value) -> Result<Plan<Action>, ToolError> {
+    Ok(match name {
+        "bash" => shell::plan(toolbox, parse_input(name, input)?)?.map(Action::Shell),
+        "read" => read::plan(toolbox, parse_input(name, input)?).map(Action::Read),
+        "glob" => search::plan_glob(toolbox, parse_input(name, input)?)?.map(Action::Glob),
+        "grep" => search::plan_grep(toolbox, parse_input(name, input)?)?.map(Action::Grep),
+        "edit" => edit::plan_edit(toolbox, &parse_input(name, input)?).map(Action::Change),
+        "write" => edit::plan_write(toolbox, &parse_input(name, input)?).map(Action::Change),
+        "apply_patch" => patch::plan(toolbox, &parse_input(name, input)?)?.map(Action::Change),
+        _ => return Err(ToolError::failed(format!("There is no tool named {name}."))),
+    })
+}
+
+impl Prepared {
+    /// The files that a file tool will write or remove, by absolute path. `None` for a shell line, whose are not known.
+    pub fn writes(&self) -> Option<Vec<PathBuf>> {
+        match &self.action {
+            Action::Read(_) | Action::Glob(_) | Action::Grep(_) => Some(Vec::new()),
+            Action::Change(changes) => Some(changes.paths()),
+            Action::Shell(_) => None,
+        }
+    }
+
+    /// Guards the files that `may_read` refuses, given the pattern that `read` would ask for: a `grep` leaves them
+    /// out, and a shell line that names one needs `read`. Without this, only `.env` files are guarded.
+    pub fn guard_reads(&mut self, may_read: impl Fn(&str) -> bool + Send + Sync + 'static) {
+        match &mut self.action {
+            Action::Grep(grep) => grep.may_read = Box::new(may_read),
+            Action::Shell(job) => {
+                let Some(mut need) = job.reads.take() else { return };
+                need.patterns.retain(|file| !may_read(file));
+                if !need.patterns.is_empty() {
+                    self.needs.push(need);
+                }
+            }
+            _ => {}
+        }
+    }
+
+    /// Why this call cannot be taken back, if it is a shell line that the gate holds. It may ask git what is
+    /// ignored.
+    pub async fn irreversible(&self) -> Option<String> {
+        let Action::Shell(job) = &self.action else { return None };
+        let (line, toolbox) = (job.line.clone(), self.toolbox.clone());
+        let reason = blocking(move || Ok(shell::irreversible(&line, &toolbox.root))).await;
+        reason.unwrap_or_else(|_| Some("the command could not be checked".to_owned()))
+    }
+
+    pub async fn run(self, cancel: CancellationToken, progress: Progress<'_>) -> Result<Output, ToolError> {
+        if cancel.is_cancelled() {
+            return Err(ToolError::interrupted());
+        }
+        let Self { title, toolbox, action, .. } = self;
+        let output = match action {
+            Action::Read(read) => {
+                let reading = cancel.run_until_cancelled(blocking(move || read.run(toolbox.limits)));
+                reading.await.unwrap_or_else(|| Err(ToolError::interrupted()))
+            }
+            Action::Glob(glob) => blocking(move || glob.run(&cancel)).await,
+            Action::Grep(grep) => blocking(move || grep.run(&toolbox, &cancel)).await,
+            Action::Change(changes) => changes.run(toolbox, &cancel).await,
+            Action::Shell(job) => job.run(&toolbox, &cancel, progress).await,
+        };
+        Ok(Output { title, ..output? })
+    }
+}
+
+impl std::fmt::Debug for Prepared {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        let mut fields = f.debug_struct("Prepared");
+        fields.field("title", &self.title).field("needs", &self.needs).finish_non_exhaustive()
+    }
+}
