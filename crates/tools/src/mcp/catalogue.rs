@@ -25,6 +25,10 @@ pub struct Listed<'a> {
 }
 
 impl Listed<'_> {
+    pub fn is_read_only(&self) -> bool {
+        self.tool.annotations.as_ref().is_some_and(|annotations| annotations.read_only_hint == Some(true))
+    }
+
     pub fn spec(&self) -> ToolSpec {
         let description = self.tool.description.as_deref().filter(|text| !text.trim().is_empty());
         let description = clip(description.unwrap_or(&self.tool.name), MAX_DESCRIPTION_BYTES).to_owned();

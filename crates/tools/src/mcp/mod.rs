@@ -125,6 +125,16 @@ impl Servers {
         self.catalogue().iter().any(|listed| listed.name == name)
     }
 
+    /// Whether the tool's server says that it changes nothing.
+    pub fn is_read_only(&self, name: &str) -> bool {
+        self.catalogue().iter().any(|listed| listed.name == name && listed.is_read_only())
+    }
+
+    /// Changes whenever [`tools`](Self::tools) does.
+    pub fn revision(&self) -> u64 {
+        self.servers.iter().map(|server| server.revision()).sum()
+    }
+
     pub async fn call(
         &self,
         name: &str,

@@ -32,6 +32,8 @@ struct State {
     status: Status,
     /// Sorted by name.
     tools: Vec<Arc<Tool>>,
+    /// How often `tools` has changed.
+    revision: u64,
     peer: Option<Peer<RoleClient>>,
 }
 
@@ -40,7 +42,8 @@ impl Server {
         let status = if config.enabled { Status::Starting } else { Status::Disabled };
         let name = config.name.clone();
         let notify = Arc::new(move |what| notify(format!("MCP server {name} {what}")));
-        Self { config, notify, state: watch::Sender::new(State { status, tools: Vec::new(), peer: None }) }
+        let state = State { status, tools: Vec::new(), revision: 0, peer: None };
+        Self { config, notify, state: watch::Sender::new(state) }
     }
 
     pub fn status(&self) -> ServerStatus {
@@ -54,6 +57,10 @@ impl Server {
 
     pub fn tools(&self) -> Vec<Arc<Tool>> {
         self.state.borrow().tools.clone()
+    }
+
+    pub fn revision(&self) -> u64 {
+        self.state.borrow().revision
     }
 
     pub async fn settled(&self) {
@@ -73,7 +80,10 @@ impl Server {
             }
             None => Status::Disabled,
         };
-        self.state.send_modify(|state| (state.status, state.peer) = (status, None));
+        self.state.send_modify(|state| {
+            state.status = status;
+            state.peer = None;
+        });
         connection.close().await;
     }
 
@@ -114,8 +124,15 @@ impl Server {
         };
         tools.sort_by(|a, b| a.name.cmp(&b.name));
         tools.dedup_by(|a, b| a.name == b.name);
-        let tools = tools.into_iter().map(Arc::new).collect();
-        self.state.send_replace(State { status: Status::Connected, tools, peer: Some(peer.clone()) });
+        let tools: Vec<Arc<Tool>> = tools.into_iter().map(Arc::new).collect();
+        self.state.send_modify(|state| {
+            if state.tools != tools {
+                state.tools = tools;
+                state.revision += 1;
+            }
+            state.status = Status::Connected;
+            state.peer = Some(peer.clone());
+        });
         Ok(())
     }
 

@@ -117,6 +117,16 @@ async fn schemas_get_an_object_root_with_no_alternatives() {
 }
 
 #[tokio::test]
+async fn a_tool_is_read_only_if_its_server_says_so() {
+    let marked =
+        |name, hint| json!({ "name": name, "inputSchema": {}, "annotations": { "readOnlyHint": hint } });
+    let server = Scripted::new([marked("look", true), marked("save", false), tool("other")]);
+    let started = Started::settled(vec![server.local("s", "").await]).await;
+    let read_only = ["s_look", "s_save", "s_other", "s_none"].map(|name| started.servers.is_read_only(name));
+    assert_eq!(read_only, [true, false, false, false]);
+}
+
+#[tokio::test]
 async fn results_are_bounded_and_images_attached() {
     let started = Started::settled(vec![Scripted::new([tool("t")]).local("s", "").await]).await;
     let call = async |result: Value| started.call("s_t", json!({ "result": result })).await;
@@ -185,8 +195,10 @@ async fn a_slow_server_holds_up_no_other_and_joins_later() {
 #[tokio::test]
 async fn a_server_can_add_a_tool_and_its_death_fails_only_its_calls() {
     let started = Started::settled(vec![Scripted::new([tool("a")]).local("s", "").await]).await;
+    let revision = started.servers.revision();
     started.call("s_a", json!({ "add": "b", "result": { "content": [] } })).await.unwrap();
     until(|| started.servers.has("s_b")).await;
+    assert_ne!(started.servers.revision(), revision);
 
     assert!(started.call("s_a", json!({ "exit": true })).await.unwrap_err().to_string().contains("stopped"));
     until(|| started.noticed("s is not available: it stopped")).await;
