@@ -1,62 +1,16 @@
-//! Runs git on the private repository.
+//! The private repository, and running git on it.
 
-use std::collections::HashSet;
-use std::ffi::OsStr;
-use std::fs::{self, DirBuilder};
+use std::fs::{self, DirBuilder, File};
 use std::io::{self, BufRead, BufReader, Read, Write};
-use std::os::unix::ffi::OsStrExt;
 use std::os::unix::fs::DirBuilderExt;
 use std::path::{Path, PathBuf};
 use std::process::{Child, ChildStdout, Command, Stdio};
+use std::thread;
 
-use super::Error;
-use crate::process;
+use tempfile::TempDir;
 
-/// What a tree holds at a path, as git writes it.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub enum Mode {
-    File,
-    Executable,
-    Symlink,
-    /// Something was there and was left out. Without this mark, a file that stopped being ignored would look
-    /// new, and an undo would delete it. It is stored as a submodule, which needs no content.
-    Skipped,
-}
-
-impl Mode {
-    pub fn octal(self) -> &'static str {
-        match self {
-            Self::File => "100644",
-            Self::Executable => "100755",
-            Self::Symlink => "120000",
-            Self::Skipped => "160000",
-        }
-    }
-
-    fn parse(octal: &str) -> Option<Self> {
-        [Self::File, Self::Executable, Self::Symlink, Self::Skipped]
-            .into_iter()
-            .find(|mode| mode.octal() == octal)
-    }
-}
-
-pub struct Object {
-    pub mode: Mode,
-    id: String,
-}
-
-pub struct Difference {
-    pub path: PathBuf,
-    pub from: Option<Object>,
-    pub to: Option<Object>,
-}
-
-#[derive(Default)]
-pub struct Differences {
-    pub files: Vec<Difference>,
-    /// Paths that only one of the trees left out. Nothing at or below them is in `files`.
-    pub skipped: Vec<PathBuf>,
-}
+use super::error::Error;
+use crate::{process, temporary};
 
 #[derive(Clone, Debug)]
 pub struct Git {
@@ -73,10 +27,24 @@ pub fn start(command: &mut Command) -> Result<Child, Error> {
 /// Waits for `child` and returns what it printed.
 pub fn finish(child: Child) -> Result<Vec<u8>, Error> {
     let output = child.wait_with_output()?;
-    if !output.status.success() {
-        return Err(Error::Git(String::from_utf8_lossy(&output.stderr).trim().to_owned()));
+    if output.status.success() {
+        return Ok(output.stdout);
     }
-    Ok(output.stdout)
+    match String::from_utf8_lossy(&output.stderr).trim() {
+        "" => Err(Error::Git(output.status.to_string())),
+        complaint => Err(Error::Git(complaint.to_owned())),
+    }
+}
+
+/// Runs `command` on `input`, and returns what it printed.
+pub fn run(command: &mut Command, input: &str) -> Result<Vec<u8>, Error> {
+    let mut child = start(command.stdin(Stdio::piped()))?;
+    let mut pipe = child.stdin.take().ok_or(io::Error::from(io::ErrorKind::BrokenPipe))?;
+    // git answers while it reads, so one thread could not do both without blocking.
+    thread::scope(|scope| {
+        scope.spawn(move || pipe.write_all(input.as_bytes()));
+        finish(child)
+    })
 }
 
 pub fn is_id(text: &str) -> bool {
@@ -84,6 +52,10 @@ pub fn is_id(text: &str) -> bool {
 }
 
 impl Git {
+    pub fn objects(&self) -> PathBuf {
+        self.folder.join("objects")
+    }
+
     /// Lays out the least that git takes for a repository, which saves running `git init`.
     pub fn create(&self) -> io::Result<()> {
         let head = self.folder.join("HEAD");
@@ -96,49 +68,36 @@ impl Git {
         self.replace("HEAD", b"ref: refs/heads/none\n")
     }
 
+    /// Opens a file of the repository that is only ever locked or added to.
+    pub fn open(&self, name: &str) -> io::Result<File> {
+        File::options().create(true).read(true).append(true).open(self.folder.join(name))
+    }
+
     /// Writes a file of the repository so that other processes see all of it or none.
-    pub fn replace(&self, name: &str, content: &[u8]) -> io::Result<()> {
-        let mut file = tempfile::NamedTempFile::new_in(&self.folder)?;
+    pub fn replace(&self, name: impl AsRef<Path>, content: &[u8]) -> io::Result<()> {
+        let mut file = temporary::builder().tempfile_in(&self.folder)?;
         file.write_all(content)?;
         file.persist(self.folder.join(name))?;
         Ok(())
     }
 
+    /// git runs inside the repository, because the folder that counsel started in may be gone.
     pub fn command(&self, arguments: &[&str]) -> Command {
         let mut command = process::git();
-        command
-            .env("GIT_DIR", &self.folder)
-            .env("GIT_CONFIG_GLOBAL", "/dev/null")
-            .env("GIT_CONFIG_NOSYSTEM", "1");
+        command.current_dir(&self.folder).env("GIT_DIR", ".").env("LC_ALL", "C");
+        command.env("GIT_CONFIG_GLOBAL", "/dev/null").env("GIT_CONFIG_NOSYSTEM", "1");
         command.args(arguments);
         command
     }
 
-    pub fn differences(&self, from: &str, to: &str) -> Result<Differences, Error> {
-        if from == to {
-            return Ok(Differences::default());
+    /// Those of `ids` that the repository holds.
+    pub fn present<'a>(&self, ids: impl IntoIterator<Item = &'a str>) -> Result<Vec<String>, Error> {
+        let mut input = String::new();
+        for id in ids.into_iter().filter(|id| is_id(id)) {
+            input += &format!("{id}\n");
         }
-        if let Some(bad) = [from, to].into_iter().find(|id| !is_id(id)) {
-            return Err(Error::Missing(bad.to_owned()));
-        }
-        let mut compare =
-            self.command(&["diff-tree", "-r", "-z", "--no-renames", "--ignore-submodules=none", from, to]);
-        let listing = finish(start(&mut compare)?).map_err(|error| {
-            [from, to].into_iter().find(|id| !self.has(id)).map_or(error, |id| Error::Missing(id.to_owned()))
-        })?;
-        let mut fields = listing.split(|&byte| byte == 0);
-        let mut files: Vec<_> =
-            std::iter::from_fn(|| parse_difference(fields.next()?, fields.next()?)).collect();
-        let is_skipped =
-            |file: &&Difference| file.from.iter().chain(&file.to).any(|side| side.mode == Mode::Skipped);
-        let skipped: Vec<PathBuf> = files.iter().filter(is_skipped).map(|file| file.path.clone()).collect();
-        let unknown: HashSet<&Path> = skipped.iter().map(PathBuf::as_path).collect();
-        files.retain(|file| !file.path.ancestors().any(|path| unknown.contains(path)));
-        Ok(Differences { files, skipped })
-    }
-
-    pub fn has(&self, id: &str) -> bool {
-        start(&mut self.command(&["cat-file", "-e", id])).and_then(finish).is_ok()
+        let answers = run(&mut self.command(&["cat-file", "--batch-check=%(objectname)"]), &input)?;
+        Ok(String::from_utf8_lossy(&answers).lines().filter(|line| is_id(line)).map(str::to_owned).collect())
     }
 
     pub fn reader(&self) -> Reader<'_> {
@@ -147,7 +106,7 @@ impl Git {
 
     /// `ours` with the change from `base` to `theirs`; `None` if they conflict or are not text.
     pub fn merge(&self, ours: &[u8], base: &[u8], theirs: &[u8]) -> Result<Option<Vec<u8>>, Error> {
-        let folder = tempfile::tempdir_in(&self.folder)?;
+        let folder = temporary::builder().tempdir_in(&self.folder)?;
         let mut merge = self.command(&["merge-file", "-p", "-q"]);
         for (name, content) in [("ours", ours), ("base", base), ("theirs", theirs)] {
             fs::write(folder.path().join(name), content)?;
@@ -155,18 +114,58 @@ impl Git {
         }
         Ok(finish(start(&mut merge)?).ok())
     }
+
+    pub fn staging(&self) -> io::Result<Staging<'_>> {
+        temporary::sweep(&self.folder);
+        Ok(Staging { git: self, folder: temporary::builder().tempdir_in(&self.folder)? })
+    }
 }
 
-/// `fields` is `:MODE MODE ID ID STATUS`.
-fn parse_difference(fields: &[u8], path: &[u8]) -> Option<Difference> {
-    let fields: Vec<&str> = str::from_utf8(fields).ok()?.strip_prefix(':')?.split(' ').collect();
-    let [from_mode, to_mode, from, to, _] = fields[..] else { return None };
-    let object = |mode, id: &str| Some(Object { mode: Mode::parse(mode)?, id: id.to_owned() });
-    Some(Difference {
-        path: OsStr::from_bytes(path).into(),
-        from: object(from_mode, from),
-        to: object(to_mode, to),
-    })
+/// A place for new objects until all of them are written. Dropping it gives their space back.
+pub struct Staging<'a> {
+    git: &'a Git,
+    folder: TempDir,
+}
+
+impl Staging<'_> {
+    pub fn path(&self) -> &Path {
+        self.folder.path()
+    }
+
+    /// git reads the repository's objects, and writes here.
+    pub fn command(&self, arguments: &[&str]) -> Command {
+        let mut command = self.git.command(arguments);
+        command.env("GIT_OBJECT_DIRECTORY", self.path());
+        command.env("GIT_ALTERNATE_OBJECT_DIRECTORIES", "objects");
+        command
+    }
+
+    /// Moves the new objects into the repository, and returns their files there.
+    pub fn admit(self) -> io::Result<Vec<PathBuf>> {
+        let mut files = object_files(self.path())?;
+        // git finds a pack by its index, so that comes last.
+        files.sort_by_key(|file| file.extension().is_some_and(|extension| extension == "idx"));
+        let mut admitted = Vec::new();
+        for file in files {
+            let target = self.git.objects().join(file.strip_prefix(self.path()).map_err(io::Error::other)?);
+            fs::create_dir_all(target.parent().unwrap_or(&target))?;
+            fs::rename(&file, &target)?;
+            admitted.push(target);
+        }
+        Ok(admitted)
+    }
+}
+
+/// The loose objects and the packs in a folder of objects.
+pub fn object_files(objects: &Path) -> io::Result<Vec<PathBuf>> {
+    let mut files = Vec::new();
+    for entry in fs::read_dir(objects)? {
+        let Ok(inner) = fs::read_dir(entry?.path()) else { continue };
+        for file in inner {
+            files.push(file?.path());
+        }
+    }
+    Ok(files)
 }
 
 /// Reads objects one at a time through one process, which starts with the first.
@@ -176,22 +175,22 @@ pub struct Reader<'a> {
 }
 
 impl Reader<'_> {
-    pub fn read(&mut self, object: &Object) -> Result<Vec<u8>, Error> {
+    pub fn read(&mut self, id: &str) -> Result<Vec<u8>, Error> {
+        let unreadable = || Error::Git(format!("object {id} cannot be read"));
         if self.running.is_none() {
-            let mut child = start(
-                self.git.command(&["cat-file", "--batch"]).stdin(Stdio::piped()).stderr(Stdio::null()),
-            )?;
-            self.running = child.stdout.take().map(|output| (child, BufReader::new(output)));
+            let mut command = self.git.command(&["cat-file", "--batch"]);
+            let mut child = start(command.stdin(Stdio::piped()).stderr(Stdio::null()))?;
+            let output = child.stdout.take().ok_or_else(unreadable)?;
+            self.running = Some((child, BufReader::new(output)));
         }
-        let unreadable = || Error::Git(format!("object {} cannot be read", object.id));
         let Some((Child { stdin: Some(input), .. }, output)) = &mut self.running else {
             return Err(unreadable());
         };
-        input.write_all(format!("{}\n", object.id).as_bytes())?;
+        input.write_all(format!("{id}\n").as_bytes())?;
         let mut header = String::new();
         output.read_line(&mut header)?;
-        let size: usize =
-            header.split_whitespace().nth(2).and_then(|size| size.parse().ok()).ok_or_else(unreadable)?;
+        let size = header.split_whitespace().nth(2).ok_or_else(unreadable)?;
+        let size: usize = size.parse().map_err(|_| unreadable())?;
         let mut content = vec![0; size + "\n".len()];
         output.read_exact(&mut content)?;
         content.truncate(size);

@@ -1,13 +1,20 @@
 //! Records a project's files as git trees, for undo, redo and diffs.
 //!
 //! The trees live in a private repository with no index, branches or config, to which files are passed as
-//! plain bytes. Objects are only ever added, so any number of processes can share it without a lock.
+//! plain bytes. Any number of processes can use it at once.
 
+mod compare;
 mod diff;
+mod error;
 mod git;
+mod ignored;
+mod latest;
+mod layout;
+mod partial;
 mod restore;
-mod take;
+mod tidy;
 mod walk;
+mod whole;
 
 use std::io;
 use std::path::{Path, PathBuf};
@@ -15,30 +22,12 @@ use std::path::{Path, PathBuf};
 use sha2::{Digest, Sha256};
 
 pub use diff::{FileChange, FileStatus};
+pub use error::Error;
+pub use layout::MAX_FILE_BYTES;
 pub use restore::{Kept, Restored};
 
+use crate::paths::resolve;
 use git::Git;
-
-/// Larger files are left out of a snapshot.
-pub const MAX_FILE_BYTES: u64 = 10 << 20;
-
-#[derive(Debug, thiserror::Error)]
-pub enum Error {
-    #[error("{} is too broad a folder to record for undo; start counsel in a project's folder", .0.display())]
-    NotAProject(PathBuf),
-    #[error(
-        "the project has over {0}, too much to record for undo; ignore some in .gitignore, or set \"snapshot\": false"
-    )]
-    TooLarge(&'static str),
-    #[error("undo needs the git program, which is not on the PATH; install it, or set \"snapshot\": false")]
-    NoGit,
-    #[error("snapshot {0} is not among this project's; it was taken elsewhere or has been deleted")]
-    Missing(String),
-    #[error("git failed on the snapshots: {0}")]
-    Git(String),
-    #[error("cannot use the snapshots: {0}")]
-    Io(#[from] io::Error),
-}
 
 /// The snapshots of one project.
 #[derive(Clone, Debug)]
@@ -50,23 +39,48 @@ pub struct Snapshots {
 }
 
 impl Snapshots {
-    /// Keeps the snapshots of `root` below the data folder `data`. Touches nothing yet.
+    /// Keeps the snapshots of `root` below the data folder `data`. The paths are absolute. Touches nothing yet.
     pub fn new(data: &Path, root: &Path, home: Option<&Path>) -> Self {
         let name = format!("{:.16x}", Sha256::digest(root.as_os_str().as_encoded_bytes()));
         let git = Git { folder: data.join("snapshots").join(name) };
         Self { root: root.to_owned(), data: data.to_owned(), home: home.map(Path::to_owned), git }
     }
 
-    /// Records the files as they are now, and returns the tree's id. Trees also note which paths were left
-    /// out, so two can differ with no [`changes`](Self::changes) between them.
+    /// Records the project's files as they are now, and returns the tree's id. Trees also note permissions and
+    /// the paths that were left out, so two can differ with no [`changes`](Self::changes) between them.
     pub async fn take(&self) -> Result<String, Error> {
-        self.off_runtime(take::take).await
+        self.off_runtime(|this| {
+            let (root, data) = (resolve(&this.root), resolve(&this.data));
+            let holds_home = this.home.as_ref().is_some_and(|home| resolve(home).starts_with(&root));
+            if holds_home || root.parent().is_none() || root == data {
+                return Err(Error::NotAProject(root));
+            }
+            tidy::protected(&this.git, || whole::take(&this.git, &root, &data))
+        })
+        .await
+    }
+
+    /// Records just these absolute paths, ignored ones too. The tree can be paired only with another of the same
+    /// paths. Files outside the project or too large are named in it, without their content.
+    pub async fn take_files(&self, files: &[PathBuf]) -> Result<String, Error> {
+        let files = files.to_vec();
+        self.off_runtime(move |this| {
+            let (root, data) = (resolve(&this.root), resolve(&this.data));
+            tidy::protected(&this.git, || Ok(partial::take(&this.git, &root, &data, &files)?))
+        })
+        .await
     }
 
     /// The files that differ between two snapshots, in the order of their paths.
     pub async fn changes(&self, from: &str, to: &str) -> Result<Vec<FileChange>, Error> {
-        let (from, to) = (from.to_owned(), to.to_owned());
-        self.off_runtime(move |this| diff::changes(&this.git, &from, &to)).await
+        self.net_changes(&[(from.to_owned(), to.to_owned())]).await
+    }
+
+    /// For each file that one of the spans changed, the diff from its content before the first such span to that
+    /// after the last. A span is a snapshot before and one after, and the oldest comes first.
+    pub async fn net_changes(&self, spans: &[(String, String)]) -> Result<Vec<FileChange>, Error> {
+        let spans = spans.to_vec();
+        self.off_runtime(move |this| diff::net_changes(&this.git, &spans)).await
     }
 
     /// The patches of all [`changes`](Self::changes), as one unified diff.
@@ -78,7 +92,21 @@ impl Snapshots {
     /// earlier to undo, and back to redo. Edits made since are merged, or else their file is left alone.
     pub async fn restore(&self, from: &str, to: &str) -> Result<Restored, Error> {
         let (from, to) = (from.to_owned(), to.to_owned());
-        self.off_runtime(move |this| restore::restore(&this.git, &this.root, &from, &to)).await
+        self.off_runtime(move |this| restore::restore(&this.git, &this.root, from, to)).await
+    }
+
+    /// Whether so much has piled up that it is time to [`tidy`](Self::tidy).
+    pub async fn is_untidy(&self) -> bool {
+        self.off_runtime(|this| Ok(tidy::is_due(&this.git))).await.unwrap_or(false)
+    }
+
+    /// Packs the trees that `in_use` lists, and removes the others. It may list other projects' trees too, and it
+    /// may block. If it gives `None`, nothing is done.
+    pub async fn tidy(
+        &self,
+        in_use: impl FnOnce() -> Option<Vec<String>> + Send + 'static,
+    ) -> Result<(), Error> {
+        self.off_runtime(|this| tidy::tidy(&this.git, in_use)).await
     }
 
     async fn off_runtime<T: Send + 'static>(
@@ -86,6 +114,9 @@ impl Snapshots {
         work: impl FnOnce(&Self) -> Result<T, Error> + Send + 'static,
     ) -> Result<T, Error> {
         let this = self.clone();
-        tokio::task::spawn_blocking(move || work(&this)).await.map_err(io::Error::other)?
+        match tokio::task::spawn_blocking(move || work(&this)).await.map_err(io::Error::other)? {
+            Err(error) if error.is_lack_of_room() => Err(Error::NoRoom(self.data.clone())),
+            result => result,
+        }
     }
 }

@@ -1,117 +1,130 @@
-//! Lists what a snapshot holds and what it leaves out.
+//! Lists what a snapshot of the whole project holds, and what it leaves out.
 
-use std::cell::OnceCell;
-use std::collections::BTreeSet;
-use std::ffi::OsStr;
+use std::ffi::OsString;
 use std::fs::{self, DirEntry, Metadata};
-use std::hash::{DefaultHasher, Hash, Hasher};
 use std::io;
-use std::os::unix::ffi::OsStrExt;
 use std::os::unix::fs::MetadataExt;
 use std::path::{Path, PathBuf};
 use std::time::SystemTime;
 
-use ignore::gitignore::{Gitignore, GitignoreBuilder};
-
-use super::git::{self, Mode};
-use super::{Error, MAX_FILE_BYTES};
-use crate::process;
+use super::error::Error;
+use super::git::Git;
+use super::ignored::Ignored;
+use super::layout::{Kind, RESERVED, Reason, hash, permissions_note, stamp};
+use crate::temporary;
 
 const MAX_FILES: usize = 300_000;
 const MAX_TOTAL_BYTES: u64 = 2 << 30;
 const MAX_DEPTH: usize = 100;
 
 pub struct Found {
-    /// Relative to the root.
+    /// Its place in the tree.
     pub path: PathBuf,
-    pub mode: Mode,
-    /// Differs whenever the file has changed. Absent while the file is so fresh that it could change again
-    /// within one tick of the file system's clock.
-    pub stamp: Option<u64>,
+    pub kind: Kind,
+    pub stamp: u64,
+    /// The file is so fresh that it could change again and keep its stamp.
+    pub is_fresh: bool,
 }
 
 struct Walk<'a> {
     root: &'a Path,
     /// counsel's own data, which an undo must never roll back.
     data: &'a Path,
+    ignored: Ignored<'a>,
     started_nanos: i128,
-    /// The innermost last.
-    rules: Vec<Gitignore>,
-    tracked: OnceCell<BTreeSet<PathBuf>>,
     found: Vec<Found>,
+    files: usize,
     bytes: u64,
 }
 
-pub fn walk(root: &Path, data: &Path) -> Result<Vec<Found>, Error> {
-    let started_nanos = SystemTime::UNIX_EPOCH.elapsed().unwrap_or_default().as_nanos().cast_signed();
-    let rules = vec![GitignoreBuilder::new(root).build_global().0, read_rules(root, &exclude_file(root))];
-    let mut walk =
-        Walk { root, data, started_nanos, rules, tracked: OnceCell::new(), found: Vec::new(), bytes: 0 };
-    walk.folder(root, list(root)?, false)?;
+pub fn walk(git: &Git, root: &Path, data: &Path) -> Result<Vec<Found>, Error> {
+    let entries = match list(root) {
+        // A command has removed the project's folder itself.
+        Err(error) if error.kind() == io::ErrorKind::NotFound => Vec::new(),
+        listed => listed?,
+    };
+    let mut walk = Walk {
+        root,
+        data,
+        ignored: Ignored::new(git, root),
+        started_nanos: SystemTime::UNIX_EPOCH.elapsed().unwrap_or_default().as_nanos().cast_signed(),
+        found: Vec::new(),
+        files: 0,
+        bytes: 0,
+    };
+    walk.folder(Path::new(""), entries, false)?;
     Ok(walk.found)
 }
 
-pub fn mode_of(metadata: &Metadata) -> Mode {
-    match metadata {
-        _ if metadata.is_symlink() => Mode::Symlink,
-        _ if !metadata.is_file() || metadata.len() > MAX_FILE_BYTES => Mode::Skipped,
-        _ if metadata.mode() & 0o100 != 0 => Mode::Executable,
-        _ => Mode::File,
-    }
-}
-
-/// A file's bytes, or the target of a symlink.
-pub fn content_of(path: &Path, mode: Mode) -> io::Result<Vec<u8>> {
-    match mode {
-        Mode::Symlink => Ok(fs::read_link(path)?.into_os_string().into_encoded_bytes()),
-        Mode::File | Mode::Executable => fs::read(path),
-        Mode::Skipped => Ok(Vec::new()),
-    }
-}
-
 impl Walk<'_> {
-    fn folder(&mut self, folder: &Path, entries: Vec<DirEntry>, ignored: bool) -> Result<(), Error> {
-        let outer_rules = self.rules.len();
-        if entries.iter().any(|entry| entry.file_name() == ".gitignore") {
-            self.rules.push(read_rules(folder, &folder.join(".gitignore")));
+    fn folder(
+        &mut self,
+        path: &Path,
+        entries: Vec<(OsString, DirEntry)>,
+        ignored: bool,
+    ) -> Result<(), Error> {
+        let has_rules = entries.iter().any(|(name, _)| name == ".gitignore");
+        if has_rules {
+            self.ignored.enter(&self.root.join(path));
         }
-        for entry in entries.into_iter().filter(|entry| !entry.file_name().eq_ignore_ascii_case(".git")) {
-            self.entry(&entry, ignored)?;
+        for (name, entry) in entries {
+            if temporary::is_temporary(&name) {
+                temporary::remove_if_abandoned(&entry.path());
+            } else if !name.eq_ignore_ascii_case(".git") && name != RESERVED {
+                self.entry(path.join(name), &entry, ignored)?;
+            }
         }
-        self.rules.truncate(outer_rules);
+        if has_rules {
+            self.ignored.leave();
+        }
         Ok(())
     }
 
-    fn entry(&mut self, entry: &DirEntry, in_ignored: bool) -> Result<(), Error> {
+    fn entry(&mut self, path: PathBuf, entry: &DirEntry, in_ignored: bool) -> Result<(), Error> {
         let absolute = entry.path();
-        let path = absolute.strip_prefix(self.root).unwrap_or(&absolute).to_owned();
-        let Ok(metadata) = entry.metadata() else { return self.skip(path) };
-        let ignored = in_ignored || self.is_ignored(&absolute, metadata.is_dir());
-        if absolute == self.data || ignored && !self.is_tracked(&path) {
-            return self.skip(path);
+        let Ok(metadata) = entry.metadata() else {
+            return self.leave_out(path, Kind::LeftOut(Reason::Ignored, 0));
+        };
+        let ignored = in_ignored || self.ignored.matches(&absolute, metadata.is_dir());
+        let is_data = metadata.is_dir() && absolute == self.data;
+        if is_data || ignored && !self.ignored.is_tracked(&path) {
+            return self.leave_out(path, Kind::left_out(Reason::Ignored, &metadata));
         }
         if metadata.is_dir()
             && path.components().count() < MAX_DEPTH
             && let Ok(entries) = list(&absolute)
         {
-            return self.folder(&absolute, entries, ignored);
+            self.note_permissions(&path, &metadata);
+            return self.folder(&path, entries, ignored);
         }
-        match mode_of(&metadata) {
-            Mode::Skipped => self.skip(path),
-            mode => {
-                self.bytes += metadata.len();
-                self.add(Found { path, mode, stamp: self.stamp(&metadata) })
-            }
+        let kind = Kind::of(&metadata);
+        if matches!(kind, Kind::LeftOut(..)) {
+            return self.leave_out(path, kind);
+        }
+        self.note_permissions(&path, &metadata);
+        self.found.push(Found { path, kind, stamp: stamp(&metadata), is_fresh: self.is_fresh(&metadata) });
+        self.count(metadata.len())
+    }
+
+    fn leave_out(&mut self, path: PathBuf, note: Kind) -> Result<(), Error> {
+        self.note(path, note);
+        self.count(0)
+    }
+
+    fn note_permissions(&mut self, path: &Path, metadata: &Metadata) {
+        if let Some((path, note)) = permissions_note(path, metadata) {
+            self.note(path, note);
         }
     }
 
-    fn skip(&mut self, path: PathBuf) -> Result<(), Error> {
-        self.add(Found { path, mode: Mode::Skipped, stamp: Some(0) })
+    fn note(&mut self, path: PathBuf, kind: Kind) {
+        self.found.push(Found { path, kind, stamp: hash(kind), is_fresh: false });
     }
 
-    fn add(&mut self, found: Found) -> Result<(), Error> {
-        self.found.push(found);
-        if self.found.len() > MAX_FILES {
+    fn count(&mut self, bytes: u64) -> Result<(), Error> {
+        self.files += 1;
+        self.bytes += bytes;
+        if self.files > MAX_FILES {
             return Err(Error::TooLarge("300,000 files"));
         }
         if self.bytes > MAX_TOTAL_BYTES {
@@ -120,59 +133,20 @@ impl Walk<'_> {
         Ok(())
     }
 
-    fn is_ignored(&self, path: &Path, is_dir: bool) -> bool {
-        let mut verdicts = self.rules.iter().rev().map(|rules| rules.matched(path, is_dir));
-        verdicts.find(|verdict| !verdict.is_none()).is_some_and(|verdict| verdict.is_ignore())
-    }
-
-    /// Whether the user's repository tracks `path` or something below it, which no ignore rule overrides.
-    fn is_tracked(&self, path: &Path) -> bool {
-        let tracked = self.tracked.get_or_init(|| tracked(self.root).unwrap_or_default());
-        tracked.range(path.to_owned()..).next().is_some_and(|next| next.starts_with(path))
-    }
-
-    fn stamp(&self, file: &Metadata) -> Option<u64> {
+    fn is_fresh(&self, file: &Metadata) -> bool {
         let changed = i128::from(file.ctime()) * 1_000_000_000 + i128::from(file.ctime_nsec());
         let tick = if file.ctime_nsec() == 0 { 2_000_000_000 } else { 50_000_000 };
-        (changed + tick < self.started_nanos).then(|| {
-            let mut hasher = DefaultHasher::new();
-            (changed, file.mtime(), file.mtime_nsec(), file.len(), file.ino(), file.mode()).hash(&mut hasher);
-            hasher.finish()
-        })
+        changed + tick >= self.started_nanos
     }
 }
 
 /// Sorted, so that git adds each entry at the end of its tree.
-fn list(folder: &Path) -> io::Result<Vec<DirEntry>> {
-    let mut entries = fs::read_dir(folder)?.collect::<io::Result<Vec<_>>>()?;
-    entries.sort_by_cached_key(DirEntry::file_name);
-    Ok(entries)
-}
-
-/// As in git, a line that makes no sense is passed over and the others apply.
-fn read_rules(base: &Path, file: &Path) -> Gitignore {
-    let mut builder = GitignoreBuilder::new(base);
-    if file.is_file() {
-        builder.add(file);
+fn list(folder: &Path) -> io::Result<Vec<(OsString, DirEntry)>> {
+    let mut entries = Vec::new();
+    for entry in fs::read_dir(folder)? {
+        let entry = entry?;
+        entries.push((entry.file_name(), entry));
     }
-    builder.build().unwrap_or_else(|_| Gitignore::empty())
-}
-
-/// In a linked worktree `.git` is a file that points at a folder, which in turn points at the shared one.
-fn exclude_file(root: &Path) -> PathBuf {
-    let follow = |base: &Path, file: &str| {
-        let text = fs::read_to_string(base.join(file)).ok()?;
-        Some(base.join(text.trim_start_matches("gitdir:").trim()))
-    };
-    let own = follow(root, ".git").unwrap_or_else(|| root.join(".git"));
-    follow(&own, "commondir").unwrap_or(own).join("info/exclude")
-}
-
-fn tracked(root: &Path) -> Option<BTreeSet<PathBuf>> {
-    root.join(".git").metadata().ok()?;
-    let mut command = process::git();
-    // The repository's config could name a program to run as its file monitor.
-    command.current_dir(root).args(["-c", "core.fsmonitor=", "ls-files", "-z"]);
-    let paths = git::start(&mut command).and_then(git::finish).ok()?;
-    Some(paths.split(|&byte| byte == 0).map(|path| OsStr::from_bytes(path).into()).collect())
+    entries.sort_unstable_by(|(a, _), (b, _)| a.cmp(b));
+    Ok(entries)
 }

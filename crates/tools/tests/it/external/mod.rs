@@ -4,6 +4,7 @@
 mod mcp;
 mod mcp_server;
 mod snapshots;
+mod tidying;
 mod undo;
 mod web;
 

@@ -21,7 +21,9 @@ impl Project {
         fs::create_dir(&root).unwrap();
         let snapshots = Snapshots::new(&folder.path().join("data"), &root, Some(folder.path()));
         let project = Self { folder, root, snapshots };
-        files.iter().for_each(|(path, content)| project.write(path, content));
+        for (path, content) in files {
+            project.write(path, content);
+        }
         project
     }
 
@@ -56,18 +58,26 @@ impl Project {
         (before, self.take().await)
     }
 
+    /// The snapshots of just `files` before and after a shell line.
+    pub async fn edit(&self, files: &[&str], line: &str) -> (String, String) {
+        let files: Vec<PathBuf> = files.iter().map(|file| self.root.join(file)).collect();
+        let before = self.snapshots.take_files(&files).await.unwrap();
+        self.sh(line);
+        (before, self.snapshots.take_files(&files).await.unwrap())
+    }
+
     async fn changed_by(&self, line: &str) -> Vec<String> {
         let (before, after) = self.turn(line).await;
         self.snapshots.changes(&before, &after).await.unwrap().into_iter().map(|change| change.path).collect()
     }
 
-    /// Every path, `.git` included, with its type, whether it can be run, and its content.
+    /// Every path, `.git` included, with its type, its permissions, and its content.
     pub fn state(&self) -> BTreeMap<PathBuf, (u32, Vec<u8>)> {
         let entries = ignore::WalkBuilder::new(&self.root).standard_filters(false).build().flatten();
         let describe = |path: PathBuf| {
             let link = fs::read_link(&path).map(|target| target.into_os_string().into_encoded_bytes());
             let content = link.or_else(|_| fs::read(&path)).unwrap_or_default();
-            let mode = path.symlink_metadata().unwrap().permissions().mode() & 0o170100;
+            let mode = path.symlink_metadata().unwrap().permissions().mode() & 0o177777;
             (path, (mode, content))
         };
         entries.map(|entry| describe(entry.into_path())).collect()
@@ -107,7 +117,7 @@ async fn ignore_rules_apply_as_in_git_and_huge_files_are_left_out() {
          mkfifo pipe; head -c {} /dev/zero > huge",
         MAX_FILE_BYTES + 1
     );
-    assert_eq!(project.changed_by(&line).await, ["build/tracked", "dist", "keep.log", "vendor/lib"]);
+    assert_eq!(project.changed_by(&line).await, ["build/tracked", "dist", "huge", "keep.log", "vendor/lib"]);
 }
 
 #[tokio::test]
@@ -123,7 +133,9 @@ async fn an_edit_is_seen_though_size_and_time_stay_the_same() {
 #[tokio::test]
 async fn sessions_that_take_snapshots_at_once_agree() {
     let project = Project::new(&[]);
-    (0..150).for_each(|n| project.write(format!("{}/{n}", n % 7), n.to_string()));
+    for n in 0..150 {
+        project.write(format!("{}/{n}", n % 7), n.to_string());
+    }
     let trees = futures_util::future::join_all((0..8).map(|_| project.take())).await;
     assert!(trees.iter().all(|tree| *tree == trees[0]));
     assert_eq!(project.changed_by("rm -r *").await.len(), 150);
@@ -156,4 +168,59 @@ async fn lost_snapshots_are_named_and_new_ones_still_work() {
         assert!(matches!(project.snapshots.restore(&after, tree).await, Err(Error::Missing(_))));
     }
     assert_eq!(project.changed_by("rm b").await, ["b"]);
+}
+
+#[tokio::test]
+async fn a_snapshot_of_some_files_is_the_tree_that_git_would_make() {
+    let project = Project::new(&[("a/b", "1"), ("a.b", "2"), ("a0", "3"), ("a-/x/y", "4")]);
+    project.sh("ln -s a0 link; chmod 755 a0 a a- a-/x; chmod 644 a/b a.b a-/x/y");
+    let files = ["a/b", "a.b", "a0", "a-/x/y", "link", "absent"].map(|file| project.root.join(file));
+    assert_eq!(project.snapshots.take_files(&files).await.unwrap(), project.take().await);
+}
+
+#[tokio::test]
+async fn net_changes_span_whole_and_partial_snapshots_and_leave_out_what_lies_between() {
+    let project =
+        Project::new(&[(".gitignore", "*.ini"), ("a", "1\n"), ("back", "1\n"), ("local.ini", "1\n")]);
+    let mut spans = vec![project.edit(&["a", "back"], "echo 2 > a; echo 2 > back").await];
+    project.sh("echo mine > mine; echo mine > doomed");
+    spans.push(project.turn("echo 3 > a; echo 1 > back; rm doomed; echo x > other.ini").await);
+    spans.push(project.turn("true").await);
+    spans.push(project.edit(&["local.ini", "../outside"], "echo 2 > local.ini; echo 2 > ../outside").await);
+
+    let changes = project.snapshots.net_changes(&spans).await.unwrap();
+
+    let outside = project.folder.path().canonicalize().unwrap().join("outside");
+    let brief: Vec<_> = changes.iter().map(|c| [c.path.as_str(), &c.before, &c.after]).collect();
+    assert_eq!(
+        brief,
+        [
+            [outside.to_str().unwrap(), "", ""],
+            ["a", "1\n", "3\n"],
+            ["doomed", "mine\n", ""],
+            ["local.ini", "1\n", "2\n"]
+        ]
+    );
+    assert!(changes[0].patch.contains("outside the project"));
+}
+
+#[tokio::test]
+async fn git_is_not_needed_while_nothing_changes() {
+    let project = Project::new(&[(".gitignore", "out"), ("out/tracked", ""), ("fresh", "1")]);
+    project.sh("git init -q; git add -f .");
+    let first = project.take().await;
+    // From here on, git would fail in either repository.
+    project.sh("echo broken > .git/HEAD; for f in ../data/snapshots/*/HEAD; do echo broken > $f; done");
+    assert_eq!(project.take().await, first);
+    project.edit(&["fresh"], "echo 2 > fresh").await;
+    assert!(matches!(project.snapshots.take().await, Err(Error::Git(_))));
+}
+
+#[tokio::test]
+async fn what_a_killed_process_left_in_the_project_is_swept_and_a_living_ones_is_not() {
+    let living = format!("src/.counsel-{}-abcdef.tmp", std::process::id());
+    let project = Project::new(&[(&living, ""), (".counsel-config", "")]);
+    assert!(project.changed_by("touch src/.counsel-$$-abcdef.tmp").await.is_empty());
+    let left: Vec<PathBuf> = project.state().into_keys().skip(1).collect();
+    assert_eq!(left, [".counsel-config", "src", &living].map(|path| project.root.join(path)));
 }

@@ -1,4 +1,4 @@
-use std::os::unix::fs::PermissionsExt;
+use std::os::unix::fs::{MetadataExt, PermissionsExt};
 
 use counsel_tools::snapshot::{MAX_FILE_BYTES, Restored};
 
@@ -27,7 +27,9 @@ async fn files_modes_links_and_folders_go_back_and_forth() {
         "chmod +x run; ln -s a/b link; ln -s nowhere dangling; printf '\\1' >> bin",
         "rm -r dir; echo file > dir; rm empty; mkdir empty; echo 4 > empty/inner",
         "rm link run; echo 5 > link; ln -s a run; mv a/b moved; rmdir a; ln -s moved a",
-        "rm -r ./*",
+        "chmod 600 bin; mkdir -m 700 private; echo 6 > private/key; chmod 400 private/key",
+        "chmod 750 bin; echo 7 > dir; chmod 640 dir",
+        "rm -rf ./*",
     ] {
         undo_and_redo_are_exact(&project, line).await;
     }
@@ -119,4 +121,49 @@ async fn a_folder_that_became_a_symlink_is_not_followed() {
 
     assert_eq!(kept(&outcome), ["src/edited"]);
     assert_eq!(["../outside/edited", "../outside/added"].map(|path| project.read(path)), ["new\n"; 2]);
+}
+
+#[tokio::test]
+async fn a_pair_of_partial_snapshots_restores_ignored_files_and_names_what_it_cannot() {
+    let project =
+        Project::new(&[(".gitignore", "*.ini"), ("a.ini", "mine"), (".git/config", "mine"), ("other", "")]);
+    project.sh("chmod 600 a.ini");
+    let files = ["a.ini", ".git/config", "new/file", "huge", "../outside"];
+    let line = format!(
+        "rm a.ini; mkdir new; for f in .git/config new/file other ../outside; do echo agent > $f; done
+         head -c {} /dev/zero > huge",
+        MAX_FILE_BYTES + 1
+    );
+    let (before, after) = project.edit(&files, &line).await;
+
+    let outcome = project.snapshots.restore(&after, &before).await.unwrap();
+
+    assert_eq!(outcome.restored, [".git/config", "a.ini", "new/file"]);
+    let reasons: Vec<&str> = outcome.kept.iter().map(|kept| kept.reason.as_str()).collect();
+    assert_eq!(reasons, ["files outside the project are not recorded", "files over 10 MB are not recorded"]);
+    assert_eq!(["a.ini", ".git/config", "other"].map(|path| project.read(path)), ["mine", "mine", "agent\n"]);
+    assert_eq!(project.root.join("a.ini").metadata().unwrap().permissions().mode() & 0o777, 0o600);
+}
+
+#[tokio::test]
+async fn an_ignored_file_that_a_command_changed_is_named() {
+    let project = Project::new(&[(".gitignore", "*.ini"), ("a.ini", "mine"), ("b.ini", "mine")]);
+    let (before, after) = project.turn("echo agent > a.ini").await;
+    assert_eq!(kept(&project.snapshots.restore(&after, &before).await.unwrap()), ["a.ini"]);
+}
+
+#[tokio::test]
+async fn hard_links_stay_together() {
+    let project = Project::new(&[("a", "old\n")]);
+    project.sh("ln a ../twin");
+    undo_and_redo_are_exact(&project, "echo new >> a").await;
+    assert_eq!(project.root.join("a").metadata().unwrap().nlink(), 2);
+}
+
+#[tokio::test]
+async fn a_project_whose_folder_was_removed_comes_back() {
+    let project = Project::new(&[("src/a", "kept")]);
+    let (before, after) = project.turn("rm -r ../project").await;
+    project.snapshots.restore(&after, &before).await.unwrap();
+    assert_eq!(project.read("src/a"), "kept");
 }
