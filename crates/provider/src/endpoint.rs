@@ -133,6 +133,7 @@ pub enum Vendor {
     DeepSeek,
     Gemini,
     Mistral,
+    Xai,
     Other,
 }
 
@@ -144,6 +145,7 @@ impl Vendor {
             (Self::DeepSeek, "deepseek", "api.deepseek.com"),
             (Self::Gemini, "google", "generativelanguage.googleapis.com"),
             (Self::Mistral, "mistral", "api.mistral.ai"),
+            (Self::Xai, "xai", "api.x.ai"),
         ];
         let by_host = known.iter().find(|(.., host)| url.host_str() == Some(host));
         let found = by_host.or_else(|| known.iter().find(|(_, id, _)| provider == *id));

@@ -4,7 +4,7 @@ use bytes::Bytes;
 use counsel_session::conversation::{Input, Message, Output};
 use counsel_session::{NativeAdvisor, Protocol, Tokens, ToolSpec};
 
-use crate::{Endpoint, Model, Options, chat, messages, responses};
+use crate::{Endpoint, Model, Options, Quirks, Vendor, chat, messages, responses};
 
 /// Start from [`Request::new`], and set the rest with struct update syntax.
 #[derive(Clone, Copy, Debug)]
@@ -67,6 +67,8 @@ pub struct Encoded {
     pub cache: Cache,
     /// One sentence for each option or variant that was left out, for the user to see once.
     pub notices: Vec<String>,
+    /// The most output tokens, thinking included, that the request can be billed for.
+    pub most_output: u64,
 }
 
 impl<'a> Request<'a> {
@@ -93,7 +95,7 @@ impl<'a> Request<'a> {
     /// Writes the request in the endpoint's protocol. `messages` must have been made for that route.
     pub fn encode(&self, endpoint: &Endpoint) -> Encoded {
         let mut betas = Vec::new();
-        let (body, notices) = match endpoint.protocol {
+        let (json, (parameters, notices)) = match endpoint.protocol {
             Protocol::Messages => {
                 betas.extend(self.involves_advisor().then_some(messages::ADVISOR_BETA));
                 messages::encode(self)
@@ -101,7 +103,8 @@ impl<'a> Request<'a> {
             Protocol::Chat => chat::encode(self, endpoint.quirks),
             Protocol::Responses => responses::encode(self, endpoint.quirks),
         };
-        Encoded { body: body.into(), betas, cache: self.cache, notices }
+        let most_output = most_output(self.model, endpoint.quirks, &parameters);
+        Encoded { body: json.finish(&parameters).into(), betas, cache: self.cache, notices, most_output }
     }
 
     fn involves_advisor(&self) -> bool {
@@ -132,5 +135,18 @@ impl<'a> Request<'a> {
             Message::Assistant(outputs) => outputs.iter().map(output).sum(),
         });
         (self.system.len() + self.tools.len() * 2048 + sizes.sum::<usize>()) / 8 * 9 + 1024
+    }
+}
+
+/// The cap that is really sent. Where there is none, or thinking is outside it, only the model stops itself.
+fn most_output(model: &Model, quirks: Quirks, parameters: &Options) -> u64 {
+    const UNKNOWN_LIMIT: u64 = 128_000;
+    let names = ["max_tokens", "max_completion_tokens", "max_output_tokens"];
+    let cap = names.into_iter().filter_map(|name| parameters.get(name)?.as_u64()).max();
+    let limit = model.limits.output.or(model.limits.context).unwrap_or(UNKNOWN_LIMIT);
+    match cap {
+        Some(cap) if quirks.vendor != Vendor::Xai => cap,
+        Some(cap) => cap.max(limit),
+        None => limit,
     }
 }

@@ -17,15 +17,13 @@ const LOCAL_STALL: Duration = Duration::from_secs(300);
 pub(super) fn of(provider: &Provider<'_>, model: &ModelEntry, auth: &Auth) -> Result<Endpoint, ModelError> {
     let id = provider.id;
     let npm = model.provider.npm.as_deref().unwrap_or(provider.npm());
-    let (protocol, vendor) =
-        protocol_of(npm).ok_or_else(|| ModelError::Protocol { provider: id.into(), npm: npm.into() })?;
+    let (protocol, vendor) = protocol_of(npm).ok_or_else(|| ModelError::protocol(id, npm))?;
     let mut endpoint = Endpoint::new(id, protocol, base_url(provider, model, vendor)?);
     endpoint.quirks = vendor.map_or(endpoint.quirks, Quirks::of);
 
     let (credential, access) = provider.credential(auth);
     if access == Access::Missing {
-        let variable = provider.variables().join(" or ");
-        return Err(ModelError::NoKey { provider: id.into(), variable, remarks: remarks(auth, [id]) });
+        return Err(ModelError::no_key(id, provider.variables(), &remarks(auth, [id])));
     }
     endpoint.credential = credential;
 
@@ -56,7 +54,7 @@ fn base_url(provider: &Provider<'_>, model: &ModelEntry, vendor: Option<Vendor>)
         (provider.listed.api.as_deref().or_else(|| usual_url(provider.npm())), &api),
     ];
     let found = sources.into_iter().find_map(|(text, setting)| Some((text?, setting)));
-    let (text, setting) = found.ok_or_else(|| ModelError::NoUrl(id.into()))?;
+    let (text, setting) = found.ok_or_else(|| ModelError::no_url(id))?;
     let mut url = http_url(text, setting)?;
     let path = url.path().trim_end_matches('/');
     if setting == "ANTHROPIC_BASE_URL" && !path.ends_with("/v1") {

@@ -1,54 +1,111 @@
-//! Why a model cannot be used.
+//! Why a model cannot be used, and what to do about it.
 
+use std::fmt;
+
+use counsel_api::{Error, ErrorKind};
 use counsel_config::ConfigError;
 use counsel_provider::catalogue::RefreshError;
 use counsel_session::ModelRef;
 
-/// Each displays as the cause, and then a `hint:` line with the next step.
-#[derive(Debug, thiserror::Error)]
-pub enum ModelError {
-    #[error("{0:?} is not a model's full name\nhint: write provider/model, as `counsel models` lists them")]
-    Name(String),
-    #[error(
-        "there is no provider {0:?}\nhint: `counsel models` lists the known ones and `counsel models --refresh` \
-         fetches more; your own goes under \"provider\" in opencode.json"
-    )]
-    UnknownProvider(String),
-    #[error("provider {0:?} is switched off\nhint: change enabled_providers or disabled_providers in config")]
-    Disabled(String),
-    #[error(
-        "model {:?} is excluded\nhint: change the whitelist or blacklist of provider {:?} in config",
-        .0.id,
-        .0.provider
-    )]
-    Excluded(ModelRef),
-    #[error(transparent)]
-    Untrusted(#[from] ConfigError),
-    #[error(
-        "provider {provider:?} needs the package {npm:?}, whose protocol counsel does not speak\nhint: if the \
-         service has a compatible API, set its \"npm\" to @ai-sdk/openai-compatible, @ai-sdk/openai or \
-         @ai-sdk/anthropic"
-    )]
-    Protocol { provider: String, npm: String },
-    #[error("provider {0:?} has no base URL\nhint: set its options.baseURL in config")]
-    NoUrl(String),
-    #[error("{0} is not a URL\nhint: write it in full, as in http://localhost:11434/v1")]
-    Url(String),
-    #[error(
-        "there is no API key for provider {provider:?}{remarks}\nhint: set {variable}, or run `counsel auth login \
-         {provider}`"
-    )]
-    NoKey {
-        provider: String,
-        variable: String,
-        /// Why a key that the user may expect was not found; each starts with a semicolon.
-        remarks: String,
-    },
-    #[error(
-        "no model is configured, and no provider has an API key{remarks}\nhint: set ANTHROPIC_API_KEY, \
-         OPENAI_API_KEY or another provider's variable, or run `counsel auth login`"
-    )]
-    NoModel { remarks: String },
-    #[error(transparent)]
-    Refresh(#[from] RefreshError),
+#[derive(Clone, Debug)]
+pub struct ModelError {
+    /// `NoModel` if nothing is set up at all, and else `Invalid`.
+    pub kind: ErrorKind,
+    pub message: String,
+    pub hint: Option<String>,
 }
+
+impl ModelError {
+    pub(super) fn new(message: impl Into<String>, hint: impl Into<String>) -> Self {
+        Self { kind: ErrorKind::Invalid, message: message.into(), hint: Some(hint.into()) }
+    }
+
+    pub(super) fn name(name: &str) -> Self {
+        Self::new(
+            format!("{name:?} is not a model's full name"),
+            "write provider/model, as `counsel models` lists them",
+        )
+    }
+
+    pub(super) fn unknown_provider(provider: &str) -> Self {
+        Self::new(
+            format!("there is no provider {provider:?}"),
+            "`counsel models` lists the known ones and `counsel models --refresh` fetches more; your own \
+             goes under \"provider\" in opencode.json",
+        )
+    }
+
+    pub(super) fn disabled(provider: &str) -> Self {
+        Self::new(
+            format!("provider {provider:?} is switched off"),
+            "change enabled_providers or disabled_providers in config",
+        )
+    }
+
+    pub(super) fn excluded(model: &ModelRef) -> Self {
+        Self::new(
+            format!("model {:?} is excluded", model.id),
+            format!("change the whitelist or blacklist of provider {:?} in config", model.provider),
+        )
+    }
+
+    pub(super) fn protocol(provider: &str, npm: &str) -> Self {
+        Self::new(
+            format!("provider {provider:?} needs the package {npm:?}, whose protocol counsel does not speak"),
+            "if the service has a compatible API, set its \"npm\" to @ai-sdk/openai-compatible, \
+             @ai-sdk/openai or @ai-sdk/anthropic",
+        )
+    }
+
+    pub(super) fn no_url(provider: &str) -> Self {
+        Self::new(format!("provider {provider:?} has no base URL"), "set its options.baseURL in config")
+    }
+
+    /// Names the setting and not its value, which may hold a secret.
+    pub(super) fn url(setting: &str) -> Self {
+        Self::new(format!("{setting} is not a URL"), "write it in full, as in http://localhost:11434/v1")
+    }
+
+    /// Each of the `remarks` starts with a semicolon, and says why a key was passed over.
+    pub(super) fn no_key(provider: &str, variables: &[String], remarks: &str) -> Self {
+        Self::new(
+            format!("there is no API key for provider {provider:?}{remarks}"),
+            format!("set {}, or run `counsel auth login {provider}`", variables.join(" or ")),
+        )
+    }
+
+    pub(super) fn no_model(remarks: &str) -> Self {
+        let error = Self::new(
+            format!("no model is configured, and no provider has an API key{remarks}"),
+            "set ANTHROPIC_API_KEY, OPENAI_API_KEY or another provider's variable, or run `counsel auth login`",
+        );
+        Self { kind: ErrorKind::NoModel, ..error }
+    }
+}
+
+impl From<ConfigError> for ModelError {
+    fn from(error: ConfigError) -> Self {
+        Self::new(format!("{}: {}", error.place, error.message), error.hint)
+    }
+}
+
+impl From<RefreshError> for ModelError {
+    fn from(error: RefreshError) -> Self {
+        Self { kind: ErrorKind::Invalid, message: error.to_string(), hint: None }
+    }
+}
+
+impl From<ModelError> for Error {
+    fn from(error: ModelError) -> Self {
+        Self { kind: error.kind, message: error.message, hint: error.hint }
+    }
+}
+
+/// As a refused command displays.
+impl fmt::Display for ModelError {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        Error::from(self.clone()).fmt(f)
+    }
+}
+
+impl std::error::Error for ModelError {}

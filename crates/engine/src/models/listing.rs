@@ -91,9 +91,7 @@ pub fn default_model(config: &Config) -> Result<ModelRef, ModelError> {
         let mut touched = config.untrusted.parts.iter().filter_map(|part| part.provider.as_deref());
         touched.try_for_each(|id| config.untrusted.check_provider(id))?;
     }
-    keyless.ok_or_else(|| ModelError::NoModel {
-        remarks: remarks(&auth, auth.logins().iter().map(String::as_str)),
-    })
+    keyless.ok_or_else(|| ModelError::no_model(&remarks(&auth, auth.logins().iter().map(String::as_str))))
 }
 
 fn providers(config: &Config) -> IndexMap<String, Option<ProviderEntry>> {

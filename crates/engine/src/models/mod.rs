@@ -32,7 +32,7 @@ pub struct Target {
 
 /// Reads `provider/model`.
 pub fn parse(name: &str) -> Result<ModelRef, ModelError> {
-    ModelRef::parse(name).ok_or_else(|| ModelError::Name(name.to_owned()))
+    ModelRef::parse(name).ok_or_else(|| ModelError::name(name))
 }
 
 /// Reads the files of keys anew, so a key that was just saved counts. An unknown model id is allowed.
@@ -40,11 +40,11 @@ pub fn resolve(config: &Config, reference: &ModelRef) -> Result<Target, ModelErr
     let id = reference.provider.as_str();
     config.untrusted.check_provider(id)?;
     if !config.allows_provider(id) {
-        return Err(ModelError::Disabled(id.to_owned()));
+        return Err(ModelError::disabled(id));
     }
-    let provider = Provider::find(config, id).ok_or_else(|| ModelError::UnknownProvider(id.to_owned()))?;
+    let provider = Provider::find(config, id).ok_or_else(|| ModelError::unknown_provider(id))?;
     if !provider.offers(&reference.id) {
-        return Err(ModelError::Excluded(reference.clone()));
+        return Err(ModelError::excluded(reference));
     }
     let entry = description::entry(config, reference);
     let auth = Auth::load(&config.environment);
@@ -79,5 +79,5 @@ fn catalogue(config: &Config) -> Catalogue {
 /// The error names the setting and not its value, which may hold a secret.
 fn http_url(text: &str, setting: &str) -> Result<Url, ModelError> {
     let url = Url::parse(text.trim()).ok().filter(|url| matches!(url.scheme(), "http" | "https"));
-    url.ok_or_else(|| ModelError::Url(setting.to_owned()))
+    url.ok_or_else(|| ModelError::url(setting))
 }

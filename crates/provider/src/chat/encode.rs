@@ -11,7 +11,7 @@ use super::parameters::parameters;
 use crate::claude::Claude;
 use crate::content::{MOST_MARKS, Part, cache_marks, call_name, data_url, pdf_name};
 use crate::json::Json;
-use crate::{Quirks, Request, Vendor};
+use crate::{Options, Quirks, Request, Vendor};
 
 /// Gemini takes this in place of a signature on a call that another model made.
 const UNSIGNED: &str = r#"{"google":{"thought_signature":"skip_thought_signature_validator"}}"#;
@@ -21,7 +21,7 @@ const BRIDGE: &str = r#"{"role":"assistant","content":"I have the results."}"#;
 /// Members of an assistant message or of a call, as the provider sent them.
 type Members<'a> = IndexMap<Cow<'a, str>, &'a RawValue>;
 
-pub(crate) fn encode(request: &Request<'_>, quirks: Quirks) -> (Vec<u8>, Vec<String>) {
+pub(crate) fn encode(request: &Request<'_>, quirks: Quirks) -> (Json, (Options, Vec<String>)) {
     // OpenRouter passes marks on to Anthropic. Other vendors cache without them.
     let takes_marks = quirks.vendor == Vendor::OpenRouter && Claude::parse(&request.model.wire_id).is_some();
     let marks = if takes_marks { cache_marks(request) } else { Vec::new() };
@@ -29,8 +29,8 @@ pub(crate) fn encode(request: &Request<'_>, quirks: Quirks) -> (Vec<u8>, Vec<Str
     writer.json.member("model", &request.model.wire_id).member("stream", &true);
     writer.tools();
     writer.messages();
-    let (parameters, notices) = parameters(request, quirks, writer.json.len());
-    (writer.json.finish(&parameters), notices)
+    let parameters = parameters(request, quirks, writer.json.len());
+    (writer.json, parameters)
 }
 
 struct Writer<'a> {

@@ -7,9 +7,9 @@ use serde_json::json;
 use super::parameters::parameters;
 use crate::content::{MOST_MARKS, Part, cache_marks, call_name};
 use crate::json::Json;
-use crate::{Model, Request};
+use crate::{Model, Options, Request};
 
-pub(crate) fn encode(request: &Request<'_>) -> (Vec<u8>, Vec<String>) {
+pub(crate) fn encode(request: &Request<'_>) -> (Json, (Options, Vec<String>)) {
     let mut json = Json::object(request.capacity());
     json.member("model", &request.model.wire_id).member("stream", &true);
     let marks = cache_marks(request);
@@ -49,8 +49,7 @@ pub(crate) fn encode(request: &Request<'_>) -> (Vec<u8>, Vec<String>) {
         json.raw("]}");
     }
     json.raw("]");
-    let (parameters, notices) = parameters(request);
-    (json.finish(&parameters), notices)
+    (json, parameters(request))
 }
 
 fn tools(json: &mut Json, request: &Request<'_>) {

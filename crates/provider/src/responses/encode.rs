@@ -12,7 +12,7 @@ use crate::{Model, Options, Quirks, Request};
 /// The API refuses a smaller cap.
 const LEAST_OUTPUT: u64 = 16;
 
-pub(crate) fn encode(request: &Request<'_>, quirks: Quirks) -> (Vec<u8>, Vec<String>) {
+pub(crate) fn encode(request: &Request<'_>, quirks: Quirks) -> (Json, (Options, Vec<String>)) {
     let mut json = Json::object(request.capacity());
     json.member("model", &request.model.wire_id).member("stream", &true);
     if !request.offered_tools().is_empty() {
@@ -36,8 +36,7 @@ pub(crate) fn encode(request: &Request<'_>, quirks: Quirks) -> (Vec<u8>, Vec<Str
         }
     }
     json.raw("]");
-    let (parameters, notices) = parameters(request, quirks);
-    (json.finish(&parameters), notices)
+    (json, parameters(request, quirks))
 }
 
 fn user(json: &mut Json, inputs: &[Input<'_>], model: &Model) {
