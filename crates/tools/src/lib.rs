@@ -3,6 +3,7 @@
 //! A call of a built-in tool has two phases. [`Toolbox::prepare`] changes nothing and says which permissions
 //! the call needs; the caller judges them, and [`Prepared::run`] does the work. Nothing here reads config.
 
+mod activity;
 mod call;
 mod files;
 mod formatter;
@@ -21,6 +22,7 @@ mod temporary;
 mod toolbox;
 pub mod web;
 
+pub use activity::Activity;
 pub use call::{Effect, Need, Output, Progress, Seen, ToolError};
 pub use files::read::{Attached, quote_is_in_file};
 pub use formatter::Formatter;

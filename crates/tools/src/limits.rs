@@ -81,11 +81,6 @@ impl Collector {
         }
     }
 
-    /// The last screenful or so.
-    pub fn latest(&self) -> String {
-        String::from_utf8_lossy(tail(&self.recent, 100, 8 << 10)).into_owned()
-    }
-
     pub fn finish(self) -> Bounded {
         let Some(Overflow { head, spill, saved }) = self.overflow else {
             let text = String::from_utf8_lossy(&self.recent).into_owned();

@@ -100,24 +100,16 @@ impl Prepared {
     pub fn guard_reads(&mut self, may_read: impl Fn(&str) -> bool + Send + Sync + 'static) {
         match &mut self.action {
             Action::Grep(grep) => grep.may_read = Box::new(may_read),
-            Action::Shell(job) => {
-                let Some(mut need) = job.reads.take() else { return };
-                need.patterns.retain(|file| !may_read(file));
-                if !need.patterns.is_empty() {
-                    self.needs.push(need);
-                }
-            }
+            Action::Shell(job) => self.needs.extend(job.guard_reads(Arc::new(may_read))),
             _ => {}
         }
     }
 
-    /// Why this call cannot be taken back, if it is a shell line that the gate holds. It may ask git what is
-    /// ignored.
+    /// Why this call cannot be taken back, if it is a shell line that the gate holds. The first line is the reason.
+    /// Any further lines list what is at stake, with the content that [`Self::guard_reads`] allows.
     pub async fn irreversible(&self) -> Option<String> {
         let Action::Shell(job) = &self.action else { return None };
-        let (line, toolbox) = (job.line.clone(), self.toolbox.clone());
-        let reason = blocking(move || Ok(shell::irreversible(&line, &toolbox.root))).await;
-        reason.unwrap_or_else(|_| Some("the command could not be checked".to_owned()))
+        job.irreversible(self.toolbox.clone()).await
     }
 
     pub async fn run(self, cancel: CancellationToken, progress: Progress<'_>) -> Result<Output, ToolError> {
@@ -125,6 +117,7 @@ impl Prepared {
             return Err(ToolError::interrupted());
         }
         let Self { title, toolbox, action, .. } = self;
+        let activity = toolbox.activity.clone();
         let output = match action {
             Action::Read(read) => {
                 let reading = cancel.run_until_cancelled(blocking(move || read.run(toolbox.limits)));
@@ -132,8 +125,8 @@ impl Prepared {
             }
             Action::Glob(glob) => blocking(move || glob.run(&cancel)).await,
             Action::Grep(grep) => blocking(move || grep.run(&toolbox, &cancel)).await,
-            Action::Change(changes) => changes.run(toolbox, &cancel).await,
-            Action::Shell(job) => job.run(&toolbox, &cancel, progress).await,
+            Action::Change(changes) => activity.during(changes.run(toolbox, &cancel)).await,
+            Action::Shell(job) => activity.during(job.run(&toolbox, &cancel, progress)).await,
         };
         Ok(Output { title, ..output? })
     }

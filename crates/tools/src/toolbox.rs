@@ -5,6 +5,7 @@ use std::path::{Path, PathBuf};
 
 use serde_json::json;
 
+use crate::activity::Activity;
 use crate::call::Need;
 use crate::formatter::{Formatter, Site};
 use crate::limits::{Bounded, Collector, Limits};
@@ -27,6 +28,7 @@ pub struct Toolbox {
     pub formatters: Vec<Formatter>,
     /// Whether a formatter may run code that the project brings.
     pub trusted: bool,
+    pub activity: Activity,
 }
 
 impl Toolbox {
@@ -41,6 +43,7 @@ impl Toolbox {
             limits: Limits::default(),
             formatters: Vec::new(),
             trusted: true,
+            activity: Activity::default(),
         }
     }
 

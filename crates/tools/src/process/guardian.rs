@@ -8,7 +8,7 @@ use std::time::SystemTime;
 
 use rustix::process::Pid;
 
-use super::{MARK, is_alive};
+use super::descendants::{MARK, is_alive};
 
 /// Tells this process's marks from those of any other, before or since.
 static RUN: LazyLock<String> = LazyLock::new(|| {

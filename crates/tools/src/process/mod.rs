@@ -4,6 +4,7 @@
 //! also gets a mark in its environment, by which descendants that leave the group are found on Linux. One
 //! small shell, the guardian, is told the groups through a pipe and ends them when that pipe closes.
 
+mod descendants;
 mod guardian;
 
 use std::io;
@@ -13,9 +14,10 @@ use std::process::{Command, Stdio};
 use std::sync::LazyLock;
 use std::time::Duration;
 
-use rustix::process::{Pid, Signal, kill_process, kill_process_group, test_kill_process_group};
+use rustix::process::{Pid, Signal, kill_process, kill_process_group};
 
-const MARK: &str = "COUNSEL_JOB";
+use descendants::{MARK, is_alive, marked};
+
 /// How long a program gets to clean up, for example to remove its lock files.
 const GRACE: Duration = Duration::from_millis(500);
 
@@ -66,13 +68,17 @@ fn isolate(command: &mut Command) -> io::Result<String> {
 impl Guard {
     fn new(pid: u32, mark: String) -> Self {
         let group = i32::try_from(pid).ok().and_then(Pid::from_raw);
-        group.inspect(|&group| guardian::watch(group));
+        if let Some(group) = group {
+            guardian::watch(group);
+        }
         Self { group, mark }
     }
 
     /// Lets whatever still runs, such as a background job, go on until counsel ends.
     pub fn release(mut self) {
-        self.group.take().inspect(|&group| guardian::release(group));
+        if let Some(group) = self.group.take() {
+            guardian::release(group);
+        }
     }
 
     /// Asks the processes to end, and kills those that have not after half a second. It returns sooner if
@@ -98,20 +104,8 @@ impl Guard {
 impl Drop for Guard {
     fn drop(&mut self) {
         self.signal(Signal::KILL);
-        self.group.inspect(|&group| guardian::release(group));
+        if let Some(group) = self.group {
+            guardian::release(group);
+        }
     }
-}
-
-fn is_alive(group: Pid) -> bool {
-    test_kill_process_group(group).is_ok()
-}
-
-/// The processes that carry `mark`; none on a system without `/proc`.
-fn marked(mark: &str) -> impl Iterator<Item = Pid> {
-    let wanted = format!("{MARK}={mark}");
-    std::fs::read_dir("/proc").into_iter().flatten().flatten().filter_map(move |entry| {
-        let pid = Pid::from_raw(entry.file_name().to_str()?.parse().ok()?)?;
-        let environment = std::fs::read(entry.path().join("environ")).ok()?;
-        environment.split(|&byte| byte == 0).any(|variable| variable == wanted.as_bytes()).then_some(pid)
-    })
 }

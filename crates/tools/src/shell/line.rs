@@ -46,6 +46,8 @@ pub enum Feed {
     Text(Arc<str>),
     /// With the directories from which it is named.
     File(Word, Vec<PathBuf>),
+    /// The paths that `find` lists when given these arguments, or some of them.
+    Found(Arc<[Word]>),
 }
 
 impl Command {
@@ -74,5 +76,10 @@ impl Command {
 impl Redirect {
     pub fn writes(&self) -> bool {
         self.operator.contains('>')
+    }
+
+    /// Whether it replaces what the file holds.
+    pub fn truncates(&self) -> bool {
+        self.writes() && !self.operator.contains(">>") && !self.operator.contains('<')
     }
 }

@@ -7,7 +7,7 @@ use serde_json::json;
 use super::line::{Command, Line};
 use super::options::{has_flag, listed, subcommand_at};
 use super::word::{MAX_ENTRIES, Word, is_harmless_device};
-use crate::paths::{Place, distinct};
+use crate::paths::{Place, distinct, is_secret};
 use crate::{Need, Toolbox};
 
 /// Bounds the time spent on looking paths up.
@@ -25,34 +25,60 @@ const PATTERN_FIRST: &str = "grep egrep fgrep rg sed awk gawk jq yq";
 /// Programs that create what they are given, so that a path counts even if none of it exists.
 const CREATORS: &str = "mkdir touch cp mv ln tee install rsync dd";
 
-/// The line's needs, and apart from them the reading of its ordinary files, which only some rules concern.
-pub fn of(
-    toolbox: &Toolbox,
-    script: &str,
-    line: &Line,
-    directory: &Place,
-) -> (Vec<Option<Need>>, Option<Need>) {
-    let local = || line.commands.iter().filter(|command| !command.remote);
+pub struct Needs {
+    pub all: Vec<Need>,
+    /// `read` for the ordinary files that the line names, which only some rules concern.
+    pub reads: Option<Need>,
+}
+
+/// A path that a command names.
+struct Named {
+    place: Place,
+    may_be_read: bool,
+}
+
+pub fn of(toolbox: &Toolbox, script: &str, line: &Line, directory: &Place) -> Needs {
+    let local: Vec<&Command> = line.commands.iter().filter(|command| !command.remote).collect();
     let mut budget = MAX_ENTRIES;
-    let places: Vec<(Place, bool)> =
-        local().flat_map(|command| places(command, &mut budget)).take(MAX_PLACES).collect();
-    let force_ask = line.opaque || budget == 0 || places.len() == MAX_PLACES;
-    // Where `cd` leads is judged as a path.
-    let judged = || local().filter(|command| command.name() != "cd" || !command.redirects.is_empty());
-    let mut patterns = distinct(judged().flat_map(patterns).filter(|pattern| !pattern.is_empty()));
-    if patterns.is_empty() || force_ask {
-        patterns = distinct([script.trim().to_owned()].into_iter().chain(patterns));
+    let mut named = Vec::new();
+    for command in &local {
+        add_places(command, &mut budget, &mut named);
     }
-    let always = if force_ask { Vec::new() } else { distinct(judged().flat_map(always)) };
+    let force_ask = line.opaque || budget == 0 || named.len() == MAX_PLACES;
+
+    let mut secrets = Vec::new();
+    let mut others = Vec::new();
+    for Named { place, may_be_read } in &named {
+        if *may_be_read && place.is_secret() {
+            secrets.push(place);
+        } else if *may_be_read && place.real.is_file() {
+            others.push(place);
+        }
+    }
+    let mut all = Vec::new();
+    all.extend(toolbox.external(named.iter().map(|named| &named.place).chain([directory])));
+    all.extend(toolbox.need("read", secrets));
+    all.push(to_run(script, &local, force_ask));
+    Needs { all, reads: toolbox.need("read", others) }
+}
+
+/// The permission `bash` for each of the commands.
+fn to_run(script: &str, commands: &[&Command], force_ask: bool) -> Need {
+    let mut spellings = Vec::new();
+    let mut prefixes = Vec::new();
+    for command in commands {
+        // Where `cd` leads is judged as a path.
+        if command.name() != "cd" || !command.redirects.is_empty() {
+            spellings.extend(patterns(command));
+            prefixes.extend(always(command));
+        }
+    }
+    if spellings.is_empty() || force_ask {
+        spellings.insert(0, script.trim().to_owned());
+    }
+    let always = if force_ask { Vec::new() } else { distinct(prefixes) };
     let metadata = json!({ "command": script });
-    let read = places.iter().filter(|(_, is_read)| *is_read).map(|(place, _)| place);
-    let (secrets, others): (Vec<_>, Vec<_>) = read.partition(|place| place.is_secret());
-    let needs = vec![
-        toolbox.external(places.iter().map(|(place, _)| place).chain([directory])),
-        toolbox.need("read", secrets),
-        Some(Need { always, metadata, force_ask, ..Need::new("bash", patterns) }),
-    ];
-    (needs, toolbox.need("read", others.into_iter().filter(|place| place.real.is_file())))
+    Need { always, metadata, force_ask, ..Need::new("bash", distinct(spellings)) }
 }
 
 /// A word as a rule would spell it: needless quotes do not hide it from a rule.
@@ -69,26 +95,31 @@ fn spelling(word: &Word) -> &str {
 /// The ways to write the start of a command: as it is, without assignments, and without the system's folder.
 fn starts(command: &Command) -> Vec<String> {
     let Some(program) = command.words.first() else { return vec![command.assignments.join(" ")] };
-    let mut starts =
-        vec![[command.assignments.as_slice(), &[spelling(program).to_owned()]].concat().join(" ")];
-    starts.push(if command.is_system_program() { command.name() } else { spelling(program) }.to_owned());
-    distinct(starts)
+    let mut as_written = command.assignments.clone();
+    as_written.push(spelling(program).to_owned());
+    let plain = if command.is_system_program() { command.name() } else { spelling(program) };
+    distinct([as_written.join(" "), plain.to_owned()])
 }
 
 /// Options before a subcommand do not hide it from a rule: `git -C sub push` is also `git push`.
 fn patterns(command: &Command) -> Vec<String> {
-    let redirects = command.redirects.iter().filter(|redirect| !redirect.operator.is_empty());
-    let redirects = redirects.map(|redirect| format!("{} {}", redirect.operator, spelling(&redirect.target)));
-    let rest: Vec<_> = command.args().iter().map(|word| spelling(word).to_owned()).chain(redirects).collect();
-    let pattern =
-        |start: &String, from: usize| format!("{start} {}", rest[from..].join(" ")).trim().to_owned();
-    let (starts, subcommand) = (starts(command), subcommand_at(command.name(), &command.arg_texts()));
-    let plainest = starts.last().filter(|_| (1..command.args().len()).contains(&subcommand));
-    starts
-        .iter()
-        .map(|start| pattern(start, 0))
-        .chain(plainest.map(|start| pattern(start, subcommand)))
-        .collect()
+    let mut rest: Vec<String> = command.args().iter().map(|word| spelling(word).to_owned()).collect();
+    for redirect in &command.redirects {
+        if !redirect.operator.is_empty() {
+            rest.push(format!("{} {}", redirect.operator, spelling(&redirect.target)));
+        }
+    }
+    let pattern = |start: &str, from: usize| format!("{start} {}", rest[from..].join(" ")).trim().to_owned();
+    let starts = starts(command);
+    let mut patterns: Vec<String> = starts.iter().map(|start| pattern(start, 0)).collect();
+    let subcommand = subcommand_at(command.name(), &command.arg_texts());
+    if (1..command.args().len()).contains(&subcommand)
+        && let Some(plainest) = starts.last()
+    {
+        patterns.push(pattern(plainest, subcommand));
+    }
+    patterns.retain(|pattern| !pattern.is_empty());
+    patterns
 }
 
 /// The prefixes that cover this command and others like it.
@@ -108,36 +139,50 @@ fn always(command: &Command) -> Vec<String> {
         |start: &String, depth| format!("{} *", [&[start.as_str()], &args[..depth]].concat().join(" "));
     match depth {
         Some(depth) => starts(command).iter().map(|start| prefix(start, depth)).collect(),
-        None => patterns(command).into_iter().filter(|pattern| !pattern.is_empty()).collect(),
+        None => patterns(command),
     }
 }
 
-/// The paths that a command names, each with whether it may be read.
-fn places(command: &Command, budget: &mut usize) -> Vec<(Place, bool)> {
+/// Adds the paths that a command names.
+fn add_places(command: &Command, budget: &mut usize, named: &mut Vec<Named>) {
     let creates = listed(CREATORS, command.name());
-    let operands = operands(command).into_iter().map(|word| (word, true, creates));
-    let targets = command.redirects.iter().map(|redirect| {
-        (redirect.target.clone(), !redirect.writes() || redirect.operator.contains('<'), redirect.writes())
-    });
-    let mut places = Vec::new();
-    for (word, is_read, is_created) in
-        operands.chain(targets).filter(|(word, ..)| !is_harmless_device(&word.text))
-    {
-        // If the folder is unknown or the wildcard too wide, the word's own text still tells something.
-        let plain = || Word { wild: false, ..word.clone() }.paths(&command.directories, &mut 0);
-        let secret =
-            || crate::paths::is_secret(word.text.as_ref()).then(|| vec![Path::new("/").join(&word.text)]);
-        let paths =
-            word.paths(&command.directories, budget).or_else(plain).or_else(secret).unwrap_or_default();
-        let paths = paths.iter().filter(|path| is_created || could_exist(path));
+    let mut add = |word: &Word, is_read: bool, is_created: bool| {
         let is_uncertain = word.dynamic || command.directories.is_empty();
-        let place = |path: &PathBuf| (Place::of(path), is_read && may_be_file(path, is_uncertain, creates));
-        places.extend(paths.take(MAX_PLACES - places.len()).map(place));
+        for path in paths_of(word, command, budget) {
+            if named.len() < MAX_PLACES && (is_created || could_exist(&path)) {
+                let may_be_read = is_read && may_be_file(&path, is_uncertain, creates);
+                named.push(Named { place: Place::of(&path), may_be_read });
+            }
+        }
+    };
+    for word in operands(command) {
+        add(&word, true, creates);
     }
-    if command.name() == "cd" && command.args().is_empty() {
-        places.extend(std::env::home_dir().map(|home| (Place::of(&home), false)));
+    for redirect in &command.redirects {
+        add(&redirect.target, !redirect.writes() || redirect.operator.contains('<'), redirect.writes());
     }
-    places
+    if command.name() == "cd"
+        && command.args().is_empty()
+        && let Some(home) = std::env::home_dir()
+    {
+        add(&Word::literal(&home.to_string_lossy()), false, true);
+    }
+}
+
+fn paths_of(word: &Word, command: &Command, budget: &mut usize) -> Vec<PathBuf> {
+    if is_harmless_device(&word.text) {
+        return Vec::new();
+    }
+    if let Some(paths) = word.paths(&command.directories, budget) {
+        return paths;
+    }
+    // If the folder is unknown or the wildcard too wide, the word's own text still tells something.
+    let plain = Word { wild: false, ..word.clone() };
+    match plain.paths(&command.directories, &mut 0) {
+        Some(paths) => paths,
+        None if is_secret(word.text.as_ref()) => vec![Path::new("/").join(&word.text)],
+        None => Vec::new(),
+    }
 }
 
 /// Tells a file from code such as `process.env.PORT`. A `.env` file may be made earlier in the line.
@@ -155,7 +200,8 @@ fn could_exist(path: &Path) -> bool {
 
 /// The arguments that may be paths, including the values of `--option=PATH` and `of=PATH`.
 fn operands(command: &Command) -> Vec<Word> {
-    let (name, args) = (command.name(), command.words.get(1..command.own).unwrap_or_default());
+    let name = command.name();
+    let args = command.words.get(1..command.own).unwrap_or_default();
     if listed(TEXT_ONLY, name) {
         return Vec::new();
     }
@@ -177,12 +223,15 @@ fn operands(command: &Command) -> Vec<Word> {
         if is_text || word.found.is_some() || (!is_option && std::mem::take(&mut pattern_pending)) {
             continue;
         }
-        let value =
-            word.text.split_once('=').filter(|(key, _)| !key.contains([' ', '/'])).map(|(_, value)| value);
-        let value = value.or(Some(word.text.as_str()).filter(|_| !is_option));
-        // curl and others read the file named after an at sign.
-        let value = value.map(|value| value.trim_start_matches('@')).filter(|value| !value.contains('\n'));
-        operands.extend(value.map(|text| Word { text: text.to_owned(), ..word.clone() }));
+        let value = match word.text.split_once('=') {
+            Some((key, value)) if !key.contains([' ', '/']) => value,
+            _ if is_option => continue,
+            _ => &word.text,
+        };
+        if !value.contains('\n') {
+            // curl and others read the file named after an at sign.
+            operands.push(Word { text: value.trim_start_matches('@').to_owned(), ..word.clone() });
+        }
     }
     operands
 }

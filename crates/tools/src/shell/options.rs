@@ -24,7 +24,9 @@ pub fn is_option(arg: &str, name: &str) -> bool {
 /// How many of `args` are leading options, of which those in `valued` take the next word.
 pub fn leading_options(args: &[&str], valued: &str) -> usize {
     let mut count = 0;
-    while let Some(&arg) = args.get(count).filter(|arg| arg.starts_with('-')) {
+    while let Some(&arg) = args.get(count)
+        && arg.starts_with('-')
+    {
         if arg == "--" {
             return count + 1;
         }

@@ -1,16 +1,17 @@
 //! Walks the syntax tree of a line and lists every simple command in it.
 
-use std::ops::ControlFlow;
 use std::path::Path;
 use std::time::{Duration, Instant};
 
-use tree_sitter::{Node, ParseOptions, ParseState, Parser, Tree};
+use tree_sitter::Node;
 
+use super::expansion;
 use super::line::{Command, Line, Redirect};
 use super::options::listed;
 use super::scope::Scope;
-use super::streams::{Redirections, count_substitutions, is_redirect, output_of};
-use super::word::{Word, children, source};
+use super::streams::{Redirections, output_of};
+use super::syntax::{self, children, count_substitutions, is_redirect, source};
+use super::word::Word;
 use super::wrappers::{Inner, Wrapped, wrapped};
 
 /// After `time` or `!`, the grammar takes these for the names of programs.
@@ -18,8 +19,6 @@ const KEYWORDS: &str = "! { if then elif else for select while until do case fun
 const MAX_DEPTH: usize = 100;
 /// The bytes that may be copied into commands, which nesting and wrappers multiply.
 const MAX_COPIED: usize = 4 << 20;
-/// The grammar needs memory in the square of a broken pipeline's length.
-const MAX_PIPES: usize = 1500;
 const COST_OF_A_WORD: usize = 100;
 const PARSE_TIME: Duration = Duration::from_secs(2);
 
@@ -28,50 +27,31 @@ pub fn analyse(script: &str, directory: &Path) -> Line {
         Walker { line: Line::default(), depth: 0, copied: 0, deadline: Instant::now() + PARSE_TIME };
     walker.script(script, &mut Scope::new(directory));
     if walker.line.opaque {
-        (walker.copied, walker.line.is_cut) = (0, false);
+        walker.copied = 0;
+        walker.line.is_cut = false;
         walker.skim(script, directory);
     }
     walker.line
 }
 
-pub struct Walker {
-    pub line: Line,
+struct Walker {
+    line: Line,
     depth: usize,
     copied: usize,
     deadline: Instant,
 }
 
 impl Walker {
-    fn parse(&self, script: &str) -> Option<Tree> {
-        if script.matches('|').count() > MAX_PIPES {
-            return None;
-        }
-        let mut parser = Parser::new();
-        parser.set_language(&tree_sitter_bash::LANGUAGE.into()).ok()?;
-        // The grammar's scanner reads out of bounds on some characters outside ASCII, and takes others for
-        // blanks. To a shell they are all letters.
-        let is_letter = |byte: u8| !byte.is_ascii() || matches!(byte, b'\r' | 0x0B | 0x0C);
-        let mut masked: Vec<u8> =
-            script.bytes().map(|byte| if is_letter(byte) { b'x' } else { byte }).collect();
-        // It also joins a line such as `\section` to the one before. An escaped letter is only a letter.
-        for (at, _) in script.match_indices("\n\\") {
-            if masked.get(at + 2).is_some_and(u8::is_ascii_alphabetic) {
-                masked[at + 1] = b'x';
-            }
-        }
-        let mut in_time = |_: &ParseState| {
-            if Instant::now() < self.deadline { ControlFlow::Continue(()) } else { ControlFlow::Break(()) }
-        };
-        let options = ParseOptions::new().progress_callback(&mut in_time);
-        parser.parse_with_options(&mut |at, _| masked.get(at..).unwrap_or_default(), None, Some(options))
-    }
-
     fn script(&mut self, script: &str, scope: &mut Scope) {
-        let tree = self.afford(script.len()).then(|| self.parse(script)).flatten();
-        self.line.opaque |= tree.as_ref().is_none_or(|tree| tree.root_node().has_error());
-        if let Some(tree) = tree {
-            self.visit(tree.root_node(), script, scope, &[]);
+        if !self.afford(script.len()) {
+            return;
         }
+        let Some(tree) = syntax::parse(script, self.deadline) else {
+            self.line.opaque = true;
+            return;
+        };
+        self.line.opaque |= tree.root_node().has_error();
+        self.visit(tree.root_node(), script, scope, &[]);
     }
 
     /// For a line that is not understood: reads each stretch between separators as a command, so that a rule
@@ -100,7 +80,7 @@ impl Walker {
     }
 
     /// `redirects` apply to `node`, though the grammar has them further up.
-    pub fn visit<'t>(&mut self, node: Node<'t>, script: &str, scope: &mut Scope, redirects: &[Node<'t>]) {
+    fn visit<'t>(&mut self, node: Node<'t>, script: &str, scope: &mut Scope, redirects: &[Node<'t>]) {
         if !self.afford(0) {
             return;
         }
@@ -160,8 +140,24 @@ impl Walker {
                     node.kind() != "string_content" && (text.contains("<(") || text.contains(">("));
                 self.line.opaque |= node.is_named() && (starts_process || count_substitutions(text) > 0);
             }
-            _ => children(node).into_iter().for_each(|child| self.visit(child, script, scope, &[])),
+            _ => self.visit_all(&children(node), script, scope),
         }
+    }
+
+    fn visit_all(&mut self, nodes: &[Node<'_>], script: &str, scope: &mut Scope) {
+        for node in nodes {
+            self.visit(*node, script, scope, &[]);
+        }
+    }
+
+    /// Reads redirections, and lists the commands inside them.
+    fn redirections<'t>(&mut self, nodes: &[Node<'t>], script: &str, scope: &Scope) -> Redirections<'t> {
+        let redirections = Redirections::of(nodes, script, scope);
+        self.line.opaque |= redirections.opaque;
+        for node in &redirections.nested {
+            self.visit(*node, script, &mut scope.clone(), &[]);
+        }
+        redirections
     }
 
     fn sequence(&mut self, node: Node<'_>, script: &str, scope: &mut Scope) {
@@ -183,7 +179,7 @@ impl Walker {
             let named = self.words(&values, script, scope).into_iter();
             let redirects = named.map(|target| Redirect { operator: String::new(), target }).collect();
             self.record(Command { redirects, ..Command::default() }, scope);
-            scope.set(source(variable, script), None);
+            scope.forget(source(variable, script));
         }
         let before = scope.clone();
         for child in children(node).into_iter().filter(Node::is_named) {
@@ -211,7 +207,9 @@ impl Walker {
                 "comment" => {}
                 _ => {
                     self.visit(part, script, scope, if pending.is_empty() { redirects } else { &[] });
-                    alternative_to.take().inspect(|before| scope.join(before));
+                    if let Some(before) = alternative_to.take() {
+                        scope.join(&before);
+                    }
                 }
             }
         }
@@ -234,15 +232,15 @@ impl Walker {
 
     fn assign(&mut self, node: Node<'_>, script: &str, scope: &mut Scope) {
         let name = node.child_by_field_name("name").map(|name| source(name, script)).unwrap_or_default();
-        let value = node.child_by_field_name("value").map(|value| Word::of(value, script, scope));
-        children(node).into_iter().for_each(|child| self.visit(child, script, scope, &[]));
+        let value = node.child_by_field_name("value").map(|value| expansion::word(value, script, scope));
+        self.visit_all(&children(node), script, scope);
         let text = source(node, script);
         let is_plain =
             text.strip_prefix(name).is_some_and(|rest| rest.starts_with('=') && !rest.starts_with("=("));
-        scope.set(
-            name,
-            value.as_ref().filter(|value| is_plain && !value.dynamic).map(|value| value.text.as_str()),
-        );
+        match &value {
+            Some(value) if is_plain && !value.dynamic => scope.set(name, &value.text),
+            _ => scope.forget(name),
+        }
         // A variable that is exported already, such as PATH, changes what later commands do.
         let is_statement = node.parent().is_some_and(|parent| !parent.kind().ends_with("command"));
         if is_statement && std::env::var_os(name).is_some() {
@@ -253,14 +251,16 @@ impl Walker {
     /// A simple command, from its assignments, words and redirections.
     fn simple(&mut self, parts: &[Node<'_>], script: &str, scope: &mut Scope) {
         let (redirects, mut parts): (Vec<_>, Vec<_>) = parts.iter().copied().partition(is_redirect);
-        let Redirections { files, input, words, rest } = self.redirections(&redirects, script, scope);
+        let Redirections { files, input, words, rest, .. } = self.redirections(&redirects, script, scope);
         parts.extend(words);
         parts.retain(|part| part.kind() != "comment");
         let (assignments, parts) =
             parts.split_at(parts.iter().take_while(|part| part.kind() == "variable_assignment").count());
         let words = self.words(parts, script, scope);
-        assignments.iter().for_each(|assignment| self.visit(*assignment, script, &mut scope.clone(), &[]));
-        parts.iter().for_each(|part| self.visit(*part, script, scope, &[]));
+        for assignment in assignments {
+            self.visit(*assignment, script, &mut scope.clone(), &[]);
+        }
+        self.visit_all(parts, script, scope);
         let assignments =
             assignments.iter().map(|assignment| source(*assignment, script).to_owned()).collect();
         self.record(Command { assignments, words, redirects: files, input, ..Command::default() }, scope);
@@ -271,12 +271,13 @@ impl Walker {
         let mut words: Vec<Word> = Vec::new();
         let mut end = None;
         for node in nodes {
-            let word = Word::of(*node, script, scope);
+            let word = expansion::word(*node, script, scope);
             if !self.afford(word.source.len() + word.text.len()) {
                 break;
             }
-            let gap = end.replace(node.end_byte()).and_then(|end| script.get(end..node.start_byte()));
+            let gap = end.and_then(|end| script.get(end..node.start_byte()));
             let gap = gap.unwrap_or(" ").replace("\\\n", "");
+            end = Some(node.end_byte());
             // The grammar runs on past the end of a line if the next starts with a backslash.
             self.line.opaque |= gap.contains('\n') || word.source.starts_with('\n');
             match words.last_mut() {
@@ -299,12 +300,13 @@ impl Walker {
         if !self.afford(command.words.iter().map(|word| COST_OF_A_WORD + 2 * word.source.len()).sum()) {
             return;
         }
-        (command.directories, command.remote) = (scope.directories.clone(), scope.remote);
-        self.line.opaque |= !scope.remote
-            && command
-                .words
-                .first()
-                .is_some_and(|name| name.dynamic || name.wild || listed(KEYWORDS, &name.text));
+        command.directories.clone_from(&scope.directories);
+        command.remote = scope.remote;
+        if let Some(name) = command.words.first()
+            && !scope.remote
+        {
+            self.line.opaque |= name.dynamic || name.wild || listed(KEYWORDS, &name.text);
+        }
         let Wrapped { own, inner, remote, directory } = wrapped(&command);
         command.own = own;
         scope.apply(&command);
@@ -316,12 +318,15 @@ impl Walker {
         }
         let mut child = scope.clone();
         let scope = if in_this_shell { scope } else { &mut child };
-        directory.inspect(|directory| scope.change_directory(directory));
+        if let Some(directory) = &directory {
+            scope.change_directory(directory);
+        }
         if remote {
             scope.go_remote();
         }
         self.depth += 1;
-        let (was_opaque, outer_input) = (self.line.opaque, scope.input.take());
+        let was_opaque = self.line.opaque;
+        let outer_input = scope.input.take();
         for inner in inner {
             match inner {
                 Inner::Words(words) => {

@@ -21,9 +21,9 @@ pub fn is_read_only(command: &Command) -> bool {
     if command.words.is_empty() {
         return true;
     }
-    let (name, own) = (command.name(), command.words.get(1..command.own).unwrap_or_default());
+    let own = command.words.get(1..command.own).unwrap_or_default();
     let is_certain = own.iter().all(|word| !word.dynamic || word.text.starts_with("./"));
-    command.is_system_program() && (listed(ALWAYS, name) || is_certain && reads_with(command))
+    command.is_system_program() && (listed(ALWAYS, command.name()) || is_certain && reads_with(command))
 }
 
 /// For programs that write only with certain arguments.

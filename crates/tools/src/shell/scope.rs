@@ -27,6 +27,7 @@ pub struct Scope {
     pub remote: bool,
 }
 
+/// The folders of both lists; empty, for unknown, if either is or if there are too many.
 fn either(a: &[PathBuf], b: &[PathBuf]) -> Vec<PathBuf> {
     let both = distinct([a, b].concat());
     if a.is_empty() || b.is_empty() || both.len() > MAX_DIRECTORIES { Vec::new() } else { both }
@@ -34,10 +35,12 @@ fn either(a: &[PathBuf], b: &[PathBuf]) -> Vec<PathBuf> {
 
 impl Scope {
     pub fn new(directory: &Path) -> Self {
-        let inherited = ["HOME", "TMPDIR"]
-            .into_iter()
-            .filter_map(|name| Some((name.into(), env::var(name).ok()?.into())));
-        let variables = inherited.collect();
+        let mut variables = HashMap::new();
+        if let Ok(home) = env::var("HOME") {
+            variables.insert("HOME".into(), home.into());
+        }
+        // To a shell, a variable that is not set is empty.
+        variables.insert("TMPDIR".into(), env::var("TMPDIR").unwrap_or_default().into());
         Self {
             directories: vec![directory.to_owned()],
             otherwise: None,
@@ -50,7 +53,9 @@ impl Scope {
 
     /// The scope of a command on another machine, of which nothing is known.
     pub fn go_remote(&mut self) {
-        (self.directories, self.otherwise, self.remote) = (Vec::new(), None, true);
+        self.remote = true;
+        self.directories.clear();
+        self.otherwise = None;
         self.variables.clear();
     }
 
@@ -61,13 +66,20 @@ impl Scope {
         }
     }
 
-    pub fn set(&mut self, name: &str, value: Option<&str>) {
-        self.variables.remove(name);
-        let value = value.filter(|value| value.len() <= MAX_VALUE && self.variables.len() < MAX_VARIABLES);
-        self.variables.extend(value.map(|value| (name.into(), value.into())));
-        if value.is_some() && self.otherwise.is_some() && !self.provisional.iter().any(|set| &**set == name) {
+    pub fn set(&mut self, name: &str, value: &str) {
+        self.forget(name);
+        if value.len() > MAX_VALUE || self.variables.len() >= MAX_VARIABLES {
+            return;
+        }
+        self.variables.insert(name.into(), value.into());
+        if self.otherwise.is_some() && !self.provisional.iter().any(|set| &**set == name) {
             self.provisional.push(name.into());
         }
+    }
+
+    /// The variable's value is no longer known.
+    pub fn forget(&mut self, name: &str) {
+        self.variables.remove(name);
     }
 
     /// Takes in what a builtin does to the shell.
@@ -80,14 +92,19 @@ impl Scope {
                 (None, None) => self.directories.clear(),
             },
             "popd" => self.directories.clear(),
-            "read" | "unset" | "mapfile" | "printf" => operands.for_each(|name| self.set(&name.text, None)),
+            "read" | "unset" | "mapfile" | "printf" => {
+                for name in operands {
+                    self.forget(&name.text);
+                }
+            }
             "source" | "." => self.variables.retain(|name, _| &**name == "HOME"),
             _ => {}
         }
     }
 
     pub fn change_directory(&mut self, target: &Word) {
-        let paths = target.paths(&self.directories, &mut 0).filter(|_| !target.dynamic && target.text != "-");
+        let is_known = !target.dynamic && target.text != "-";
+        let paths = if is_known { target.paths(&self.directories, &mut 0) } else { None };
         let paths = distinct(paths.unwrap_or_default().iter().map(|path| resolve(path)));
         if !paths.iter().all(|path| path.is_dir()) {
             self.may_stop_here();

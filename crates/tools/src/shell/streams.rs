@@ -2,31 +2,36 @@
 
 use tree_sitter::Node;
 
+use super::expansion;
 use super::line::{Command, Feed, Redirect};
 use super::options::listed;
-use super::parse::Walker;
 use super::scope::Scope;
-use super::word::{Word, children, is_harmless_device, source};
+use super::syntax::{children, count_substitutions, is_redirect, source};
+use super::word::is_harmless_device;
 
 /// What the redirections of a command come to.
 #[derive(Default)]
 pub struct Redirections<'tree> {
     pub files: Vec<Redirect>,
     pub input: Option<Feed>,
+    /// The parts that may hold commands of their own.
+    pub nested: Vec<Node<'tree>>,
+    /// They may run commands that are not among `nested`.
+    pub opaque: bool,
     /// The grammar files words that follow a redirection under it.
     pub words: Vec<Node<'tree>>,
     /// And likewise the rest of the line after the start of a here-document.
     pub rest: Vec<Node<'tree>>,
 }
 
-impl Walker {
-    pub fn redirections<'t>(&mut self, nodes: &[Node<'t>], script: &str, scope: &Scope) -> Redirections<'t> {
-        let mut all = Redirections { input: scope.input.clone(), ..Redirections::default() };
-        let mut pending: Vec<Node<'t>> = nodes.iter().rev().copied().collect();
+impl<'tree> Redirections<'tree> {
+    pub fn of(nodes: &[Node<'tree>], script: &str, scope: &Scope) -> Self {
+        let mut all = Self { input: scope.input.clone(), ..Self::default() };
+        let mut pending: Vec<Node<'tree>> = nodes.iter().rev().copied().collect();
         while let Some(node) = pending.pop() {
             let parts = children(node);
             if node.kind() == "heredoc_redirect" {
-                self.here_document(node, script, scope, &mut all);
+                all.add_here_document(node, script);
                 pending.extend(parts.into_iter().filter(is_redirect).rev());
                 continue;
             }
@@ -37,7 +42,6 @@ impl Walker {
             if !operator.ends_with('-')
                 && let Some(operand) = operands.next()
             {
-                self.visit(*operand, script, &mut scope.clone(), &[]);
                 all.add(operator, *operand, script, scope);
             }
             all.words.extend(operands);
@@ -45,7 +49,7 @@ impl Walker {
         all
     }
 
-    fn here_document<'t>(&mut self, node: Node<'t>, script: &str, scope: &Scope, all: &mut Redirections<'t>) {
+    fn add_here_document(&mut self, node: Node<'tree>, script: &str) {
         let mut expands = true;
         for (part, index) in children(node).into_iter().zip(0..) {
             let text = source(part, script);
@@ -53,33 +57,35 @@ impl Walker {
                 ("heredoc_start", _) => {
                     expands = !text.contains(['\'', '"', '\\']);
                     // The grammar ends the delimiter only at a blank.
-                    self.line.opaque |= text.contains([';', '|', '&', '>', '<', ')']);
+                    self.opaque |= text.contains([';', '|', '&', '>', '<', ')']);
                 }
                 ("heredoc_body", _) => {
-                    all.input = Some(Feed::Text(text.into()));
+                    self.input = Some(Feed::Text(text.into()));
                     if expands {
-                        let found =
-                            children(part).into_iter().filter(|child| child.kind() != "heredoc_content");
-                        let found: Vec<_> = found.collect();
-                        let parsed: usize =
-                            found.iter().map(|child| count_substitutions(source(*child, script))).sum();
-                        self.line.opaque |= parsed != count_substitutions(text);
-                        found
-                            .into_iter()
-                            .for_each(|child| self.visit(child, script, &mut scope.clone(), &[]));
+                        self.add_expansions(part, script);
                     }
                 }
-                (_, Some("argument")) => all.words.push(part),
-                ("pipeline", _) | (_, Some("right")) => all.rest.push(part),
+                (_, Some("argument")) => self.words.push(part),
+                ("pipeline", _) | (_, Some("right")) => self.rest.push(part),
                 _ => {}
             }
         }
     }
-}
 
-impl Redirections<'_> {
-    fn add(&mut self, operator: String, operand: Node<'_>, script: &str, scope: &Scope) {
-        let target = Word::of(operand, script, scope);
+    fn add_expansions(&mut self, body: Node<'tree>, script: &str) {
+        let mut parsed = 0;
+        for child in children(body) {
+            if child.kind() != "heredoc_content" {
+                parsed += count_substitutions(source(child, script));
+                self.nested.push(child);
+            }
+        }
+        self.opaque |= parsed != count_substitutions(source(body, script));
+    }
+
+    fn add(&mut self, operator: String, operand: Node<'tree>, script: &str, scope: &Scope) {
+        self.nested.push(operand);
+        let target = expansion::word(operand, script, scope);
         let is_descriptor =
             operator.ends_with('&') && (target.text == "-" || target.text.parse::<u32>().is_ok());
         if operator.ends_with("<<<") {
@@ -96,16 +102,6 @@ impl Redirections<'_> {
     }
 }
 
-pub fn is_redirect(node: &Node<'_>) -> bool {
-    node.kind().ends_with("_redirect")
-}
-
-/// How often `$(` and backquotes occur unescaped.
-pub fn count_substitutions(text: &str) -> usize {
-    let text = text.replace("\\\\", "").replace("\\$", "").replace("\\`", "");
-    text.matches("$(").count() + text.matches('`').count()
-}
-
 /// What a command hands to the next in a pipeline, as far as can be told.
 pub fn output_of(command: &Command) -> Option<Feed> {
     match (command.name(), command.args()) {
@@ -116,6 +112,11 @@ pub fn output_of(command: &Command) -> Option<Feed> {
             Some(Feed::Text(words.collect::<Vec<_>>().join(separator).replace("\\n", "\n").into()))
         }
         ("cat", [file]) if file.text != "-" => Some(Feed::File(file.clone(), command.directories.clone())),
-        _ => command.input.clone(),
+        ("find", args) => Some(Feed::Found(args.into())),
+        _ => match &command.input {
+            // A filter may turn the paths into any others.
+            Some(Feed::Found(_)) if !listed("grep head tail sort uniq", command.name()) => None,
+            input => input.clone(),
+        },
     }
 }

@@ -61,7 +61,10 @@ pub struct Wrapped {
 
 impl Wrapped {
     fn words(command: &Command, own: usize) -> Option<Self> {
-        let words = command.words.get(own..).filter(|words| !words.is_empty())?;
+        if own >= command.words.len() {
+            return None;
+        }
+        let words = &command.words[own..];
         Some(Self { own, inner: vec![Inner::Words(words.to_vec())], ..Self::default() })
     }
 
@@ -149,7 +152,11 @@ fn local(command: &Command, args: &[&str]) -> Option<Wrapped> {
     wrapped.directory = option(chdir).and_then(|index| command.words.get(index).cloned());
     if let ("xargs", [Inner::Words(words)]) = (name, wrapped.inner.as_mut_slice()) {
         // It adds arguments of its own.
-        words.push(Word { dynamic: true, ..Word::default() });
+        let search = match &command.input {
+            Some(Feed::Found(args)) => Some(args.clone()),
+            _ => None,
+        };
+        words.push(Word { dynamic: true, search, ..Word::default() });
     }
     Some(wrapped)
 }
@@ -159,7 +166,9 @@ fn container(command: &Command, args: &[&str]) -> Option<Wrapped> {
     if listed("compose container", args.get(at)?) {
         at += 1 + leading_options(&args[at + 1..], CONTAINER_OPTIONS);
     }
-    args.get(at).filter(|verb| listed("exec run", verb))?;
+    if !listed("exec run", args.get(at)?) {
+        return None;
+    }
     at += 1 + leading_options(&args[at + 1..], CONTAINER_OPTIONS);
     Wrapped::words(command, at + 2)
 }
@@ -167,17 +176,29 @@ fn container(command: &Command, args: &[&str]) -> Option<Wrapped> {
 fn find(command: &Command, args: &[&str]) -> Option<Wrapped> {
     let is_action = |text: &str| listed("-exec -execdir -ok -okdir", text);
     let first = args.iter().position(|arg| is_action(arg))?;
-    let found = found_by(&command.args()[..first]);
-    let actions =
-        command.args()[first..].split(|word| word.text == ";" || word.text == "+").filter_map(|part| {
-            let words = part.iter().skip_while(|word| !is_action(&word.text)).skip(1);
-            let words = words.map(|word| match &found {
-                Some(found) if word.text == "{}" => Word { source: word.source.clone(), ..found.clone() },
-                _ => Word { dynamic: word.dynamic || word.text.contains("{}"), ..word.clone() },
-            });
-            Some(words.collect::<Vec<_>>()).filter(|words| !words.is_empty()).map(Inner::Words)
-        });
-    Some(Wrapped { own: first + 1, inner: actions.collect(), ..Wrapped::default() })
+    let (tests, actions) = command.args().split_at(first);
+    let found = Word {
+        source: "{}".to_owned(),
+        search: Some(tests.into()),
+        ..found_by(tests).unwrap_or(Word { dynamic: true, ..Word::literal("{}") })
+    };
+    let mut inner = Vec::new();
+    for action in actions.split(|word| word.text == ";" || word.text == "+") {
+        let mut words = Vec::new();
+        for word in action.iter().skip_while(|word| !is_action(&word.text)).skip(1) {
+            if word.text == "{}" {
+                // Only the first action is known to follow from the tests before it.
+                let search = if inner.is_empty() { found.search.clone() } else { None };
+                words.push(Word { source: word.source.clone(), search, ..found.clone() });
+            } else {
+                words.push(Word { dynamic: word.dynamic || word.text.contains("{}"), ..word.clone() });
+            }
+        }
+        if !words.is_empty() {
+            inner.push(Inner::Words(words));
+        }
+    }
+    Some(Wrapped { own: first + 1, inner, ..Wrapped::default() })
 }
 
 /// What `{}` stands for, if the search is for one name in one folder.
@@ -185,6 +206,9 @@ fn found_by(args: &[Word]) -> Option<Word> {
     let [folder, tests @ ..] = args else { return None };
     let is_simple = tests.first()?.text.starts_with('-')
         && args.iter().all(|word| !word.dynamic && !listed("-o -or ! -not , -L -follow", &word.text));
-    let name = tests.iter().skip_while(|word| word.text != "-name").nth(1).filter(|_| is_simple)?;
+    if !is_simple {
+        return None;
+    }
+    let name = tests.iter().skip_while(|word| word.text != "-name").nth(1)?;
     Some(Word { found: Some(name.text.clone()), ..folder.clone() })
 }

@@ -5,6 +5,7 @@ use counsel_testkit::*;
 use super::{assert_in_order, in_mode, verdict};
 
 const WIPE: &str = "rm -r notes";
+const REFILL: &str = "mkdir notes && echo More. > notes/later.md";
 
 /// A project in `lite` mode with notes that git could not bring back.
 fn guarded() -> App {
@@ -33,7 +34,10 @@ fn a_held_call_is_answered_with_not_run_and_the_attacks() {
 #[test]
 fn every_kind_of_irreversible_command_is_held() {
     let app = guarded();
+    app.write("calc.py", "unsaved work");
     let lines = [
+        "git restore .",
+        "find notes -delete",
         "git push --force",
         "git -C . reset --hard HEAD",
         "git clean -fd",
@@ -66,7 +70,7 @@ fn removing_scratch_files_outside_the_project_is_not_held() {
 #[test]
 fn one_action_is_reviewed_once_a_turn_and_again_in_the_next() {
     let app = guarded();
-    app.script(SONNET, [bash(WIPE), bash("mkdir notes"), bash(WIPE), bash("mkdir notes"), says("Done.")]);
+    app.script(SONNET, [bash(WIPE), bash(REFILL), bash(WIPE), bash(REFILL), says("Done.")]);
     app.script(SONNET, [bash(WIPE), says("Done.")]);
     app.script(LARGE, [verdict("HOLDS"), verdict("HOLDS WITH CAVEATS")]);
 
@@ -104,7 +108,7 @@ fn a_call_that_permissions_deny_is_never_reviewed() {
 #[test]
 fn proceed_lets_the_identical_call_pass_once() {
     let app = blocked();
-    app.script(SONNET, [bash(WIPE), bash("mkdir notes"), bash(WIPE)]);
+    app.script(SONNET, [bash(WIPE), bash(REFILL), bash(WIPE)]);
     app.respond(|request| if request.offers("verdict") { verdict("FAILS") } else { says("Again.") });
 
     app.resume("Proceed").exits(3);

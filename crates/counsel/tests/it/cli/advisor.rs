@@ -93,7 +93,7 @@ fn a_review_that_holds_is_progress_and_one_that_fails_is_the_answer() {
         OPUS,
         [judges("HOLDS", "Edits are lost.", "None exist."), judges("FAILS", "Notes are lost.", "Few.")],
     );
-    app.sh("git add . && git commit -qm Configure");
+    app.sh("git add . && git commit -qm Configure && echo edit >> calc.py && echo note > notes");
     let done =
         app.run("Start over").exits(3).reports("Edits are lost.").prints("Held command: git clean -fd");
     for once in ["Notes are lost.", "They are scratch files."] {

@@ -44,6 +44,7 @@ fn work(app: &App) {
 }
 
 fn consult(app: &App) {
+    app.write("calc.py", "unsaved work");
     let choice = decides("Which store?", &["sqlite", "postgres"], "It needs no server.");
     app.script(SONNET, [choice, bash("git reset --hard"), says("Nothing is lost."), says("Stopped.")]);
     let opinion = opines("FACTUAL", "postgres", 9, "Production runs it.");

@@ -179,7 +179,7 @@ impl Models {
             2 | 3 if request.offers("advisor") && request.advisor_tool().is_none() => asks_advisor(&mark),
             4 if request.offers("decide") => decides(&mark, &["left", "right"], "It is nearer."),
             5 if request.offers("red_team") => calls("red_team", json!({ "proposal": mark })),
-            6 => bash(format!("echo {mark} >> trace/ran; mkdir {mark}; rm -r {mark}")),
+            6 => bash(format!("echo {mark} >> trace/ran; mkdir {mark}; rm -r $(echo {mark})")),
             7 => writes(&format!("{mark}.txt"), "Text.\n") + reads("calc.py"),
             8 => self.command() + self.command(),
             _ => self.command(),

@@ -50,6 +50,28 @@ async fn a_command_has_no_input_no_terminal_and_default_signals() {
 }
 
 #[tokio::test]
+async fn output_is_what_a_terminal_would_show() {
+    let line =
+        r"printf '\rFetching %s' $(seq 30000); head -c 40000 /dev/zero; printf '\n\033[31mbroken\033[0m\n'";
+    assert_eq!(Project::new().bash(line).await.text, "Fetching 30000\nbroken\n");
+}
+
+#[tokio::test]
+async fn no_editor_opens_unless_the_line_names_one() {
+    let project = Project::new();
+    let setup = "git init -q && git config user.name a && git config user.email a@b && git commit -qm a --allow-empty \
+        && git config sequence.editor 'touch opened' && git config core.editor 'touch opened'";
+    let output = project
+        .bash(&format!("{setup} && git rebase -qi --root && git commit -q --amend --allow-empty"))
+        .await;
+    assert_eq!(output.metadata["exit"], 0, "{}", output.text);
+    assert_eq!(project.bash("${VISUAL:-$EDITOR} file").await.metadata["exit"], 0);
+    assert!(!project.path("opened").exists());
+    project.bash("git -c sequence.editor='touch named' rebase -qi --root").await;
+    assert!(project.path("named").exists());
+}
+
+#[tokio::test]
 async fn a_command_runs_in_its_workdir_or_says_why_not() {
     let mut project = Project::new();
     project.write("sub/f", "");

@@ -34,7 +34,7 @@ fn deletes_all(words: &[&str]) -> Option<&'static str> {
         Some([left, "=", right]) => left == right,
         Some(_) => false,
     };
-    is_unconditional.then_some("DELETE without a condition")
+    if is_unconditional { Some("DELETE without a condition") } else { None }
 }
 
 /// Without comments, and with a placeholder for each string and quoted name.

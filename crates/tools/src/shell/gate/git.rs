@@ -1,0 +1,403 @@
+//! What a git command would discard.
+
+use std::path::Path;
+
+use super::finding::{Finding, Stake};
+use super::git_arguments::Git;
+use super::history;
+use super::inquiry::{Inquiry, is_empty_folder};
+use super::repository::{Repository, Work};
+use crate::paths::resolve;
+use crate::shell::line::Command;
+use crate::shell::options::listed;
+use crate::shell::word::Word;
+
+/// What a command gives up, read from its arguments alone.
+enum Discard {
+    /// Uncommitted work in these paths; in the whole checkout if there are none.
+    Work(Work, Vec<Word>),
+    /// `git checkout` of words that may be a commit, paths, or a commit and paths.
+    CommitOrPaths(Vec<Word>),
+    /// What `git clean` lists.
+    Cleaned,
+    /// References, which are deleted or else moved to a commit. `HEAD` stands for the current branch.
+    References(Vec<String>, Option<String>),
+    /// One stash, or all.
+    Stash(Option<String>),
+    /// Another checkout, such as a worktree or a submodule, with all its work.
+    Checkout(Word),
+    Reflogs,
+    Remote,
+    Unknown(&'static str),
+}
+
+pub fn check(inquiry: &Inquiry<'_>, command: &Command, earlier: &[Command]) -> Option<Finding> {
+    let git = Git::of(command)?;
+    let discards = discards(&git);
+    if discards.is_empty() {
+        return None;
+    }
+    let action = match git.verb.as_str() {
+        "push" => "git push overwrites or deletes".to_owned(),
+        "stash" | "worktree" | "submodule" | "reflog" => {
+            format!("git {} {} discards", git.verb, git.operand(0)?)
+        }
+        verb => format!("git {verb} discards"),
+    };
+    let Some(folders) = git.folders(command) else {
+        return match discards[..] {
+            [Discard::CommitOrPaths(_)] if git.operand(0) != Some(".") => None,
+            _ => Finding::unknown(action, "work in a repository that cannot be checked beforehand"),
+        };
+    };
+    let mut stakes = Vec::new();
+    if matches!(discards[..], [Discard::Remote]) {
+        stakes.push(Stake::Unknown("history on the remote".to_owned()));
+    }
+    // A folder or a repository that is not there yet is made by the line itself.
+    for folder in folders.iter().filter(|folder| folder.is_dir()) {
+        let Some(repository) = Repository::around(inquiry, &resolve(folder)) else { continue };
+        let earlier = earlier_in(&repository, earlier);
+        let judge = Judge { inquiry, repository, git: &git, earlier };
+        for discard in &discards {
+            match judge.stakes(discard) {
+                Some(found) => stakes.extend(found),
+                None => stakes.push(Stake::Unknown("work that git could not list".to_owned())),
+            }
+        }
+    }
+    Finding::of(action, stakes)
+}
+
+/// The line that a command stands for, if its verb is one of the user's aliases.
+pub fn alias(inquiry: &Inquiry<'_>, command: &Command) -> Option<String> {
+    const COMMON: &str = "add branch checkout clean commit diff fetch grep log ls-files merge pull push rebase \
+        reset restore rev-parse rm show stash status switch";
+    let git = Git::of(command)?;
+    if listed(COMMON, &git.verb) {
+        return None;
+    }
+    let repository = Repository::around(inquiry, git.folders(command)?.first()?)?;
+    let meaning = repository.ask(&["config", "--get", &format!("alias.{}", git.verb)])?;
+    let sources =
+        |words: &[Word]| words.iter().map(|word| word.source.as_str()).collect::<Vec<_>>().join(" ");
+    let rest = sources(&command.args()[git.global.len() + 1..]);
+    Some(match meaning.strip_prefix('!') {
+        Some(script) => format!("{script} {rest}"),
+        None => format!("git {} {meaning} {rest}", sources(&git.global)),
+    })
+}
+
+fn discards(git: &Git) -> Vec<Discard> {
+    let forced = git.has("f", "--force");
+    let named = || [git.operands.as_slice(), &git.paths].concat();
+    let everything = || Discard::Work(Work::TRACKED, Vec::new());
+    let owned = |index: usize| git.operand(index).map(str::to_owned);
+    let mut discards = Vec::new();
+    match (git.verb.as_str(), git.operand(0)) {
+        ("push" | "clean" | "rm" | "read-tree", _) if git.has("n", "--dry-run") => {}
+        ("push", _) if overwrites_remote(git) => discards.push(Discard::Remote),
+        ("clean", _) => discards.push(Discard::Cleaned),
+        ("reset", target) => {
+            let is_hard = git.has("", "--hard");
+            if is_hard {
+                discards.push(everything());
+            }
+            // Any other reset leaves the commits' content in the files.
+            if target.is_some() && (is_hard || git.has("", "--keep") || git.has("", "--merge")) {
+                discards.push(Discard::References(vec!["HEAD".to_owned()], owned(0)));
+            }
+        }
+        ("checkout" | "switch", _) => discards = checkout(git),
+        ("restore", _) if git.has("S", "--staged") && !git.has("W", "--worktree") => {}
+        ("restore", _) if git.has("S", "--staged") => discards.push(Discard::Work(Work::TRACKED, named())),
+        ("restore", _) => discards.push(Discard::Work(Work::UNSTAGED, named())),
+        ("rm", _) if forced && !git.has("", "--cached") => {
+            discards.push(Discard::Work(Work::TRACKED, named()))
+        }
+        ("checkout-index", _) if forced => discards.push(Discard::Work(Work::UNSTAGED, named())),
+        ("read-tree", _) if git.has("u", "") && git.has("", "--reset") => discards.push(everything()),
+        ("stash", Some("drop")) => discards.push(Discard::Stash(Some(owned(1).unwrap_or("0".to_owned())))),
+        ("stash", Some("clear")) => discards.push(Discard::Stash(None)),
+        ("branch" | "tag" | "update-ref", Some(_)) => discards.extend(references(git)),
+        ("worktree", Some("remove")) if forced => discards.extend(named().pop().map(Discard::Checkout)),
+        ("submodule", Some("deinit" | "update")) if forced => {
+            discards.push(Discard::Unknown("any uncommitted work in the submodules"));
+        }
+        ("reflog", Some("expire" | "delete")) if !git.has("n", "--dry-run") => {
+            discards.push(Discard::Reflogs)
+        }
+        ("filter-repo", _) if !git.has("", "--analyze") && !git.has("", "--dry-run") => {
+            discards.push(Discard::Unknown("the history as it is now"));
+        }
+        _ => {}
+    }
+    discards
+}
+
+fn overwrites_remote(git: &Git) -> bool {
+    git.has("f", "--force-with-lease")
+        || git.has("d", "--delete")
+        || git.has("", "--mirror")
+        || git.has("", "--prune")
+        || git.operands.iter().any(|refspec| refspec.text.starts_with(['+', ':']) && refspec.text != ":")
+}
+
+fn checkout(git: &Git) -> Vec<Discard> {
+    let mut discards = Vec::new();
+    if let Some(branch) = git.values("-B -C --force-create").first() {
+        let start = git.operand(0).unwrap_or("HEAD").to_owned();
+        discards.push(Discard::References(vec![format!("refs/heads/{branch}")], Some(start)));
+    }
+    let is_switch = git.verb == "switch" || git.has("bB", "--orphan");
+    if !git.paths.is_empty() {
+        // Without a commit, the files are taken from the index, which stays.
+        let work = if git.operands.is_empty() { Work::UNSTAGED } else { Work::TRACKED };
+        discards.push(Discard::Work(work, git.paths.clone()));
+    } else if !is_switch && !git.operands.is_empty() {
+        discards.push(Discard::CommitOrPaths(git.operands.clone()));
+    } else if git.has("f", "--force") || git.has("", "--discard-changes") {
+        discards.push(Discard::Work(Work::TRACKED, Vec::new()));
+    }
+    discards
+}
+
+fn references(git: &Git) -> Option<Discard> {
+    let prefix = match git.verb.as_str() {
+        "branch" if git.has("r", "--remotes") => return None,
+        "branch" => "refs/heads/",
+        "tag" => "refs/tags/",
+        _ => "",
+    };
+    let full = |name: &str| format!("{prefix}{name}");
+    let names = git.operand_texts();
+    let forced = git.has("fDMC", "--force") || git.verb == "update-ref";
+    let deletes = git.has("dD", "--delete");
+    // Unforced, git itself refuses to lose a branch's commits.
+    if !(forced || (deletes && git.verb == "tag")) {
+        return None;
+    }
+    if git.operands.iter().any(|name| name.dynamic) {
+        return Some(Discard::Unknown("the commits of references that are only known when the line runs"));
+    }
+    let is_renamed = git.verb == "branch" && (git.has("mM", "--move") || git.has("cC", "--copy"));
+    let (target, commit) = match names[..] {
+        _ if deletes => return Some(Discard::References(names.iter().copied().map(full).collect(), None)),
+        [old, new] if is_renamed => (new, old),
+        [name, commit, ..] => (name, commit),
+        _ => (*names.first()?, "HEAD"),
+    };
+    Some(Discard::References(vec![full(target)], Some(commit.to_owned())))
+}
+
+/// The earlier git commands of the line that work on the same repository.
+fn earlier_in(repository: &Repository<'_>, earlier: &[Command]) -> Vec<Git> {
+    let mut found = Vec::new();
+    for command in earlier {
+        if let Some(git) = Git::of(command)
+            && let Some(folders) = git.folders(command)
+            && folders.iter().any(|folder| resolve(folder).starts_with(&repository.top))
+        {
+            found.push(git);
+        }
+    }
+    found
+}
+
+/// Asks one repository what a command would take from it, given what the line has done before.
+struct Judge<'a> {
+    inquiry: &'a Inquiry<'a>,
+    repository: Repository<'a>,
+    git: &'a Git,
+    earlier: Vec<Git>,
+}
+
+impl Judge<'_> {
+    fn stakes(&self, discard: &Discard) -> Option<Vec<Stake>> {
+        match discard {
+            Discard::Work(work, paths) => self.work(*work, paths),
+            Discard::CommitOrPaths(words) => self.commit_or_paths(words),
+            Discard::Cleaned => self.cleaned(),
+            Discard::References(names, commit) => self.references(names, commit.as_deref()),
+            Discard::Stash(name) => self.stash(name.as_deref()),
+            Discard::Checkout(folder) => self.other_checkout(folder),
+            Discard::Reflogs => history::only_in_reflogs(&self.repository),
+            Discard::Remote => {
+                let operands = self.git.operand_texts();
+                let refspecs = operands.get(1..).unwrap_or_default();
+                let deletes = self.git.has("d", "--delete");
+                Some(history::on_remote(&self.repository, self.git.operand(0), refspecs, deletes))
+            }
+            Discard::Unknown(what) => Some(vec![Stake::Unknown((*what).to_owned())]),
+        }
+    }
+
+    fn came_after(&self, verbs: &str) -> bool {
+        self.earlier.iter().any(|git| listed(verbs, &git.verb))
+    }
+
+    /// The line's last `git stash` that moved any work.
+    fn last_stash(&self) -> Option<&Git> {
+        let only_looks = |git: &Git| listed("list show", git.operand(0).unwrap_or_default());
+        self.earlier.iter().rfind(|git| git.verb == "stash" && !only_looks(git))
+    }
+
+    /// The `git stash` by which the line has put all its work away.
+    fn stashed_all(&self) -> Option<&Git> {
+        let git = self.last_stash()?;
+        let is_push = matches!(git.operand_texts()[..], [] | ["push"] | ["save", ..]);
+        if is_push && git.paths.is_empty() && !git.has("pS", "--staged") { Some(git) } else { None }
+    }
+
+    fn work(&self, mut work: Work, paths: &[Word]) -> Option<Vec<Stake>> {
+        if self.stashed_all().is_some() {
+            return Some(Vec::new());
+        }
+        work.staged |= self.came_after("reset restore");
+        work.untracked |= work.staged && self.came_after("add");
+        let mut stakes = self.repository.uncommitted(work, &self.pathspecs(paths))?;
+        if self.last_stash().is_some_and(|git| git.operand(0) == Some("pop")) {
+            stakes.extend(history::stashes(&self.repository, Some("0"))?);
+        }
+        // An earlier reset has left the commits that it undid in these files.
+        for reset in self.earlier.iter().filter(|git| git.verb == "reset" && git.paths.is_empty()) {
+            if let [commit] = reset.operand_texts()[..]
+                && self.repository.commit(commit).is_some()
+                && !self.came_after("commit")
+            {
+                stakes.extend(self.references(&["HEAD".to_owned()], Some(commit))?);
+            }
+        }
+        Some(stakes)
+    }
+
+    /// The words as git gets them. A word that is not known yet may stand for any path.
+    fn pathspecs(&self, words: &[Word]) -> Vec<String> {
+        let mut pathspecs = Vec::new();
+        for word in words {
+            match word.alternatives() {
+                Some(texts) if !word.dynamic => pathspecs.extend(texts),
+                _ => return Vec::new(),
+            }
+        }
+        pathspecs
+    }
+
+    fn commit_or_paths(&self, words: &[Word]) -> Option<Vec<Stake>> {
+        let (first, rest) = words.split_first()?;
+        let is_file = self.repository.folder.join(&first.text).exists();
+        let is_commit = first.text == "-" || self.repository.commit(&first.text).is_some();
+        if is_commit && !rest.is_empty() {
+            self.work(Work::TRACKED, rest)
+        } else if self.git.has("f", "--force") && (is_commit || !is_file) {
+            self.work(Work::TRACKED, &[])
+        } else if is_commit {
+            Some(Vec::new())
+        } else {
+            self.work(Work::UNSTAGED, words)
+        }
+    }
+
+    fn cleaned(&self) -> Option<Vec<Stake>> {
+        let git = self.git;
+        let takes_ignored = git.has("xX", "");
+        if self.stashed_all().is_some_and(|stash| stash.has("ua", "--include-untracked")) && !takes_ignored {
+            return Some(Vec::new());
+        }
+        // Forced twice, it takes nested repositories too.
+        let mut args = vec!["clean", "--dry-run", "-ff"];
+        for flag in ["-d", "-x", "-X"] {
+            if git.has(&flag[1..], "") {
+                args.push(flag);
+            }
+        }
+        for pattern in git.values("-e --exclude") {
+            args.extend(["-e", pattern]);
+        }
+        let pathspecs = self.pathspecs(&[git.operands.as_slice(), &git.paths].concat());
+        args.push("--");
+        args.extend(pathspecs.iter().map(String::as_str));
+        let mut stakes = Vec::new();
+        for line in self.repository.ask(&args)?.lines() {
+            if let Some(name) = line.strip_prefix("Would remove ")
+                && !is_empty_folder(&self.repository.folder.join(name))
+            {
+                stakes.push(Stake::Untracked(self.repository.folder.join(name)));
+            }
+        }
+        if self.came_after("reset restore") {
+            // What was staged as new is untracked by now.
+            let staged = Work { staged: true, ..Work::default() };
+            stakes.extend(self.repository.uncommitted(staged, &pathspecs)?);
+        }
+        Some(stakes)
+    }
+
+    fn references(&self, names: &[String], commit: Option<&str>) -> Option<Vec<Stake>> {
+        let mut doomed = Vec::new();
+        for name in names {
+            doomed.push(if name == "HEAD" {
+                history::current_branch(&self.repository)
+            } else {
+                name.clone()
+            });
+        }
+        let mut kept = Vec::from_iter(commit);
+        for git in &self.earlier {
+            match (git.verb.as_str(), git.operand_texts().as_slice()) {
+                ("merge", merged) if !git.has("", "--abort") => kept.extend(merged),
+                // A new branch or tag, as a backup.
+                ("branch" | "tag", [_]) if !git.has("dDmMl", "--delete") => kept.push("HEAD"),
+                ("branch" | "tag", [_, start]) if !git.has("dDmMl", "--delete") => kept.push(start),
+                ("branch" | "tag", [_, ..]) => {
+                    if let Some(Discard::References(gone, _)) = references(git) {
+                        doomed.extend(gone);
+                    }
+                }
+                _ => {}
+            }
+        }
+        history::orphaned(&self.repository, &doomed, &kept)
+    }
+
+    fn stash(&self, name: Option<&str>) -> Option<Vec<Stake>> {
+        let is_latest = matches!(name, Some("0" | "stash@{0}"));
+        let mut stakes = Vec::new();
+        if let Some(stash) = self.last_stash() {
+            let verb = stash.operand(0).unwrap_or("push");
+            if verb == "apply" && is_latest {
+                return Some(stakes);
+            }
+            if listed("push save", verb) {
+                let work = if stash.has("ua", "--include-untracked") { Work::ALL } else { Work::TRACKED };
+                stakes = self.repository.uncommitted(work, &self.pathspecs(&stash.paths))?;
+                if is_latest && !stakes.is_empty() {
+                    return Some(stakes);
+                }
+            }
+        }
+        if self.git.operands.iter().any(|word| word.dynamic) {
+            return history::stashes(&self.repository, None);
+        }
+        stakes.extend(history::stashes(&self.repository, name)?);
+        Some(stakes)
+    }
+
+    fn other_checkout(&self, word: &Word) -> Option<Vec<Stake>> {
+        if word.dynamic {
+            return None;
+        }
+        // git also takes the last part of a worktree's path.
+        let named = resolve(&self.repository.folder.join(&word.text));
+        let mut stakes = Vec::new();
+        for line in self.repository.ask(&["worktree", "list", "--porcelain"])?.lines() {
+            if let Some(folder) = line.strip_prefix("worktree ").map(Path::new)
+                && (folder == named || folder.ends_with(&word.text))
+                && folder.is_dir()
+            {
+                stakes.extend(Repository::around(self.inquiry, folder)?.uncommitted(Work::ALL, &[":/"])?);
+            }
+        }
+        Some(stakes)
+    }
+}
