@@ -82,7 +82,7 @@ impl Auth {
     /// What to tell someone who wants a provider that they have only a subscription login for.
     pub fn login_notice(&self, provider: &str) -> Option<String> {
         self.logins.iter().any(|login| login == provider).then(|| {
-            crate::printable(&format!(
+            crate::text::printable(&format!(
                 "OpenCode's subscription login for {provider} is not used; `counsel auth login` saves an API key"
             ))
         })

@@ -1,6 +1,6 @@
 //! Slash commands, and what their templates expand to.
 
-use crate::template;
+use crate::template::{self, Piece};
 
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct Command {
@@ -24,16 +24,6 @@ pub enum CommandSource {
     #[default]
     Config,
     Skill,
-}
-
-/// A stretch of an expanded template.
-#[derive(Clone, Debug, PartialEq, Eq)]
-pub enum Piece {
-    Text(String),
-    /// A shell line whose output goes here. Arguments in it are quoted.
-    Shell(String),
-    /// What followed an `@`: a file to attach, if there is one of that name. The prompt keeps `@PATH` here.
-    File(String),
 }
 
 impl Command {

@@ -1,17 +1,24 @@
 //! The result of loading.
 
 use std::path::PathBuf;
+use std::time::Duration;
 
 use indexmap::IndexMap;
+use rust_decimal::Decimal;
 use serde_json::Value;
 
+use crate::command::Command;
+use crate::environment::Environment;
 use crate::files::Watched;
 use crate::mask::Merged;
-use crate::trust::Untrusted;
-use crate::{
-    Agent, Command, Compaction, Environment, Experimental, Formatter, McpServer, ProviderConfig, Server,
-    ToolOutput,
-};
+use crate::rules::policies;
+use crate::skill::Skill;
+use crate::types::agent::Agent;
+use crate::types::programs::{Formatter, McpServer};
+use crate::types::provider::ProviderConfig;
+use crate::types::raw::Policy;
+use crate::types::settings::{Compaction, Experimental, SandboxSettings, Server, ToolOutput, VerifySettings};
+use crate::untrusted::part::Untrusted;
 
 /// Everything that holds for one working directory.
 #[derive(Clone, Debug)]
@@ -24,6 +31,8 @@ pub struct Config {
     pub is_git: bool,
     /// `provider/model`: from config, else the remembered one.
     pub model: Option<String>,
+    /// The variant that config gives with `model`, as `provider/model#variant`.
+    pub variant: Option<String>,
     pub small_model: Option<String>,
     /// A key of `agents`.
     pub default_agent: String,
@@ -43,6 +52,13 @@ pub struct Config {
     pub formatters: Vec<Formatter>,
     /// Whether `formatter` is `true` or an object. Otherwise nothing is formatted.
     pub formatting: bool,
+    pub verify: VerifySettings,
+    /// The most that one turn may cost, in US dollars.
+    pub max_cost: Option<Decimal>,
+    /// The longest that one turn may take.
+    pub max_time: Option<Duration>,
+    /// Absent when config leaves the sandbox off.
+    pub sandbox: Option<SandboxSettings>,
     pub compaction: Compaction,
     pub tool_output: ToolOutput,
     pub snapshot: bool,
@@ -64,18 +80,14 @@ pub struct Config {
     pub trusted: bool,
     /// Paths in the project that lead out of it, and that trust lets counsel follow.
     pub(crate) trusted_links: Vec<PathBuf>,
+    /// The user has trusted the project, as it is now.
+    pub(crate) is_granted: bool,
+    pub(crate) providers_under_cap: Option<IndexMap<String, ProviderConfig>>,
+    pub(crate) policies: Vec<Policy>,
+    /// What OpenCode 2 reads otherwise in the files that were read.
+    pub(crate) differences: Vec<String>,
     pub(crate) merged: Merged,
     pub(crate) watched: Watched,
-}
-
-#[derive(Clone, Debug, PartialEq, Eq)]
-pub struct Skill {
-    pub name: String,
-    pub description: String,
-    /// Its `SKILL.md`.
-    pub path: PathBuf,
-    /// The text after the front matter.
-    pub content: String,
 }
 
 impl Config {
@@ -83,10 +95,25 @@ impl Config {
         self.agents.get(name)
     }
 
-    /// Whether `enabled_providers` and `disabled_providers` let a provider be used.
+    /// Whether `enabled_providers`, `disabled_providers` and `policies` let a provider be used.
     pub fn allows_provider(&self, id: &str) -> bool {
         let lists = |list: &[String]| list.iter().any(|listed| listed == id);
-        self.enabled_providers.as_deref().is_none_or(lists) && !lists(&self.disabled_providers)
+        self.enabled_providers.as_deref().is_none_or(lists)
+            && !lists(&self.disabled_providers)
+            && policies::allows(&self.policies, policies::PROVIDER, id)
+    }
+
+    /// Whether counsel may start a program that the project holds, such as a formatter in `node_modules`.
+    /// A project whose config needs no trust is not trusted by that alone.
+    pub fn trusts_project_programs(&self) -> bool {
+        self.is_granted
+    }
+
+    /// The config for a turn whose cap on cost does not come from config: without the prices that an untrusted
+    /// project may have lowered. There is none if that is this config.
+    pub fn under_cap(&self) -> Option<Self> {
+        let providers = self.providers_under_cap.clone()?;
+        Some(Self { providers, providers_under_cap: None, ..self.clone() })
     }
 
     /// Whether a file that this was loaded from, or could have been, has changed. It reads no file.

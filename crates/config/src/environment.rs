@@ -92,13 +92,21 @@ impl Environment {
 
     /// A path as config files write it: `~/` is the home, and a relative one starts at `base`.
     pub fn path_from(&self, base: &Path, path: &str) -> PathBuf {
-        path.strip_prefix("~/").map_or_else(|| base.join(path), |rest| self.home.join(rest))
+        if path == "~" {
+            return self.home.to_path_buf();
+        }
+        match path.strip_prefix("~/") {
+            Some(rest) => self.home.join(rest),
+            None => base.join(path),
+        }
     }
 
     /// The XDG specification has a relative path ignored.
     fn xdg(&self, name: &str, default: &str) -> PathBuf {
-        let set = self.var(name).map(PathBuf::from).filter(|path| path.is_absolute());
-        set.unwrap_or_else(|| self.home.join(default))
+        match self.var(name) {
+            Some(path) if Path::new(path).is_absolute() => path.into(),
+            _ => self.home.join(default),
+        }
     }
 }
 

@@ -1,6 +1,8 @@
 use std::fmt;
 use std::path::Path;
 
+use crate::text::printable;
+
 /// What is wrong, where, and what to do next. It displays as `FILE:LINE: message`, then a `hint:` line.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct ConfigError {
@@ -27,14 +29,14 @@ impl ConfigError {
 
     /// The notice for a file that counsel can do without.
     pub(crate) fn skipped(&self) -> String {
-        crate::printable(&format!("{}: {}; it is skipped", self.place, self.message))
+        printable(&format!("{}: {}; it is skipped", self.place, self.message))
     }
 }
 
 impl fmt::Display for ConfigError {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let line = crate::printable(&format!("{}: {}", self.place, self.message));
-        write!(f, "{line}\nhint: {}", crate::printable(&self.hint))
+        let line = printable(&format!("{}: {}", self.place, self.message));
+        write!(f, "{line}\nhint: {}", printable(&self.hint))
     }
 }
 

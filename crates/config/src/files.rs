@@ -36,8 +36,8 @@ pub fn read_exact(path: &Path) -> Result<Option<String>, ConfigError> {
 
 /// The file with no BOM and with LF line endings, or nothing if there is none.
 pub fn read(path: &Path) -> Result<Option<String>, ConfigError> {
-    Ok(read_exact(path)?
-        .map(|text| text.trim_start_matches('\u{feff}').replace("\r\n", "\n").replace('\r', "\n")))
+    let Some(text) = read_exact(path)? else { return Ok(None) };
+    Ok(Some(text.trim_start_matches('\u{feff}').replace("\r\n", "\n").replace('\r', "\n")))
 }
 
 /// Where a path leads, through links. A part that does not exist is taken as written.
@@ -63,8 +63,10 @@ pub fn is_inside(root: &Path, path: &Path) -> bool {
 pub fn replace(path: &Path, text: &str, new_mode: u32) -> Result<(), ConfigError> {
     let write = || -> io::Result<()> {
         let target = if path.is_symlink() { path.canonicalize()? } else { path.to_owned() };
-        let permissions =
-            fs::metadata(&target).map_or(PermissionsExt::from_mode(new_mode), |m| m.permissions());
+        let permissions = match fs::metadata(&target) {
+            Ok(metadata) => metadata.permissions(),
+            Err(_) => fs::Permissions::from_mode(new_mode),
+        };
         // A rename would get round the file's own protection.
         if permissions.readonly() {
             return Err(io::Error::other("it is read-only"));

@@ -6,8 +6,9 @@ use globset::GlobBuilder;
 use ignore::WalkBuilder;
 use indexmap::IndexMap;
 
-use crate::project::folders_up;
-use crate::{Config, Project, files};
+use crate::config::Config;
+use crate::files;
+use crate::project::{Project, folders_up};
 
 /// The first name that the project has is the only one read.
 const NAMES: [&str; 3] = ["AGENTS.md", "CLAUDE.md", "CONTEXT.md"];
@@ -25,17 +26,22 @@ pub(crate) fn unreadable(config: &Config) -> Vec<String> {
 }
 
 fn usual(config: &Config) -> impl Iterator<Item = PathBuf> {
-    let environment = &config.environment;
-    let claude = reads_claude(config).then(|| environment.home().join(".claude/CLAUDE.md"));
-    let global =
-        [environment.config_dir().join("AGENTS.md")].into_iter().chain(claude).find(|path| path.is_file());
-    let in_project = |name| {
+    let mut users = vec![config.environment.config_dir().join("AGENTS.md")];
+    if reads_claude(config) {
+        users.push(config.environment.home().join(".claude/CLAUDE.md"));
+    }
+    users.into_iter().find(|path| path.is_file()).into_iter().chain(projects(config))
+}
+
+fn projects(config: &Config) -> Vec<PathBuf> {
+    for name in names(config) {
         let paths = folders_up(&config.root, &config.directory).map(|folder| folder.join(name));
-        Some(paths.filter(|path| is_readable(config, path)).collect::<Vec<_>>())
-            .filter(|found| !found.is_empty())
-    };
-    let project = names(config).find_map(in_project).unwrap_or_default();
-    global.into_iter().chain(project)
+        let found: Vec<_> = paths.filter(|path| is_readable(config, path)).collect();
+        if !found.is_empty() {
+            return found;
+        }
+    }
+    Vec::new()
 }
 
 /// The instruction files of the folders that hold `file` and that [`instructions`] does not cover, outermost first.
@@ -51,12 +57,13 @@ pub fn nested_instructions(config: &Config, file: &Path) -> Vec<(PathBuf, String
 }
 
 /// The paths in the project at which the search for instructions starts. One that is a link may need trust.
-pub(crate) fn starting_points<'a>(project: &Project, entries: impl Iterator<Item = &'a str>) -> Vec<PathBuf> {
-    let below = entries.filter(|entry| files::stays_below(entry)).map(|entry| split_glob(entry).0);
-    let starts = NAMES.into_iter().chain(below);
-    starts
-        .flat_map(|start| folders_up(&project.root, &project.directory).map(move |folder| folder.join(start)))
-        .collect()
+pub(crate) fn starting_points(project: &Project, entries: &[&str]) -> Vec<PathBuf> {
+    let below = entries.iter().filter(|entry| files::stays_below(entry)).map(|entry| split_glob(entry).0);
+    let mut paths = Vec::new();
+    for start in NAMES.into_iter().chain(below) {
+        paths.extend(folders_up(&project.root, &project.directory).map(|folder| folder.join(start)));
+    }
+    paths
 }
 
 fn reads_claude(config: &Config) -> bool {
@@ -93,21 +100,26 @@ fn listed(config: &Config, entry: &str) -> Vec<PathBuf> {
 /// The folders before the first wildcard, and the rest.
 fn split_glob(entry: &str) -> (&str, &str) {
     let Some(wildcard) = entry.find(['*', '?', '[', '{']) else { return (entry, "") };
-    let folders = entry.get(..wildcard).and_then(|head| head.rfind('/')).map_or(0, |slash| slash + 1);
-    entry.split_at_checked(folders).unwrap_or((entry, ""))
+    match entry[..wildcard].rfind('/') {
+        Some(slash) => entry.split_at(slash + 1),
+        None => ("", entry),
+    }
 }
 
 fn matching(start: &Path, glob: &str) -> Vec<PathBuf> {
     if glob.is_empty() {
-        return Vec::from_iter(start.is_file().then(|| start.to_owned()));
+        return if start.is_file() { vec![start.to_owned()] } else { Vec::new() };
     }
     let Ok(pattern) = GlobBuilder::new(glob).literal_separator(true).build() else { return Vec::new() };
-    let (pattern, is_deep) = (pattern.compile_matcher(), glob.contains("**"));
+    let pattern = pattern.compile_matcher();
+    let is_deep = glob.contains("**");
     let mut walk = WalkBuilder::new(start);
     // A deep search skips what git ignores, or it would gather the instructions of every dependency.
     walk.standard_filters(false).git_ignore(is_deep).parents(is_deep).sort_by_file_path(Path::cmp);
-    walk.max_depth((!is_deep).then(|| glob.split('/').count()))
-        .filter_entry(|entry| entry.file_name() != ".git");
+    walk.filter_entry(|entry| entry.file_name() != ".git");
+    if !is_deep {
+        walk.max_depth(Some(glob.split('/').count()));
+    }
     let paths = walk.build().flatten().map(ignore::DirEntry::into_path);
     paths
         .filter(|path| path.strip_prefix(start).is_ok_and(|rest| pattern.is_match(rest)) && path.is_file())
@@ -120,10 +132,15 @@ fn read_once(paths: impl IntoIterator<Item = PathBuf>) -> Vec<(PathBuf, String)>
     for path in paths {
         unique.entry(files::resolved(&path)).or_insert(path);
     }
-    let read = |path: PathBuf| {
-        let text =
-            files::read(&path).unwrap_or_else(|error| Some(format!("(This file {}.)", error.message)))?;
-        (!text.trim().is_empty()).then(|| (path, text.trim().to_owned()))
-    };
-    unique.into_values().filter_map(read).collect()
+    let mut texts = Vec::new();
+    for path in unique.into_values() {
+        let text = match files::read(&path) {
+            Ok(text) => text.unwrap_or_default(),
+            Err(error) => format!("(This file {}.)", error.message),
+        };
+        if !text.trim().is_empty() {
+            texts.push((path, text.trim().to_owned()));
+        }
+    }
+    texts
 }

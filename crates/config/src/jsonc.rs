@@ -1,5 +1,7 @@
 //! JSON with comments and trailing commas: reading it, finding a key's line, and setting one value.
 
+use std::ops::Range;
+
 use jsonc_parser::ast::{self, Object, ObjectProp};
 use jsonc_parser::common::Ranged;
 use jsonc_parser::{CollectOptions, ParseOptions, parse_to_ast};
@@ -65,7 +67,10 @@ fn to_value(value: ast::Value<'_>) -> Value {
 /// `200000.0` is a whole number, as in JavaScript. One beyond any float stays text, for its check to report.
 fn to_number(text: &str) -> Value {
     let whole = text.trim_end_matches('0').strip_suffix('.').unwrap_or(text);
-    whole.parse().map_or_else(|_| text.into(), Value::Number)
+    match whole.parse() {
+        Ok(number) => Value::Number(number),
+        Err(_) => text.into(),
+    }
 }
 
 /// The deepest part of a path that a text has.
@@ -77,19 +82,24 @@ pub struct Found {
 pub fn locate(text: &str, path: &[&str]) -> Found {
     let Ok(Some(object)) = parse(text, "") else { return Found { depth: 0, line: 1 } };
     let root = ast::Value::Object(object);
-    let (mut value, mut start, mut depth) = (&root, root.start(), 0);
+    let mut value = &root;
+    let mut start = root.start();
+    let mut depth = 0;
     for step in path {
-        let next = match value {
-            ast::Value::Object(object) => last_named(object, step).map(|found| (&found.value, found.start())),
-            ast::Value::Array(array) => step
-                .parse()
-                .ok()
-                .and_then(|index: usize| array.elements.get(index))
-                .map(|item| (item, item.start())),
-            _ => None,
-        };
-        let Some(next) = next else { break };
-        (value, start) = next;
+        match value {
+            ast::Value::Object(object) => {
+                let Some(property) = last_named(object, step) else { break };
+                start = property.start();
+                value = &property.value;
+            }
+            ast::Value::Array(array) => {
+                let Ok(index) = step.parse::<usize>() else { break };
+                let Some(item) = array.elements.get(index) else { break };
+                start = item.start();
+                value = item;
+            }
+            _ => break,
+        }
         depth += 1;
     }
     Found { depth, line: line_at(text, start) }
@@ -103,23 +113,17 @@ fn line_at(text: &str, offset: usize) -> usize {
     1 + text.bytes().take(offset).filter(|&byte| byte == b'\n').count()
 }
 
-/// The text with a top-level key set to a JSON literal. Every byte that it had outside that value stays.
-pub fn set(whole: &str, name: &str, key: &str, literal: &str) -> Result<String, ConfigError> {
+/// The text with the key at `path` set to a JSON literal. Every byte that it had outside that value stays.
+pub fn set(whole: &str, name: &str, path: &[&str], literal: &str) -> Result<String, ConfigError> {
     let text = whole.trim_start_matches('\u{feff}');
     let newline = if text.contains("\r\n") { "\r\n" } else { "\n" };
-    let entry = format!("\"{key}\": {literal}");
     let (range, new) = match parse(text, name)? {
+        Some(object) => change(text, &object, path, literal, newline),
         None => {
             let gap = if text.is_empty() || text.ends_with('\n') { "" } else { newline };
+            let entry = entry(path, literal);
             (text.len()..text.len(), format!("{gap}{{{newline}  {entry}{newline}}}{newline}"))
         }
-        Some(object) => match last_named(&object, key) {
-            Some(property) => (property.value.start()..property.value.end(), literal.to_owned()),
-            None => {
-                let (at, new) = insertion(text, &object, &entry, newline);
-                (at..at, new)
-            }
-        },
     };
     let bom = whole.len() - text.len();
     let mut edited = whole.to_owned();
@@ -127,15 +131,57 @@ pub fn set(whole: &str, name: &str, key: &str, literal: &str) -> Result<String, 
     Ok(edited)
 }
 
+/// The stretch of `text` to replace, and what goes there.
+fn change(
+    text: &str,
+    object: &Object<'_>,
+    path: &[&str],
+    literal: &str,
+    newline: &str,
+) -> (Range<usize>, String) {
+    let Some((key, rest)) = path.split_first() else {
+        return (object.start()..object.end(), literal.to_owned());
+    };
+    match last_named(object, key).map(|property| &property.value) {
+        Some(ast::Value::Object(inner)) => change(text, inner, rest, literal, newline),
+        Some(other) => (other.start()..other.end(), nested(rest, literal)),
+        None => {
+            let (at, new) = insertion(text, object, &entry(path, literal), newline);
+            (at..at, new)
+        }
+    }
+}
+
+/// `"a": { "b": LITERAL }` for the path a, b.
+fn entry(path: &[&str], literal: &str) -> String {
+    match path.split_first() {
+        Some((key, rest)) => format!("{}: {}", Value::from(*key), nested(rest, literal)),
+        None => String::new(),
+    }
+}
+
+fn nested(path: &[&str], literal: &str) -> String {
+    if path.is_empty() { literal.to_owned() } else { format!("{{ {} }}", entry(path, literal)) }
+}
+
 /// A new entry goes first, where it needs no change to any other.
 fn insertion(text: &str, object: &Object<'_>, entry: &str, newline: &str) -> (usize, String) {
     let inside = object.start() + 1;
-    let comma = if object.properties.is_empty() { "" } else { "," };
-    let first = object.properties.first().map_or(object.end() - 1, Ranged::start);
-    let gap = text.get(inside..first).unwrap_or_default();
-    let Some((brace_line, _)) = gap.split_once('\n').filter(|(rest, _)| !rest.contains("/*")) else {
-        return (inside, format!(" {entry}{comma}{}", if gap.starts_with(' ') { "" } else { " " }));
+    let (first, comma) = match object.properties.first() {
+        Some(property) => (property.start(), ","),
+        None => (object.end() - 1, ""),
     };
-    let indent = gap.rsplit('\n').next().filter(|indent| indent.trim().is_empty() && !comma.is_empty());
-    (inside + brace_line.len() + 1, format!("{}{entry}{comma}{newline}", indent.unwrap_or("  ")))
+    let gap = text.get(inside..first).unwrap_or_default();
+    match gap.split_once('\n') {
+        Some((brace_line, _)) if !brace_line.contains("/*") => {
+            let before_first = gap.rsplit('\n').next().unwrap_or_default();
+            let is_indent = !object.properties.is_empty() && before_first.trim().is_empty();
+            let indent = if is_indent { before_first } else { "  " };
+            (inside + brace_line.len() + 1, format!("{indent}{entry}{comma}{newline}"))
+        }
+        _ => {
+            let space = if gap.starts_with(' ') { "" } else { " " };
+            (inside, format!(" {entry}{comma}{space}"))
+        }
+    }
 }

@@ -5,46 +5,56 @@
 pub mod auth;
 mod command;
 mod config;
+mod duration;
+pub mod edit;
 mod environment;
 mod error;
 mod files;
+mod front_matter;
 mod instructions;
+mod json;
 mod jsonc;
 mod layer;
 mod load;
 mod mask;
 pub mod mode;
 mod notices;
+pub mod opencode_2;
 pub mod permission;
 mod project;
 mod reader;
 pub mod remembered;
 mod resolve;
+mod rules;
+mod skill;
+mod sources;
+mod stack;
 mod template;
+pub mod text;
 pub mod trust;
 mod types;
+mod untrusted;
 mod wildcard;
+mod words;
 
-pub use command::{Command, CommandSource, Piece};
-pub use config::{Config, Skill};
+pub use command::{Command, CommandSource};
+pub use config::Config;
+pub use duration::parse_duration;
 pub use environment::Environment;
 pub use error::ConfigError;
 pub use instructions::{instructions, nested_instructions};
 pub use load::load;
 pub use mode::Mode;
 pub use permission::{Action, Rule};
-pub use project::Project;
+pub use project::{CONFIG_NAMES, Project};
+pub use skill::Skill;
+pub use template::Piece;
 pub use types::advisor::{AdvisorSettings, Caching, Checkpoint, Transport};
 pub use types::agent::{ADVISOR, Agent, AgentMode};
 pub use types::programs::{Formatter, McpServer, McpTransport};
 pub use types::provider::{
-    Modalities, ModelConfig, ModelCost, ModelLimit, ModelRoute, ProviderConfig, ProviderOptions,
+    CostTier, Modalities, ModelConfig, ModelCost, ModelLimit, ModelRoute, ProviderConfig, ProviderOptions,
 };
 pub use types::raw::schema;
 pub use types::scalar::Timeout;
-pub use types::settings::{Compaction, Experimental, Server, ToolOutput};
-
-/// Text from a file, made safe for one line of a terminal.
-fn printable(text: &str) -> String {
-    text.chars().map(|character| if character.is_control() { ' ' } else { character }).collect()
-}
+pub use types::settings::{Compaction, Experimental, SandboxSettings, Server, ToolOutput, VerifySettings};

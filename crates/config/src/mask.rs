@@ -4,7 +4,7 @@ use std::fmt;
 
 use serde_json::Value;
 
-use crate::layer::Object;
+use crate::json::{Object, objects_in};
 
 const MASK: &str = "***";
 
@@ -24,42 +24,53 @@ impl fmt::Debug for Merged {
 
 impl Merged {
     pub fn masked(&self) -> Value {
-        let mut config = Value::Object(self.value.clone());
+        let mut config = self.value.clone();
         for section in ["provider", "mcp", "formatter", "agent"] {
-            let entries = config.get_mut(section).and_then(Value::as_object_mut);
-            for entry in
-                entries.into_iter().flat_map(|entries| entries.values_mut()).filter_map(Value::as_object_mut)
-            {
+            for entry in objects_in(&mut config, section) {
                 fields(entry, &self.inserted);
             }
         }
-        config
+        if let Some(Value::Object(verify)) = config.get_mut("verify")
+            && let Some(Value::String(check)) = verify.get_mut("check")
+        {
+            *check = without_inserted(check, &self.inserted);
+        }
+        config.into()
     }
 }
 
 /// Masks the secrets in `object`, at any depth, and the `inserted` values in its commands and URLs.
 pub(crate) fn fields(object: &mut Object, inserted: &[String]) {
-    // A short value is no key, and would be found by chance.
-    let without_inserted = |text: &str| {
-        let long = inserted.iter().filter(|inserted| inserted.len() >= 6);
-        long.fold(text.to_owned(), |text, inserted| text.replace(inserted, MASK))
-    };
     for (key, value) in object {
         match (key.as_str(), value) {
-            ("headers" | "environment", Value::Object(all)) => {
-                all.values_mut().for_each(|one| *one = MASK.into())
+            ("headers" | "environment", Value::Object(entries)) => {
+                for entry in entries.values_mut() {
+                    *entry = MASK.into();
+                }
             }
             ("command", Value::Array(words)) => {
-                let plain: Vec<_> = words.iter().filter_map(Value::as_str).map(without_inserted).collect();
+                let texts = words.iter().filter_map(Value::as_str);
+                let plain: Vec<_> = texts.map(|word| without_inserted(word, inserted)).collect();
                 *words = command(&plain).into_iter().map(Value::from).collect();
             }
-            ("url", Value::String(text)) => *text = url(&without_inserted(text)),
+            ("url", Value::String(text)) => *text = url(&without_inserted(text, inserted)),
             ("baseURL" | "api", Value::String(text)) => *text = url(text),
             (key, Value::String(text)) if names_a_secret(key) => *text = MASK.into(),
             (_, Value::Object(inner)) => fields(inner, inserted),
             _ => {}
         }
     }
+}
+
+fn without_inserted(text: &str, inserted: &[String]) -> String {
+    let mut text = text.to_owned();
+    for value in inserted {
+        // A short value is no key, and would be found by chance.
+        if value.len() >= 6 {
+            text = text.replace(value, MASK);
+        }
+    }
+    text
 }
 
 fn names_a_secret(name: &str) -> bool {
@@ -71,31 +82,41 @@ fn names_a_secret(name: &str) -> bool {
 
 /// Masks the values of flags such as `--api-key`, and the secrets of URLs.
 pub fn command(words: &[impl AsRef<str>]) -> Vec<String> {
-    let mut after_flag = false;
-    let mask = |word: &str| {
-        let is_value = after_flag;
+    let mut masked = Vec::new();
+    let mut follows_secret_flag = false;
+    for word in words {
+        let word = word.as_ref();
+        masked.push(if follows_secret_flag { MASK.to_owned() } else { command_word(word) });
         let is_flag = word.starts_with('-') && !word.contains(['=', ' ']);
-        after_flag = (is_flag && names_a_secret(word)) || word == "Bearer";
-        let named = word.find(['=', ':']).and_then(|at| word.get(..=at));
-        match named.filter(|name| names_a_secret(name)) {
-            _ if is_value => MASK.to_owned(),
-            Some(name) if !name.contains(' ') => format!("{name}{MASK}"),
-            // A whole shell line, as after `sh -c`.
-            _ if word.contains(' ') => command(&Vec::from_iter(word.split_whitespace())).join(" "),
-            _ => url(word),
+        follows_secret_flag = (is_flag && names_a_secret(word)) || word == "Bearer";
+    }
+    masked
+}
+
+fn command_word(word: &str) -> String {
+    if let Some(at) = word.find(['=', ':']) {
+        let name = &word[..=at];
+        if names_a_secret(name) && !name.contains(' ') {
+            return format!("{name}{MASK}");
         }
-    };
-    words.iter().map(AsRef::as_ref).map(mask).collect()
+    }
+    // A whole shell line, as after `sh -c`.
+    if word.contains(' ') {
+        return command(&Vec::from_iter(word.split_whitespace())).join(" ");
+    }
+    url(word)
 }
 
 /// Masks the user, the password and the query.
 pub fn url(text: &str) -> String {
     let Some((scheme, rest)) = text.split_once("://") else { return text.to_owned() };
-    let (rest, query) =
-        rest.split_once('?').map_or((rest, String::new()), |(rest, _)| (rest, format!("?{MASK}")));
-    let host_end = rest.find('/').unwrap_or(rest.len());
-    match rest.get(..host_end).and_then(|authority| rest.get(authority.rfind('@')?..)) {
-        Some(from_host) => format!("{scheme}://{MASK}{from_host}{query}"),
-        None => format!("{scheme}://{rest}{query}"),
+    let mut shown = match rest.split_once('?') {
+        Some((address, _)) => format!("{address}?{MASK}"),
+        None => rest.to_owned(),
+    };
+    let authority = shown.split('/').next().unwrap_or_default();
+    if let Some(at) = authority.rfind('@') {
+        shown.replace_range(..at, MASK);
     }
+    format!("{scheme}://{shown}")
 }

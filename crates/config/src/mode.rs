@@ -1,12 +1,12 @@
-//! `autoAdvisorMode`, which lives in the project's own config files and nowhere else.
+//! `autoAdvisorMode`, which lives in the project's own opencode.json[c] and nowhere else.
 
 use std::path::{Path, PathBuf};
 
 use serde::Deserialize;
 use serde_json::Value;
 
-use crate::project::{CONFIG_NAMES, dot_folders, folders_down};
-use crate::types::scalar::words;
+use crate::project::{CONFIG_NAMES, SHARED_NAMES, dot_folders, folders_down};
+use crate::words::words;
 use crate::{ConfigError, Environment, files, jsonc};
 
 pub(crate) const KEY: &str = "autoAdvisorMode";
@@ -27,7 +27,7 @@ words! {
 
 /// The mode in force, and the file that sets it.
 pub fn read(root: &Path, directory: &Path) -> Result<(Mode, Option<PathBuf>), ConfigError> {
-    let Some((path, text, value)) = in_force(&candidates(root, directory))? else {
+    let Some(Setting { path, text, value }) = in_force(&candidates(root, directory))? else {
         return Ok((Mode::Off, None));
     };
     let mode = Mode::deserialize(value).map_err(|error| {
@@ -47,7 +47,7 @@ pub fn write(
 ) -> Result<PathBuf, ConfigError> {
     let candidates = candidates(root, directory);
     let path = match in_force(&candidates)? {
-        Some((path, ..)) => path,
+        Some(setting) => setting.path,
         None => {
             let existing = candidates.into_iter().find(|path| path.exists() && !is_global(environment, path));
             existing.unwrap_or_else(|| root.join("opencode.jsonc"))
@@ -62,7 +62,7 @@ pub fn write(
         ));
     }
     let text = files::read_exact(&path)?.unwrap_or_default();
-    let edited = jsonc::set(&text, &path.display().to_string(), KEY, &format!("\"{mode}\""))?;
+    let edited = jsonc::set(&text, &path.display().to_string(), &[KEY], &format!("\"{mode}\""))?;
     if edited != text {
         files::replace(&path, &edited, 0o644)?;
     }
@@ -71,18 +71,28 @@ pub fn write(
 
 /// Highest precedence first.
 fn candidates(root: &Path, directory: &Path) -> Vec<PathBuf> {
-    let folders = folders_down(root, directory).into_iter().chain(dot_folders(root, directory));
-    folders.flat_map(|folder| CONFIG_NAMES.map(|name| folder.join(name))).rev().collect()
+    let mut paths = Vec::new();
+    for folder in folders_down(root, directory).into_iter().chain(dot_folders(root, directory)) {
+        paths.extend(SHARED_NAMES.map(|name| folder.join(name)));
+    }
+    paths.reverse();
+    paths
 }
 
-fn in_force(candidates: &[PathBuf]) -> Result<Option<(PathBuf, String, Value)>, ConfigError> {
+/// The mode as one file writes it.
+struct Setting {
+    path: PathBuf,
+    text: String,
+    value: Value,
+}
+
+fn in_force(candidates: &[PathBuf]) -> Result<Option<Setting>, ConfigError> {
     for path in candidates {
         let Some(text) = files::read(path)? else { continue };
-        let mut entries = jsonc::object(&text, &path.display().to_string())?.into_iter();
-        if let Some((_, value)) =
-            entries.rfind(|(key, value)| key.eq_ignore_ascii_case(KEY) && !value.is_null())
-        {
-            return Ok(Some((path.clone(), text, value)));
+        for (key, value) in jsonc::object(&text, &path.display().to_string())?.into_iter().rev() {
+            if key.eq_ignore_ascii_case(KEY) && !value.is_null() {
+                return Ok(Some(Setting { path: path.clone(), text, value }));
+            }
         }
     }
     Ok(None)
@@ -90,8 +100,14 @@ fn in_force(candidates: &[PathBuf]) -> Result<Option<(PathBuf, String, Value)>, 
 
 /// Either file may be a link to the other, or both to a third.
 fn is_global(environment: &Environment, path: &Path) -> bool {
-    let folders = [environment.config_dir(), environment.home().join(".opencode"), environment.managed_dir()];
-    let names = || CONFIG_NAMES.into_iter().chain(["config.json"]);
     let target = files::resolved(path);
-    folders.iter().any(|folder| names().any(|name| files::resolved(&folder.join(name)) == target))
+    for folder in [environment.config_dir(), environment.home().join(".opencode"), environment.managed_dir()]
+    {
+        for name in CONFIG_NAMES.into_iter().chain(["config.json"]) {
+            if files::resolved(&folder.join(name)) == target {
+                return true;
+            }
+        }
+    }
+    false
 }

@@ -1,7 +1,11 @@
+//! What a load has to tell the user.
+
 use indexmap::IndexMap;
 
-/// What is not acted on. A thing that several files hold is named once, with the first of them.
-#[derive(Debug, Default)]
+use crate::text::printable;
+
+/// A thing that several files hold is named once, with the first of them.
+#[derive(Clone, Debug, Default)]
 pub struct Notices(IndexMap<String, String>);
 
 impl Notices {
@@ -10,6 +14,6 @@ impl Notices {
     }
 
     pub fn into_lines(self) -> Vec<String> {
-        self.0.into_iter().map(|(message, place)| crate::printable(&format!("{place}: {message}"))).collect()
+        self.0.into_iter().map(|(message, place)| printable(&format!("{place}: {message}"))).collect()
     }
 }

@@ -4,8 +4,12 @@ use std::path::{Path, PathBuf};
 
 use crate::{ConfigError, Environment};
 
-/// In one folder the later name wins.
-pub(crate) const CONFIG_NAMES: [&str; 2] = ["opencode.json", "opencode.jsonc"];
+/// The files that OpenCode reads too.
+pub(crate) const SHARED_NAMES: [&str; 2] = ["opencode.json", "opencode.jsonc"];
+/// The files for keys that only counsel knows.
+pub(crate) const OWN_NAMES: [&str; 2] = ["counsel.json", "counsel.jsonc"];
+/// The config files of a folder. The later name wins.
+pub const CONFIG_NAMES: [&str; 4] = [SHARED_NAMES[0], SHARED_NAMES[1], OWN_NAMES[0], OWN_NAMES[1]];
 
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Project {
@@ -53,6 +57,9 @@ pub(crate) fn dot_folders(root: &Path, directory: &Path) -> Vec<PathBuf> {
 
 /// The user's folders that outrank a project's.
 pub(crate) fn late_user_folders(environment: &Environment, directory: &Path) -> Vec<PathBuf> {
-    let named = environment.var("OPENCODE_CONFIG_DIR").map(|folder| environment.path_from(directory, folder));
-    std::iter::once(environment.home().join(".opencode")).chain(named).collect()
+    let mut folders = vec![environment.home().join(".opencode")];
+    if let Some(named) = environment.var("OPENCODE_CONFIG_DIR") {
+        folders.push(environment.path_from(directory, named));
+    }
+    folders
 }

@@ -4,13 +4,17 @@ use std::collections::HashSet;
 use std::fs;
 use std::path::{Path, PathBuf};
 
+use crate::environment::Environment;
+use crate::error::ConfigError;
 use crate::files::{self, Watched};
+use crate::json;
+use crate::layer::Layer;
 use crate::layer::keys::skipped_plugin;
-use crate::layer::substitute::{self, Token};
-use crate::layer::{Definition, Layer, markdown};
+use crate::layer::markdown::{self, Definition};
+use crate::layer::substitute::Token;
 use crate::notices::Notices;
-use crate::project::CONFIG_NAMES;
-use crate::{ConfigError, Environment, Project, Skill};
+use crate::project::{CONFIG_NAMES, Project};
+use crate::skill::{Skill, folder_name};
 
 const DEFINITIONS: [(&str, Definition); 6] = [
     ("command", Definition::Command),
@@ -39,12 +43,21 @@ pub struct Reader<'a> {
     pub inserted: Vec<String>,
     /// Paths that were not followed because they lead out of an untrusted project.
     pub links: Vec<PathBuf>,
+    /// The agents whose Markdown file cannot be used, each with the cause.
+    pub broken_agents: Vec<(String, ConfigError)>,
 }
 
 impl<'a> Reader<'a> {
     pub fn new(environment: &'a Environment, project: &'a Project) -> Self {
-        let (watched, notices) = (Watched::default(), Notices::default());
-        Self { environment, project, watched, notices, inserted: Vec::new(), links: Vec::new() }
+        Self {
+            environment,
+            project,
+            watched: Watched::default(),
+            notices: Notices::default(),
+            inserted: Vec::new(),
+            links: Vec::new(),
+            broken_agents: Vec::new(),
+        }
     }
 
     pub fn file(&mut self, path: &Path, owner: Owner) -> Result<Option<Layer>, ConfigError> {
@@ -52,19 +65,20 @@ impl<'a> Reader<'a> {
         self.finish(Layer::from_json(path, &text, owner != Owner::User)?, owner).map(Some)
     }
 
-    /// `opencode.json` and `opencode.jsonc` of a folder.
+    /// The JSON files of a folder.
     pub fn files_in(&mut self, folder: &Path, owner: Owner) -> Result<Vec<Layer>, ConfigError> {
-        CONFIG_NAMES.iter().filter_map(|name| self.file(&folder.join(name), owner).transpose()).collect()
+        let mut layers = Vec::new();
+        for name in CONFIG_NAMES {
+            layers.extend(self.file(&folder.join(name), owner)?);
+        }
+        Ok(layers)
     }
 
     /// A layer of an untrusted project is checked later, without the parts that it may not have.
     pub fn finish(&mut self, mut layer: Layer, owner: Owner) -> Result<Layer, ConfigError> {
         layer.normalise(&mut self.notices);
-        if !layer.is_markdown {
-            let folder =
-                layer.source.parent().map(|folder| self.project.directory.join(folder)).unwrap_or_default();
-            substitute::apply(&mut layer, &mut |token| self.look_up(token, &folder, owner))?;
-        }
+        let folder = self.project.directory.join(layer.source.parent().unwrap_or(Path::new("")));
+        layer.substitute(&mut |token| self.look_up(token, &folder, owner))?;
         if owner != Owner::UntrustedProject {
             layer.check()?;
         }
@@ -103,20 +117,46 @@ impl<'a> Reader<'a> {
         for (name, definition) in DEFINITIONS {
             let base = folder.join(name);
             for path in self.walk(&base, owner, &|path| has_extension(path, &["md"])) {
-                let Some(text) = self.watched.read(&path)? else { continue };
                 let name = path.strip_prefix(&base).unwrap_or(&path).with_extension("");
-                let layer = Layer::from_markdown(
-                    &path,
-                    &text,
-                    owner != Owner::User,
-                    definition,
-                    &name.to_string_lossy(),
-                )?;
-                layers.push(self.finish(layer, owner)?);
+                let name = name.to_string_lossy();
+                match self.definition(&path, definition, &name, owner) {
+                    Ok(layer) => layers.push(layer),
+                    Err(error) => self.skip_definition(definition, &name, error),
+                }
             }
         }
         self.name_scripts(folder);
         Ok(layers)
+    }
+
+    fn definition(
+        &mut self,
+        path: &Path,
+        definition: Definition,
+        name: &str,
+        owner: Owner,
+    ) -> Result<Layer, ConfigError> {
+        let text = self.watched.read(path)?.unwrap_or_default();
+        let value = markdown::read(path, &text, definition, name, &mut self.notices)?;
+        let mut layer = Layer::from_markdown(path, &text, owner != Owner::User, value);
+        layer.normalise(&mut self.notices);
+        if let Err(error) = layer.check() {
+            // The front matter may give the agent another name than the file's.
+            for (named, _) in json::entries(&layer.value, "agent") {
+                self.broken_agents.push((named.clone(), error.clone()));
+            }
+            return Err(error);
+        }
+        Ok(layer)
+    }
+
+    /// One unusable file is no reason to stop.
+    fn skip_definition(&mut self, definition: Definition, name: &str, error: ConfigError) {
+        let kind = if definition == Definition::Command { "command" } else { "agent" };
+        self.notices.add(&error.place, format!("the {kind} {name} is skipped: {}", error.message));
+        if definition != Definition::Command {
+            self.broken_agents.push((name.to_owned(), error));
+        }
     }
 
     fn name_scripts(&mut self, folder: &Path) {
@@ -130,51 +170,53 @@ impl<'a> Reader<'a> {
 
     /// The skills under a folder. A broken one is no reason to stop.
     pub fn skills(&mut self, folder: &Path, owner: Owner) -> Vec<Skill> {
-        let paths = self.walk(folder, owner, &is_skill_file);
-        let mut read = |path: &PathBuf| {
-            let failed = |error: ConfigError| {
-                self.notices.add(
-                    &error.place,
-                    format!("the skill {} is skipped: {}", folder_name(path), error.message),
-                );
-            };
-            self.watched
-                .read(path)
-                .and_then(|text| skill(path, &text.unwrap_or_default()))
-                .map_err(failed)
-                .ok()
-        };
-        paths.iter().filter_map(&mut read).collect()
+        let mut skills = Vec::new();
+        for path in self.walk(folder, owner, &is_skill_file) {
+            match self.skill(&path) {
+                Ok(skill) => skills.push(skill),
+                Err(error) => {
+                    let message = format!("the skill {} is skipped: {}", folder_name(&path), error.message);
+                    self.notices.add(&error.place, message);
+                }
+            }
+        }
+        skills
+    }
+
+    fn skill(&mut self, path: &Path) -> Result<Skill, ConfigError> {
+        let text = self.watched.read(path)?.unwrap_or_default();
+        Skill::parse(path, &text, &mut self.notices)
     }
 
     /// Whether a path of the project may be read. If not, it is noted for the user to trust.
     pub fn may_follow(&mut self, path: &Path, owner: Owner) -> bool {
-        let may = owner != Owner::UntrustedProject || files::is_inside(&self.project.root, path);
-        self.links.extend((!may).then(|| path.to_owned()));
-        may
+        if owner == Owner::UntrustedProject && !files::is_inside(&self.project.root, path) {
+            self.links.push(path.to_owned());
+            return false;
+        }
+        true
     }
 
     /// The wanted files under a folder, in order. Links are followed, each folder once.
     fn walk(&mut self, top: &Path, owner: Owner, wanted: &dyn Fn(&Path) -> bool) -> Vec<PathBuf> {
-        let (mut found, mut seen, mut waiting) = (Vec::new(), HashSet::new(), vec![top.to_owned()]);
+        let mut found = Vec::new();
+        let mut seen = HashSet::new();
+        let mut waiting = vec![top.to_owned()];
         while let Some(folder) = waiting.pop() {
             let Some(metadata) = self.watched.look(&folder).filter(fs::Metadata::is_dir) else { continue };
             if !self.may_follow(&folder, owner) || !seen.insert(files::identity(&metadata)) {
                 continue;
             }
-            let (folders, files): (Vec<_>, Vec<_>) =
+            let (mut folders, mut files): (Vec<_>, Vec<_>) =
                 entries(&folder).into_iter().partition(|path| path.is_dir());
-            let files: Vec<_> = files.into_iter().filter(|path| wanted(path) && path.exists()).collect();
+            folders.retain(|path| !path.ends_with("node_modules") && !path.ends_with(".git"));
+            files.retain(|path| wanted(path) && path.exists());
             // What lies below a skill is its own material.
             if folder == top || !files.iter().any(|path| is_skill_file(path)) {
-                waiting.extend(
-                    folders
-                        .into_iter()
-                        .rev()
-                        .filter(|path| !path.ends_with("node_modules") && !path.ends_with(".git")),
-                );
+                waiting.extend(folders.into_iter().rev());
             }
-            found.extend(files.into_iter().filter(|path| !path.is_symlink() || self.may_follow(path, owner)));
+            files.retain(|path| !path.is_symlink() || self.may_follow(path, owner));
+            found.extend(files);
         }
         found
     }
@@ -197,18 +239,4 @@ fn has_extension(path: &Path, extensions: &[&str]) -> bool {
 
 fn is_skill_file(path: &Path) -> bool {
     path.file_name().is_some_and(|name| name.eq_ignore_ascii_case("SKILL.md"))
-}
-
-fn folder_name(path: &Path) -> String {
-    path.parent().and_then(Path::file_name).unwrap_or_default().to_string_lossy().into_owned()
-}
-
-fn skill(path: &Path, text: &str) -> Result<Skill, ConfigError> {
-    let (mut fields, body) = markdown::parse(path, text)?;
-    Ok(Skill {
-        name: markdown::take_text(&mut fields, "name").unwrap_or_else(|| folder_name(path)),
-        description: markdown::take_text(&mut fields, "description").unwrap_or_default(),
-        path: path.to_owned(),
-        content: body.to_owned(),
-    })
 }

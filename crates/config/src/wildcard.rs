@@ -20,10 +20,14 @@ pub(crate) fn overlap(one: &str, other: &str) -> bool {
     }
     let is_literal = |pattern: &str| !pattern.contains(['*', '?']);
     forms(one).any(|one| {
-        forms(other).any(|other| match (is_literal(one), is_literal(other)) {
-            (true, _) => matches(other, one),
-            (_, true) => matches(one, other),
-            _ => agree(one.chars(), other.chars()) && agree(one.chars().rev(), other.chars().rev()),
+        forms(other).any(|other| {
+            if is_literal(one) {
+                matches(other, one)
+            } else if is_literal(other) {
+                matches(one, other)
+            } else {
+                agree(one.chars(), other.chars()) && agree(one.chars().rev(), other.chars().rev())
+            }
         })
     })
 }

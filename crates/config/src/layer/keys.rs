@@ -4,12 +4,16 @@ use serde::de::value::Error as ProbeError;
 use serde::de::{Deserialize, Deserializer, Error, Visitor};
 use serde_json::Value;
 
-use super::{Object, strings};
-use crate::types::raw::{RawAdvisor, RawAgent, RawCommand, RawConfig, RawFormatter, RawMcp, RawSkills};
-use crate::{
-    Compaction, Experimental, ModelConfig, ModelCost, ModelLimit, ModelRoute, ProviderConfig,
-    ProviderOptions, Server, ToolOutput,
+use crate::json::{Object, object_at, strings};
+use crate::mask;
+use crate::text::{is_url, nearest};
+use crate::types::provider::{
+    ModelConfig, ModelCost, ModelLimit, ModelRoute, ProviderConfig, ProviderOptions,
 };
+use crate::types::raw::{
+    RawAdvisor, RawAgent, RawCommand, RawConfig, RawFormatter, RawMcp, RawSandbox, RawSkills,
+};
+use crate::types::settings::{Compaction, Experimental, Server, ToolOutput, VerifySettings};
 
 type Fields = &'static [&'static str];
 
@@ -42,6 +46,8 @@ fn shape(path: &[&str]) -> Shape {
         ["mcp", _] => fields::<RawMcp>(),
         ["formatter", _] => fields::<RawFormatter>(),
         ["skills"] => fields::<RawSkills>(),
+        ["verify"] => fields::<VerifySettings>(),
+        ["sandbox"] => fields::<RawSandbox>(),
         ["compaction"] => fields::<Compaction>(),
         ["tool_output"] => fields::<ToolOutput>(),
         ["server"] => fields::<Server>(),
@@ -51,66 +57,69 @@ fn shape(path: &[&str]) -> Shape {
 }
 
 /// Leaves only keys that are acted on, each in its proper letter case, and reports the rest.
-pub fn sort_out(config: &mut Object, report: &mut dyn FnMut(String)) {
-    visit(&[], config, report);
+pub fn sort_out(config: &mut Object, notices: &mut Vec<String>) {
+    visit(&[], config, notices);
     if let Some(Value::Array(entries)) = config.get_mut("instructions") {
-        entries.retain(|entry| {
-            let url = entry.as_str().filter(|entry| is_url(entry));
-            url.inspect(|url| {
-                report(format!("instructions: {} is not fetched; save it as a file", crate::mask::url(url)))
-            })
-            .is_none()
+        entries.retain(|entry| match entry.as_str() {
+            Some(url) if is_url(url) => {
+                notices.push(format!("instructions: {} is not fetched; save it as a file", mask::url(url)));
+                false
+            }
+            _ => true,
         });
     }
 }
 
-pub fn is_url(text: &str) -> bool {
-    text.starts_with("https://") || text.starts_with("http://")
-}
-
-fn visit(path: &[&str], object: &mut Object, report: &mut dyn FnMut(String)) {
-    let known = match shape(path) {
-        Shape::Fields(known) => Some(known),
-        Shape::Names => None,
-        Shape::Free => return,
-    };
+fn visit(path: &[&str], object: &mut Object, notices: &mut Vec<String>) {
+    let shape = shape(path);
+    if let Shape::Free = shape {
+        return;
+    }
     let mut options = Object::new();
-    for (key, mut value) in std::mem::take(object).into_iter().filter(|(_, value)| !value.is_null()) {
-        let name = match known {
-            Some(known) => known.iter().copied().find(|known| known.eq_ignore_ascii_case(&key)),
-            None => Some(key.as_str()),
-        };
-        let at = [path, &[name.unwrap_or(&key)]].concat();
-        match (name, path) {
-            (Some(name), _) => {
-                if let Value::Object(inner) = &mut value {
-                    visit(&at, inner, report);
-                }
-                object.insert(name.to_owned(), value);
-            }
-            (None, ["agent", _]) if key == "name" => {}
-            (None, ["agent", _]) if nearest(&key, known).is_none() => {
-                if !REQUEST_OPTIONS.contains(&key.as_str()) {
-                    report(format!(
-                        "{} is not a field of an agent, so it counts as a request option",
-                        at.join(".")
-                    ));
-                }
-                options.insert(key, value);
-            }
-            (None, _) => unused(&at, &value, known).into_iter().for_each(&mut *report),
+    for (mut key, mut value) in std::mem::take(object) {
+        if value.is_null() {
+            continue;
         }
+        if let Shape::Fields(known) = shape {
+            let Some(name) = known.iter().find(|name| name.eq_ignore_ascii_case(&key)) else {
+                let at = [path, &[&key]].concat();
+                if matches!(path, ["agent", _]) && nearest(&key, known).is_none() {
+                    add_request_option(&mut options, &at, value, notices);
+                } else {
+                    notices.extend(unused(&at, &value, known));
+                }
+                continue;
+            };
+            key = (*name).to_owned();
+        }
+        if let Value::Object(inner) = &mut value {
+            visit(&[path, &[&key]].concat(), inner, notices);
+        }
+        object.insert(key, value);
     }
     if !options.is_empty()
-        && let Value::Object(written) = object.entry("options").or_insert_with(|| Object::new().into())
+        && let Some(written) = object_at(object, "options")
     {
         options.append(written);
         *written = options;
     }
 }
 
+/// An agent's unknown field is a request option, as in OpenCode.
+fn add_request_option(options: &mut Object, path: &[&str], value: Value, notices: &mut Vec<String>) {
+    let Some(&key) = path.last() else { return };
+    if key == "name" {
+        return;
+    }
+    if !REQUEST_OPTIONS.contains(&key) {
+        notices
+            .push(format!("{} is not a field of an agent, so it counts as a request option", path.join(".")));
+    }
+    options.insert(key.to_owned(), value);
+}
+
 /// The notices for a key that is not acted on. There are none if its value asks for what counsel does anyway.
-fn unused(path: &[&str], value: &Value, known: Option<Fields>) -> Vec<String> {
+fn unused(path: &[&str], value: &Value, known: Fields) -> Vec<String> {
     let is_empty =
         value.as_array().is_some_and(Vec::is_empty) || value.as_object().is_some_and(Object::is_empty);
     let is_off = is_empty || *value == false;
@@ -121,26 +130,25 @@ fn unused(path: &[&str], value: &Value, known: Option<Fields>) -> Vec<String> {
             return names.map(skipped_plugin).collect();
         }
         ["skills", "urls"] => {
-            let skipped =
-                |url| format!("skills: {} is not fetched; save it in a folder", crate::mask::url(url));
-            return strings(Some(value)).map(skipped).collect();
+            let skipped = |url| format!("skills: {} is not fetched; save it in a folder", mask::url(url));
+            return strings(Some(value)).into_iter().map(skipped).collect();
         }
         ["share"] if *value == "disabled" || *value == "manual" => return Vec::new(),
         // Other programs leave their own marks in these files.
         [.., key] if key.starts_with(['_', '$']) || key.starts_with("//") => return Vec::new(),
         ["share" | "enterprise"] => "counsel uploads no session",
-        ["autoupdate"] => "counsel never checks for updates",
+        ["update"] if *value == "disable" => return Vec::new(),
+        ["autoupdate" | "update"] => "counsel never checks for updates",
         ["lsp"] => "counsel runs no language servers",
         ["theme" | "keybinds" | "tui" | "layout"] => "the interface has its own look and keys",
         ["compaction", "prune"] => "old tool output stays until a compaction, so that prompt caches hit",
         ["watcher"] => "counsel has no file watcher",
         ["references" | "reference"] => "allow those folders with permission.external_directory",
         ["attachment" | "media"] => "images are sent as they are",
-        ["providers"] => "write providers under `provider`",
         ["server", "mdns" | "mdnsDomain"] => "the server does not announce itself",
         ["mcp", _, "oauth"] => "give the server a token in `headers`",
         ["experimental", "openTelemetry"] => "counsel sends no telemetry",
-        ["experimental", "batch_tool" | "policies" | "disable_paste_summary"]
+        ["experimental", "batch_tool" | "disable_paste_summary"]
         | ["provider", _, "options", "enterpriseUrl"] => "counsel does not have this feature",
         _ => {
             let near = path.last().and_then(|key| nearest(key, known));
@@ -153,16 +161,6 @@ fn unused(path: &[&str], value: &Value, known: Option<Fields>) -> Vec<String> {
 
 pub fn skipped_plugin(name: &str) -> String {
     format!("the plugin {name} is skipped: counsel runs no JavaScript plugins")
-}
-
-pub fn nearest(key: &str, known: Option<Fields>) -> Option<&'static str> {
-    let plain = |name: &str| name.to_lowercase().replace(['_', '-'], "");
-    let key = plain(key.get(..64).unwrap_or(key));
-    let distances = known?.iter().map(|name| (strsim::osa_distance(&key, &plain(name)), *name));
-    let (distance, name) = distances.min()?;
-    (distance <= (key.len() / 4).clamp(1, 2))
-        .then_some(name)
-        .or_else(|| known?.iter().copied().find(|name| key.len() >= 3 && plain(name).starts_with(&key)))
 }
 
 /// The keys that serde reads into `T`, so that no list of them has to be kept in step with the type.
@@ -193,6 +191,7 @@ fn fields<'de, T: Deserialize<'de>>() -> Fields {
     }
 
     let mut found: Fields = &[];
-    drop(T::deserialize(Probe(&mut found)));
+    // It always fails, once it has told its fields.
+    T::deserialize(Probe(&mut found)).ok();
     found
 }

@@ -1,90 +1,163 @@
-//! Markdown with optional YAML front matter, read as leniently as people write it.
+//! An agent or a command in a Markdown file, also as other agents write them.
 
 use std::path::Path;
 
-use serde_json::Value;
+use serde_json::{Value, json};
 
-use super::Object;
-use crate::ConfigError;
+use crate::error::ConfigError;
+use crate::front_matter::{self, take_text};
+use crate::json::{self, Object};
+use crate::notices::Notices;
+use crate::rules::names;
+use crate::text::squeezed;
+use crate::types::agent::ADVISOR;
 
-/// The front matter's fields, and the trimmed body.
-pub fn parse<'a>(path: &Path, text: &'a str) -> Result<(Object, &'a str), ConfigError> {
-    let error = |line: usize, message: String| {
-        let hint =
-            "write the front matter as `key: value` lines between two `---` lines, with odd values in quotes";
-        ConfigError::new(format!("{}:{line}", path.display()), message, hint)
+/// What a Markdown file defines.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Definition {
+    Agent,
+    PrimaryAgent,
+    Command,
+}
+
+/// The config that the file stands for. `name` counts unless the front matter has one.
+pub fn read(
+    path: &Path,
+    text: &str,
+    definition: Definition,
+    name: &str,
+    notices: &mut Notices,
+) -> Result<Object, ConfigError> {
+    let document = front_matter::parse(path, text)?;
+    let mut fields = document.fields;
+    let name = take_text(&mut fields, "name").unwrap_or_else(|| name.to_owned());
+    if let Some(place) = &document.stray {
+        notices.add(place, format!("in {name}, {}", front_matter::STRAY));
+    }
+    if let Some(description) = take_text(&mut fields, "description") {
+        fields.insert("description".into(), description.into());
+    }
+    let mut messages = Vec::new();
+    if name != ADVISOR {
+        drop_model_alias(&mut fields, &mut messages);
+    }
+    let (section, body_key) = match definition {
+        Definition::Agent => ("agent", "prompt"),
+        Definition::PrimaryAgent => ("mode", "prompt"),
+        Definition::Command => ("command", "template"),
     };
-    let Some(rest) = after_fence(text.trim_start()) else { return Ok((Object::new(), text.trim())) };
-    let fence_line = text.get(..text.len() - rest.len()).map_or(1, |head| head.lines().count());
-    let mut starts = std::iter::once(0).chain(rest.match_indices('\n').map(|(at, _)| at + 1));
-    let split = starts.find_map(|at| Some((rest.get(..at)?, after_fence(rest.get(at..)?)?)));
-    let (yaml, body) =
-        split.ok_or_else(|| error(fence_line, "the front matter has no closing `---`".into()))?;
-    // Text from a web page has no-break spaces, which YAML takes for letters.
-    let yaml = yaml.replace('\u{a0}', " ");
-    match read_yaml(&yaml).or_else(|_| read_yaml(&repaired(&yaml))) {
-        Ok(Value::Object(fields)) => Ok((fields, body.trim())),
-        Ok(Value::Null) => Ok((Object::new(), body.trim())),
-        Ok(_) => Err(error(fence_line + 1, "the front matter has no `key: value` lines".into())),
-        Err(cause) => {
-            let line = cause.location().and_then(|at| usize::try_from(at.line()).ok()).unwrap_or(1);
-            let cause = cause.without_snippet().to_string();
-            let cause = cause.rsplit_once(" at line").map_or(cause.as_str(), |(cause, _)| cause);
-            Err(error(fence_line + line, format!("the front matter is not valid YAML: {cause}")))
+    if definition != Definition::Command {
+        fields = in_our_words(fields, &mut messages);
+    }
+    for message in messages {
+        notices.add(&path.display().to_string(), message);
+    }
+    if !document.body.is_empty() {
+        fields.insert(body_key.into(), document.body.into());
+    }
+    Ok(Object::from_iter([(section.to_owned(), json!({ name: fields }))]))
+}
+
+/// Claude Code names a family of models, which says nothing about the provider.
+fn drop_model_alias(fields: &mut Object, notices: &mut Vec<String>) {
+    let Some(key) = json::key_of(fields, "model") else { return };
+    let alias = fields[&key].as_str().unwrap_or_default().trim().to_lowercase();
+    match alias.as_str() {
+        "inherit" => {}
+        "haiku" | "sonnet" | "opus" => {
+            notices.push(format!("`model: {alias}` names no provider, so the session's model is used"));
+        }
+        _ => return,
+    }
+    fields.shift_remove(&key);
+}
+
+fn in_our_words(fields: Object, notices: &mut Vec<String>) -> Object {
+    let mut ours = Object::new();
+    let mut never = Vec::new();
+    for (key, value) in fields {
+        let (key, value) = match (squeezed(&key).as_str(), value) {
+            ("tools" | "allowedtools", value @ (Value::String(_) | Value::Array(_))) => {
+                ("allowedTools".to_owned(), tool_list(value).into())
+            }
+            ("disallowedtools", value) => {
+                never.extend(tool_list(value));
+                continue;
+            }
+            ("permissions", Value::Object(rules)) => ("permission".to_owned(), permission_map(rules).into()),
+            ("maxturns", value) => ("steps".to_owned(), value),
+            ("permissionmode", value) if value == "plan" => {
+                never.push("edit".into());
+                continue;
+            }
+            ("readonly", value) => {
+                if value == true {
+                    never.push("edit".into());
+                }
+                continue;
+            }
+            ("permissionmode" | "hooks" | "skills" | "mcpservers" | "memory" | "isolation", _) => {
+                notices.push(format!("`{key}` in an agent is ignored: counsel does not have this feature"));
+                continue;
+            }
+            (_, value) => (key, value),
+        };
+        json::merge_into(ours.entry(key).or_insert(Value::Null), value);
+    }
+    if !never.is_empty() {
+        ours.insert("disallowedTools".into(), never.into());
+    }
+    ours
+}
+
+/// A YAML list, or text such as `Read, Bash(git log, git diff)`.
+fn tool_list(value: Value) -> Vec<Value> {
+    let texts = match value {
+        Value::Array(items) => items,
+        Value::Null => Vec::new(),
+        other => vec![other],
+    };
+    let mut tools = Vec::new();
+    for item in texts {
+        match item {
+            Value::String(text) => tools.extend(split_tools(&text).into_iter().map(Value::from)),
+            // The check reports it.
+            other => tools.push(other),
         }
     }
+    tools
 }
 
-fn after_fence(text: &str) -> Option<&str> {
-    let rest = text.strip_prefix("---")?.trim_start_matches([' ', '\t']);
-    rest.strip_prefix('\n').or(rest.is_empty().then_some(rest))
-}
-
-fn read_yaml(yaml: &str) -> Result<Value, Box<serde_saphyr::Error>> {
-    let options = serde_saphyr::options! { duplicate_keys: serde_saphyr::DuplicateKeyPolicy::LastWins };
-    serde_saphyr::from_str_with_options(yaml, options).map_err(Box::new)
-}
-
-/// Quotes what YAML cannot take bare: a value such as `Use it when: always`, and a key such as `*`.
-fn repaired(yaml: &str) -> String {
-    let repair = |line: &str| {
-        let content = line.trim_start();
-        let indent = line.get(..line.len() - content.len()).unwrap_or_default().replace('\t', "  ");
-        let Some((key, value)) = content.split_once(": ").map(|(key, value)| (key, value.trim())) else {
-            return format!("{indent}{content}\n");
-        };
-        let is_open = value.starts_with(['{', '[', '"', '\''])
-            && !value.get(1..).unwrap_or_default().contains(['}', ']', '"', '\'']);
-        if key.starts_with('*') {
-            format!("{indent}{}: {value}\n", Value::from(key))
-        } else if indent.is_empty() && !is_open && read_yaml(line).is_err() {
-            format!("{key}: {}\n", Value::from(value))
+fn split_tools(text: &str) -> Vec<String> {
+    let is_gap = |character: char| character == ',' || character.is_whitespace();
+    let mut tools = Vec::new();
+    let mut rest = text.trim_start_matches(is_gap);
+    while !rest.is_empty() {
+        let (tool, after) =
+            rest.split_at(rest.find(|next| is_gap(next) || next == '(').unwrap_or(rest.len()));
+        if let Some(open) = after.strip_prefix('(') {
+            let (patterns, after) = open.split_once(')').unwrap_or((open, ""));
+            tools.extend(patterns.split(',').map(|pattern| format!("{tool}({})", pattern.trim())));
+            rest = after;
         } else {
-            format!("{indent}{content}\n")
+            tools.push(tool.to_owned());
+            rest = after;
         }
-    };
-    yaml.lines().map(repair).collect()
-}
-
-/// Removes a field that is text whatever it looks like, under any letter case.
-pub fn take_text(fields: &mut Object, name: &str) -> Option<String> {
-    let key = fields.keys().find(|key| key.eq_ignore_ascii_case(name))?.clone();
-    match fields.shift_remove(&key)? {
-        Value::Null => None,
-        Value::String(text) => Some(text.trim().to_owned()).filter(|text| !text.is_empty()),
-        other => Some(other.to_string()),
+        rest = rest.trim_start_matches(is_gap);
     }
+    tools
 }
 
-/// The line of the deepest part of `path` that the front matter has.
-pub fn line_of(text: &str, path: &[&str]) -> usize {
-    let mut lines = text.lines().enumerate();
-    let mut line_with = |key: &&str| {
-        let has_key = |line: &str| {
-            line.split_once(':')
-                .is_some_and(|(name, _)| name.trim().trim_matches(['"', '\'']).eq_ignore_ascii_case(key))
-        };
-        lines.find(|(_, line)| has_key(line)).map(|(index, _)| index + 1)
-    };
-    path.iter().map_while(&mut line_with).last().unwrap_or(1)
+/// People name tools here, such as `write`, and give them `true` or `false`. A denial of one editor holds for all.
+fn permission_map(written: Object) -> Object {
+    let mut rules = Object::new();
+    for (tool, rule) in written {
+        let permission = names::of_tool(&tool);
+        if rule == true || rules.get(&permission).is_some_and(|earlier| earlier == "deny" || rule == "allow")
+        {
+            continue;
+        }
+        rules.insert(permission, if rule == false { "deny".into() } else { rule });
+    }
+    rules
 }

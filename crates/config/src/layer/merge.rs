@@ -3,46 +3,65 @@
 use serde_json::{Value, json};
 
 use super::rules::fold_tools;
-use super::{Layer, Object};
+use crate::json::{self, Object, append, merge_objects, object_at};
 
-pub fn merge<'a>(layers: impl IntoIterator<Item = &'a Layer>) -> Object {
+/// Later layers win. `from_project` tells whose each one is.
+pub fn merge<'a>(layers: impl IntoIterator<Item = (&'a Object, bool)>) -> Object {
     let mut merged = Object::new();
-    for layer in layers {
-        add_layer(&mut merged, layer.value.clone());
+    let mut users_policies = Vec::new();
+    for (layer, from_project) in layers {
+        let mut layer = layer.clone();
+        match layer.shift_remove("policies") {
+            Some(Value::Array(policies)) if from_project => append(&mut merged, "policies", policies),
+            Some(Value::Array(policies)) => users_policies.extend(policies),
+            _ => {}
+        }
+        add_layer(&mut merged, layer);
+    }
+    if !users_policies.is_empty() {
+        append(&mut merged, "policies", users_policies);
     }
     fold_tools(&mut merged);
     merged
 }
 
-pub fn merge_into(base: &mut Value, later: Value) {
-    match (base, later) {
-        (Value::Object(base), Value::Object(later)) => merge_objects(base, later),
-        (base, later) => *base = later,
-    }
-}
-
-fn merge_objects(base: &mut Object, later: Object) {
-    for (key, value) in later {
-        merge_into(base.entry(key).or_insert(Value::Null), value);
-    }
-}
-
 fn add_layer(merged: &mut Object, mut layer: Object) {
-    if let Some(Value::Array(added)) = layer.shift_remove("instructions") {
-        append(merged, "instructions", added);
+    add_up(merged, &mut layer, "instructions");
+    keep_sandbox_settings(merged, &mut layer);
+    if json::get(&layer, &["compaction", "reserved"]).is_some()
+        && let Some(Value::Object(compaction)) = merged.get_mut("compaction")
+    {
+        compaction.shift_remove("reserved_percent");
     }
     if let Some(Value::Object(agents)) = layer.shift_remove("agent")
-        && let Value::Object(all) = merged.entry("agent").or_insert_with(|| json!({}))
+        && let Some(all) = object_at(merged, "agent")
     {
         for (name, agent) in agents {
-            if let (Value::Object(base), Value::Object(agent)) =
-                (all.entry(name).or_insert_with(|| json!({})), agent)
-            {
+            let base = all.entry(name).or_insert(json!({}));
+            if let (Value::Object(base), Value::Object(mut agent)) = (base, agent) {
+                add_up(base, &mut agent, "disallowedTools");
                 add_with_rules(base, agent);
             }
         }
     }
     add_with_rules(merged, layer);
+}
+
+/// Moves a layer's list to the end of the list so far.
+fn add_up(merged: &mut Object, layer: &mut Object, key: &str) {
+    if let Some(Value::Array(added)) = layer.shift_remove(key) {
+        append(merged, key, added);
+    }
+}
+
+/// `true` turns the sandbox on as it is set, and what one layer hides stays hidden.
+fn keep_sandbox_settings(merged: &mut Object, layer: &mut Object) {
+    let Some(Value::Object(earlier)) = merged.get_mut("sandbox") else { return };
+    match layer.get_mut("sandbox") {
+        Some(Value::Object(later)) => add_up(earlier, later, "hide"),
+        Some(later @ Value::Bool(true)) => *later = json!({}),
+        _ => {}
+    }
 }
 
 /// An ordered `permissions` list outranks all rules so far and none of a later layer. So the rules so far
@@ -52,20 +71,22 @@ fn add_with_rules(owner: &mut Object, mut layer: Object) {
     merge_objects(owner, layer);
     let Some(Value::Array(ordered)) = ordered else { return };
     fold_tools(owner);
-    let mut earlier = Vec::new();
     if let Some(Value::Object(rules)) = owner.shift_remove("permission") {
-        for (name, rule) in rules {
-            let patterns =
-                rule.as_object().cloned().unwrap_or_else(|| Object::from_iter([("*".into(), rule)]));
-            let entry = |(pattern, effect)| json!({ "action": name, "resource": pattern, "effect": effect });
-            earlier.extend(patterns.into_iter().map(entry));
-        }
+        append(owner, "permissions", in_order(rules));
     }
-    append(owner, "permissions", earlier.into_iter().chain(ordered));
+    append(owner, "permissions", ordered);
 }
 
-fn append(object: &mut Object, key: &str, items: impl IntoIterator<Item = Value>) {
-    if let Value::Array(list) = object.entry(key).or_insert_with(|| json!([])) {
-        list.extend(items);
+fn in_order(rules: Object) -> Vec<Value> {
+    let mut ordered = Vec::new();
+    for (name, rule) in rules {
+        let patterns = match rule {
+            Value::Object(patterns) => patterns,
+            action => Object::from_iter([("*".to_owned(), action)]),
+        };
+        for (pattern, effect) in patterns {
+            ordered.push(json!({ "action": name, "resource": pattern, "effect": effect }));
+        }
     }
+    ordered
 }

@@ -4,19 +4,21 @@ pub mod keys;
 mod legacy;
 pub mod markdown;
 pub mod merge;
+mod opencode_2;
+mod providers;
 mod rules;
 pub mod substitute;
+pub mod typed;
 
 use std::path::{Path, PathBuf};
 use std::rc::Rc;
 
-use serde_json::{Map, Value, json};
+use serde_json::Value;
 
+use crate::error::ConfigError;
+use crate::json::{self, Object};
 use crate::notices::Notices;
-use crate::types::raw::RawConfig;
-use crate::{ConfigError, jsonc, mode};
-
-pub type Object = Map<String, Value>;
+use crate::{front_matter, jsonc, mode};
 
 #[derive(Clone, Debug)]
 pub struct Layer {
@@ -25,66 +27,64 @@ pub struct Layer {
     pub from_project: bool,
     pub is_markdown: bool,
     pub value: Object,
+    /// What OpenCode 2 reads otherwise in this source.
+    pub differences: Vec<String>,
     text: Rc<str>,
-}
-
-/// What a Markdown file defines.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Definition {
-    Agent,
-    PrimaryAgent,
-    Command,
 }
 
 impl Layer {
     pub fn from_json(source: &Path, text: &str, from_project: bool) -> Result<Self, ConfigError> {
         let value = jsonc::object(text, &source.display().to_string())?;
-        Ok(Self { source: source.to_owned(), from_project, is_markdown: false, value, text: text.into() })
+        Ok(Self::new(source, text, from_project, value))
     }
 
-    /// `name` counts unless the front matter has one.
-    pub fn from_markdown(
-        source: &Path,
-        text: &str,
-        from_project: bool,
-        definition: Definition,
-        name: &str,
-    ) -> Result<Self, ConfigError> {
-        let (mut fields, body) = markdown::parse(source, text)?;
-        let name = markdown::take_text(&mut fields, "name").unwrap_or_else(|| name.to_owned());
-        if let Some(description) = markdown::take_text(&mut fields, "description") {
-            fields.insert("description".into(), description.into());
-        }
-        let (section, body_key) = match definition {
-            Definition::Agent => ("agent", "prompt"),
-            Definition::PrimaryAgent => ("mode", "prompt"),
-            Definition::Command => ("command", "template"),
-        };
-        if !body.is_empty() {
-            fields.insert(body_key.into(), body.into());
-        }
-        let value = Object::from_iter([(section.to_owned(), json!({ name: fields }))]);
-        Ok(Self { source: source.to_owned(), from_project, is_markdown: true, value, text: text.into() })
+    /// `value` is what [`markdown::read`] made of the text.
+    pub fn from_markdown(source: &Path, text: &str, from_project: bool, value: Object) -> Self {
+        Self { is_markdown: true, ..Self::new(source, text, from_project, value) }
+    }
+
+    fn new(source: &Path, text: &str, from_project: bool, value: Object) -> Self {
+        let source = source.to_owned();
+        Self { source, from_project, is_markdown: false, value, differences: Vec::new(), text: text.into() }
     }
 
     /// Brings keys to today's spelling, and takes out those that nothing acts on.
     pub fn normalise(&mut self, notices: &mut Notices) {
-        let place = self.source.display().to_string();
+        let mut messages = Vec::new();
+        self.differences = opencode_2::convert(&mut self.value, self.is_markdown, &mut messages);
         legacy::rename(&mut self.value);
-        keys::sort_out(&mut self.value, &mut |message| notices.add(&place, message));
-        rules::normalise(&mut self.value, &mut |message| notices.add(&place, message));
-        if !self.from_project && self.value.shift_remove(mode::KEY).is_some() {
-            let message = "is read only from a project's own config; `counsel advisor mode` sets it there";
-            notices.add(&place, format!("{} {message}", mode::KEY));
+        keys::sort_out(&mut self.value, &mut messages);
+        rules::normalise(&mut self.value, &mut messages);
+        let is_own_file = self.source.file_stem().is_some_and(|stem| stem == "counsel");
+        if (!self.from_project || is_own_file) && self.value.shift_remove(mode::KEY).is_some() {
+            messages.push(format!(
+                "{} is read only from a project's own opencode.json[c]; `counsel advisor mode` sets it there",
+                mode::KEY
+            ));
+        }
+        for message in messages {
+            notices.add(&self.source.display().to_string(), message);
         }
     }
 
     pub fn check(&self) -> Result<(), ConfigError> {
-        typed(&self.value).map(drop).map_err(|(path, message)| self.invalid(&path, &message))
+        match typed::read(&self.value) {
+            Ok(_) => Ok(()),
+            Err(fault) => {
+                let hint = "correct the value; `counsel debug schema` describes every key";
+                Err(self.error(&fault.path, &fault.message, hint))
+            }
+        }
     }
 
-    pub fn invalid(&self, path: &[String], message: &str) -> ConfigError {
-        let hint = "correct the value; `counsel debug schema` describes every key";
+    /// Replaces `{env:}` and `{file:}` in every value.
+    pub fn substitute(&mut self, lookup: &mut substitute::Lookup<'_>) -> Result<(), ConfigError> {
+        let mut path = Vec::new();
+        substitute::in_object(&mut self.value, &mut path, lookup)
+            .map_err(|cause| self.error(&path, &format!("{} {}", cause.place, cause.message), &cause.hint))
+    }
+
+    fn error(&self, path: &[String], message: &str, hint: &str) -> ConfigError {
         ConfigError::new(self.place(path), format!("{}: {message}", path.join(".")), hint)
     }
 
@@ -92,54 +92,31 @@ impl Layer {
     pub fn place(&self, path: &[impl AsRef<str>]) -> String {
         let path: Vec<&str> = path.iter().map(AsRef::as_ref).collect();
         let line = if self.is_markdown {
-            markdown::line_of(&self.text, path.get(2..).unwrap_or_default())
+            front_matter::line_of(&self.text, path.get(2..).unwrap_or_default())
         } else {
-            let lines = legacy::spellings(&path).into_iter().map(|path| jsonc::locate(&self.text, &path));
-            lines.max_by_key(|found| found.depth).map_or(1, |found| found.line)
+            let found = spellings(&path).into_iter().map(|path| jsonc::locate(&self.text, &path));
+            found.max_by_key(|found| found.depth).map_or(1, |found| found.line)
         };
         format!("{}:{line}", self.source.display())
     }
 
     pub fn get(&self, path: &[&str]) -> Option<&Value> {
-        get(&self.value, path)
+        json::get(&self.value, path)
     }
 }
 
-pub fn get<'a>(object: &'a Object, path: &[&str]) -> Option<&'a Value> {
-    let (first, rest) = path.split_first()?;
-    rest.iter().try_fold(object.get(*first)?, |value, key| value.get(key))
-}
-
-/// The strings of a list, or the values of those that are strings.
-pub fn strings(list: Option<&Value>) -> impl Iterator<Item = &str> {
-    list.and_then(Value::as_array).into_iter().flatten().filter_map(Value::as_str)
-}
-
-/// Fails with the path of the wrong value and what is wrong with it.
-pub fn typed(object: &Object) -> Result<RawConfig, (Vec<String>, String)> {
-    serde_path_to_error::deserialize(object).map_err(|error| {
-        let steps = error.path().iter().map(|step| match step {
-            serde_path_to_error::Segment::Seq { index } => index.to_string(),
-            other => other.to_string(),
-        });
-        (steps.collect(), in_plain_words(&error.inner().to_string()))
-    })
-}
-
-/// serde names Rust's types, and repeats the value, which may be a key.
-fn in_plain_words(message: &str) -> String {
-    let Some((_, expected)) = message.rsplit_once(", expected ").filter(|_| message.starts_with("invalid "))
-    else {
-        return message.to_owned();
-    };
-    let expected = match expected {
-        "u16" => "a whole number from 0 to 65535",
-        "u32" | "u64" | "usize" => "a whole number, 0 or more",
-        "f64" => "a number",
-        "a boolean" => "true or false",
-        "a sequence" => "a list",
-        _ if expected == "a map" || expected.starts_with("struct ") => "an object",
-        other => other,
-    };
-    format!("expected {expected}")
+/// The paths at which a file may hold what now is at `path`. Today's comes last.
+fn spellings<'a>(path: &[&'a str]) -> Vec<Vec<&'a str>> {
+    let Some((&section, rest)) = path.split_first() else { return Vec::new() };
+    let mut spellings = Vec::new();
+    for (other, todays) in opencode_2::SECTIONS.into_iter().chain([("mode", "agent")]) {
+        if todays == section {
+            spellings.push([&[other], rest].concat());
+        }
+    }
+    if section == "mcp" {
+        spellings.push([&["mcp", "servers"], rest].concat());
+    }
+    spellings.push(path.to_vec());
+    spellings
 }

@@ -2,52 +2,27 @@
 
 use serde_json::{Value, json};
 
-use super::Object;
-use super::keys::nearest;
-use super::legacy::{move_key, objects_in};
-
-/// Built-in permissions, whose letter case is put right so that a `Bash: deny` does deny.
-const PERMISSIONS: [&str; 17] = [
-    "advisor",
-    "bash",
-    "doom_loop",
-    "edit",
-    "external_directory",
-    "glob",
-    "grep",
-    "list",
-    "lsp",
-    "patch",
-    "question",
-    "read",
-    "skill",
-    "task",
-    "todowrite",
-    "webfetch",
-    "write",
-];
-
-/// Tools that the permission `edit` governs.
-const EDITORS: [&str; 4] = ["write", "patch", "apply_patch", "multiedit"];
+use crate::json::{Object, move_key, objects_in};
+use crate::rules::names::{EDITORS, PERMISSIONS, in_proper_case};
+use crate::text::nearest;
 
 /// The top-level `tools` stays until the merge, so that a `permission` of any layer beats it.
-pub fn normalise(config: &mut Object, report: &mut dyn FnMut(String)) {
-    normalise_permission(config, report);
+pub fn normalise(config: &mut Object, notices: &mut Vec<String>) {
+    normalise_permission(config, notices);
     for agent in objects_in(config, "agent") {
-        normalise_permission(agent, report);
+        normalise_permission(agent, notices);
         fold_tools(agent);
     }
 }
 
-fn normalise_permission(owner: &mut Object, report: &mut dyn FnMut(String)) {
+fn normalise_permission(owner: &mut Object, notices: &mut Vec<String>) {
     match owner.get_mut("permission") {
         Some(action @ Value::String(_)) => *action = json!({ "*": action.take() }),
         Some(Value::Object(rules)) => {
-            *rules = std::mem::take(rules)
-                .into_iter()
-                .map(|(name, rule)| (permission_name(&name), rule))
-                .collect();
-            rules.keys().filter_map(|name| in_vain(name, rules)).for_each(report);
+            for (name, rule) in std::mem::take(rules) {
+                rules.insert(in_proper_case(&name).to_owned(), rule);
+            }
+            notices.extend(rules.keys().filter_map(|name| in_vain(name, rules)));
         }
         _ => {}
     }
@@ -55,33 +30,31 @@ fn normalise_permission(owner: &mut Object, report: &mut dyn FnMut(String)) {
 
 /// The notice for a rule that no call is judged by, so that nobody relies on it.
 fn in_vain(name: &str, rules: &Object) -> Option<String> {
-    let rule = rules.get(name).filter(|rule| *rule != "allow")?;
-    if EDITORS.contains(&name) {
-        let notice = format!("permission.{name} has no effect: `edit` covers every tool that changes files");
-        return (rules.get("edit") != Some(rule)).then_some(notice);
+    let rule = rules.get(name)?;
+    if rule == "allow" {
+        return None;
     }
-    let is_known = PERMISSIONS.contains(&name) || name.contains(['*', '?']) || name == "shell";
-    let near = nearest(name, Some(&PERMISSIONS)).filter(|_| !is_known)?;
+    if EDITORS.contains(&name) && rules.get("edit") != Some(rule) {
+        return Some(format!("permission.{name} has no effect: `edit` covers every tool that changes files"));
+    }
+    if EDITORS.contains(&name) || PERMISSIONS.contains(&name) || name.contains(['*', '?']) || name == "shell"
+    {
+        return None;
+    }
+    let near = nearest(name, &PERMISSIONS)?;
     Some(format!("permission.{name} names no built-in tool; did you mean `{near}`?"))
-}
-
-fn permission_name(name: &str) -> String {
-    PERMISSIONS.into_iter().find(|known| known.eq_ignore_ascii_case(name)).unwrap_or(name).to_owned()
 }
 
 /// Turns `tools` into rules ahead of `permission`. One that is not all booleans stays, for the check to report.
 pub fn fold_tools(owner: &mut Object) {
-    let rule = |(tool, allowed): (&String, &Value)| {
-        let name = match permission_name(tool).as_str() {
-            name if EDITORS.contains(&name) => "edit".to_owned(),
-            name => name.to_owned(),
-        };
-        Some((name, Value::from(if allowed.as_bool()? { "allow" } else { "deny" })))
-    };
-    let tools = owner.get("tools").and_then(Value::as_object);
-    let Some(rules) = tools.and_then(|tools| tools.iter().map(rule).collect::<Option<Object>>()) else {
-        return;
-    };
+    let Some(Value::Object(tools)) = owner.get("tools") else { return };
+    let mut rules = Object::new();
+    for (tool, allowed) in tools {
+        let Value::Bool(allowed) = allowed else { return };
+        let name = in_proper_case(tool);
+        let permission = if EDITORS.contains(&name) { "edit" } else { name };
+        rules.insert(permission.to_owned(), if *allowed { "allow" } else { "deny" }.into());
+    }
     owner.insert("tools".into(), rules.into());
     move_key(owner, "tools", "permission");
 }

@@ -1,9 +1,11 @@
 //! `{env:NAME}` and `{file:PATH}` in values. What they insert is never parsed or searched again.
 
+use std::ops::Range;
+
 use serde_json::Value;
 
-use super::Layer;
-use crate::ConfigError;
+use crate::error::ConfigError;
+use crate::json::Object;
 
 #[derive(Clone, Copy, Debug)]
 pub enum Token<'a> {
@@ -13,14 +15,6 @@ pub enum Token<'a> {
 
 /// Gives a token's text, or nothing to leave the token as it is.
 pub type Lookup<'a> = dyn FnMut(Token<'_>) -> Result<Option<String>, ConfigError> + 'a;
-
-pub fn apply(layer: &mut Layer, lookup: &mut Lookup<'_>) -> Result<(), ConfigError> {
-    let outcome = layer.value.iter_mut().try_for_each(|(key, value)| under(key, in_value(value, lookup)));
-    outcome.map_err(|(path, cause)| {
-        let message = format!("{}: {} {}", path.join("."), cause.place, cause.message);
-        ConfigError::new(layer.place(&path), message, cause.hint)
-    })
-}
 
 /// Whether any string in a value holds a token.
 pub fn has_token(value: &Value) -> bool {
@@ -32,44 +26,52 @@ pub fn has_token(value: &Value) -> bool {
     }
 }
 
-type Outcome = Result<(), (Vec<String>, ConfigError)>;
-
-fn under(key: &dyn ToString, outcome: Outcome) -> Outcome {
-    outcome.map_err(|(path, cause)| ([vec![key.to_string()], path].concat(), cause))
+/// After a failure, `path` leads to the value that failed.
+pub fn in_object(
+    object: &mut Object,
+    path: &mut Vec<String>,
+    lookup: &mut Lookup<'_>,
+) -> Result<(), ConfigError> {
+    for (key, value) in object {
+        path.push(key.clone());
+        in_value(value, path, lookup)?;
+        path.pop();
+    }
+    Ok(())
 }
 
-fn in_value(value: &mut Value, lookup: &mut Lookup<'_>) -> Outcome {
+fn in_value(value: &mut Value, path: &mut Vec<String>, lookup: &mut Lookup<'_>) -> Result<(), ConfigError> {
     match value {
-        Value::String(text) if next_token(text).is_some() => {
-            *text = in_text(text, lookup).map_err(|cause| (Vec::new(), cause))?;
-            Ok(())
-        }
+        Value::String(text) => *text = in_text(text, lookup)?,
+        Value::Object(fields) => in_object(fields, path, lookup)?,
         Value::Array(items) => {
-            items.iter_mut().enumerate().try_for_each(|(at, item)| under(&at, in_value(item, lookup)))
+            for (index, item) in items.iter_mut().enumerate() {
+                path.push(index.to_string());
+                in_value(item, path, lookup)?;
+                path.pop();
+            }
         }
-        Value::Object(fields) => {
-            fields.iter_mut().try_for_each(|(key, item)| under(key, in_value(item, lookup)))
-        }
-        _ => Ok(()),
+        _ => {}
     }
+    Ok(())
 }
 
 fn in_text(mut rest: &str, lookup: &mut Lookup<'_>) -> Result<String, ConfigError> {
     let mut text = String::new();
-    while let Some((before, token, written, after)) = next_token(rest) {
-        text.push_str(before);
-        text.push_str(lookup(token)?.as_deref().unwrap_or(written));
-        rest = after;
+    while let Some((range, token)) = next_token(rest) {
+        text.push_str(&rest[..range.start]);
+        text.push_str(lookup(token)?.as_deref().unwrap_or(&rest[range.clone()]));
+        rest = &rest[range.end..];
     }
     Ok(text + rest)
 }
 
-/// The text before the first token, the token, how it is written, and the text after it.
-fn next_token(text: &str) -> Option<(&str, Token<'_>, &str, &str)> {
-    let mut starts = text.match_indices('{').filter_map(|(at, _)| text.split_at_checked(at));
-    let (before, rest) = starts.find(|(_, rest)| rest.starts_with("{env:") || rest.starts_with("{file:"))?;
-    let (written, after) = rest.split_at_checked(rest.find('}')? + 1)?;
-    let (kind, name) = written.strip_suffix('}')?.split_once(':')?;
-    let token = if kind == "{env" { Token::Env(name.trim()) } else { Token::File(name.trim()) };
-    Some((before, token, written, after))
+/// The first token, and where it stands.
+fn next_token(text: &str) -> Option<(Range<usize>, Token<'_>)> {
+    let mut braces = text.match_indices('{').map(|(at, _)| at);
+    let start = braces.find(|at| text[*at..].starts_with("{env:") || text[*at..].starts_with("{file:"))?;
+    let end = start + text[start..].find('}')?;
+    let (kind, name) = text[start + 1..end].split_once(':')?;
+    let token = if kind == "env" { Token::Env(name.trim()) } else { Token::File(name.trim()) };
+    Some((start..end + 1, token))
 }

@@ -1,54 +1,136 @@
 //! Agents from their built-in parts and their config.
 
-use std::path::Path;
-
 use indexmap::IndexMap;
 
-use super::Gathered;
-use super::rules::{Site, agent_rules, built_in, declared_agents, standing};
-use crate::types::advisor::qualified;
+use super::gathered::Gathered;
+use crate::error::ConfigError;
+use crate::files;
+use crate::permission::Rule;
+use crate::reader::Reader;
+use crate::rules::agent::{Site, agent_rules, built_in, declared_agents, standing, starting_agent};
+use crate::skill::Skill;
+use crate::types::advisor::{AdvisorSettings, qualified};
+use crate::types::agent::{ADVISOR, Agent, AgentMode};
 use crate::types::raw::{RawAdvisor, RawAgent, RawConfig};
-use crate::types::scalar::ShortOr;
-use crate::{ADVISOR, AdvisorSettings, Agent, AgentMode, ConfigError, Environment, files};
 
-pub fn resolve(
-    environment: &Environment,
-    root: &Path,
+/// If that agent's file is broken, this fails: no session starts under other rules than the user wrote.
+pub fn default_agent(
+    reader: &Reader<'_>,
     gathered: &Gathered,
     config: &RawConfig,
+) -> Result<String, ConfigError> {
+    let found = gathered.restraints.ceiling.start.as_deref().or(starting_agent(config));
+    if let Some(error) = found.or(config.default_agent.as_deref()).and_then(|name| fault_of(reader, name)) {
+        return Err(error.clone());
+    }
+    match (found, &config.default_agent) {
+        (Some(name), _) => Ok(name.to_owned()),
+        (None, Some(name)) => {
+            let message = format!("{name:?} is not an enabled agent that can run a session");
+            Err(gathered.stack.error(
+                &["default_agent"],
+                &message,
+                "name an agent whose mode is `primary` or `all`",
+            ))
+        }
+        (None, None) => {
+            let hint = "enable one whose mode is `primary` or `all`";
+            Err(gathered.stack.error(&["agent"], "no agent can run a session", hint))
+        }
+    }
+}
+
+fn fault_of<'a>(reader: &'a Reader<'_>, name: &str) -> Option<&'a ConfigError> {
+    reader.broken_agents.iter().find(|(broken, _)| broken == name).map(|(_, error)| error)
+}
+
+pub fn resolve(
+    reader: &mut Reader<'_>,
+    gathered: &Gathered,
+    config: &RawConfig,
+    skills: &IndexMap<String, Skill>,
     remembered_advisor: Option<&str>,
 ) -> Result<IndexMap<String, Agent>, ConfigError> {
+    if config.agent.get(ADVISOR).is_some_and(|advisor| advisor.disable) {
+        let message =
+            r#"agent.advisor.disable is ignored: "permission": {"advisor": "deny"} stops consultations"#;
+        reader.notices.add(&gathered.stack.place(&["agent", ADVISOR, "disable"]), message.into());
+    }
+    let root = &reader.project.root;
     let folders = gathered.skills.iter().filter_map(|skill| skill.path.parent()).map(files::resolved);
     let open_folders: Vec<_> = folders.filter(|folder| !folder.starts_with(root)).collect();
-    let site = Site { environment, root, open_folders: &open_folders };
-    let fallback = remembered_advisor.filter(|_| config.agent.values().all(|agent| agent.advisor.is_none()));
-    let unset = RawAgent::default();
-    let resolve = |name: &str| {
-        let raw = config.agent.get(name).unwrap_or(&unset);
-        let mut agent = agent(config, name, raw);
-        agent.rules = gathered.ceiling.apply(site, name, agent_rules(site, config, name));
-        agent.advisor = match &raw.advisor {
-            Some(ShortOr::Object(advisor)) => {
-                Some(settings(advisor, remembered_advisor).ok_or_else(|| {
-                    let hint = r#"add "model": "provider/model" to it, or set "advisor": false"#;
-                    gathered.error(&["agent", name, "advisor"], "`model` is missing", hint)
-                })?)
+    let site = Site { environment: reader.environment, root, open_folders: &open_folders };
+    let resolver = Resolver { site, gathered, config, skills, remembered_advisor };
+
+    let mut agents = IndexMap::new();
+    for name in declared_agents(config) {
+        let mut agent = resolver.agent(name)?;
+        // Its broken file may hold denials, so it gets no tools. Only those that counsel itself needs remain.
+        if fault_of(reader, name).is_some() {
+            if !matches!(name, ADVISOR | "compaction" | "title" | "summary") {
+                continue;
             }
-            Some(ShortOr::Short(_)) => None,
-            None => fallback.filter(|_| agent.is_selectable()).map(AdvisorSettings::with_model),
-        };
-        Ok((name.to_owned(), agent))
-    };
-    let mut agents: IndexMap<_, _> = declared_agents(config).map(resolve).collect::<Result<_, _>>()?;
-    if let Some(start) = &gathered.ceiling.start {
-        let (name, mut agent) = resolve(start)?;
-        (agent.mode, agent.hidden) = (AgentMode::Primary, false);
-        agents.insert(name, agent);
+            agent.rules.push(Rule::firm("*", "*", Vec::new()));
+        }
+        agents.insert(name.to_owned(), agent);
+    }
+    if let Some(start) = &gathered.restraints.ceiling.start {
+        agents.insert(
+            start.clone(),
+            Agent { mode: AgentMode::Primary, hidden: false, ..resolver.agent(start)? },
+        );
     }
     Ok(agents)
 }
 
-fn agent(config: &RawConfig, name: &str, raw: &RawAgent) -> Agent {
+struct Resolver<'a> {
+    site: Site<'a>,
+    gathered: &'a Gathered,
+    config: &'a RawConfig,
+    skills: &'a IndexMap<String, Skill>,
+    remembered_advisor: Option<&'a str>,
+}
+
+impl Resolver<'_> {
+    fn agent(&self, name: &str) -> Result<Agent, ConfigError> {
+        let restraints = &self.gathered.restraints;
+        let unset = RawAgent::default();
+        let raw = self.config.agent.get(name).unwrap_or(&unset);
+        let mut agent = described(self.config, name, raw);
+        agent.rules = restraints.ceiling.apply(self.site, name, agent_rules(self.site, self.config, name));
+        for skill in self.skills.values().filter(|skill| !skill.for_model) {
+            agent.rules.push(Rule::firm("skill", &skill.name, Vec::new()));
+        }
+        let own_budget = raw.advisor().and_then(|advisor| advisor.budget);
+        agent.budget = own_budget.into_iter().chain(restraints.budgets.get(name).copied()).min();
+        agent.advisor = self.advisor(&agent, raw)?;
+        if let Some(advisor) = &mut agent.advisor {
+            advisor.budget = agent.budget;
+        }
+        Ok(agent)
+    }
+
+    fn advisor(&self, agent: &Agent, raw: &RawAgent) -> Result<Option<AdvisorSettings>, ConfigError> {
+        if let Some(advisor) = raw.advisor() {
+            let Some(model) = advisor.model.as_deref().or(self.remembered_advisor) else {
+                let hint = r#"add "model": "provider/model" to it, or set "advisor": false"#;
+                return Err(self.gathered.stack.error(
+                    &["agent", &agent.name, "advisor"],
+                    "`model` is missing",
+                    hint,
+                ));
+            };
+            return Ok(Some(settings(advisor, model)));
+        }
+        let config_names_one = self.config.agent.values().any(|agent| agent.advisor.is_some());
+        if config_names_one || !agent.is_selectable() {
+            return Ok(None);
+        }
+        Ok(self.remembered_advisor.map(AdvisorSettings::with_model))
+    }
+}
+
+fn described(config: &RawConfig, name: &str, raw: &RawAgent) -> Agent {
     let (mode, hidden) = standing(config, name);
     let (description, prompt) = built_in_texts(name);
     Agent {
@@ -59,6 +141,7 @@ fn agent(config: &RawConfig, name: &str, raw: &RawAgent) -> Agent {
             .model
             .as_deref()
             .map(|model| if name == ADVISOR { qualified(model) } else { model.to_owned() }),
+        fallback: raw.fallback.clone(),
         variant: raw.variant.clone(),
         prompt: raw.prompt.as_deref().or(prompt).map(|prompt| prompt.trim().to_owned()),
         temperature: raw.temperature,
@@ -90,18 +173,19 @@ fn built_in_texts(name: &str) -> (Option<&'static str>, Option<&'static str>) {
     }
 }
 
-fn settings(raw: &RawAdvisor, remembered: Option<&str>) -> Option<AdvisorSettings> {
-    let defaults = AdvisorSettings::with_model(raw.model.as_deref().or(remembered)?);
+fn settings(raw: &RawAdvisor, model: &str) -> AdvisorSettings {
+    let defaults = AdvisorSettings::with_model(model);
     let mut checkpoints = raw.checkpoints.clone();
     checkpoints.sort();
     checkpoints.dedup();
-    Some(AdvisorSettings {
+    AdvisorSettings {
         max_uses: raw.max_uses.unwrap_or(defaults.max_uses),
         max_tokens: raw.max_tokens.unwrap_or(defaults.max_tokens),
         caching: raw.caching,
         transport: raw.transport.unwrap_or(defaults.transport),
         checkpoints,
-        budget: raw.budget,
+        repair: raw.repair,
+        fallback: raw.fallback.iter().map(|model| qualified(model)).collect(),
         ..defaults
-    })
+    }
 }

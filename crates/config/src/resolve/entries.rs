@@ -4,12 +4,16 @@ use std::time::Duration;
 
 use indexmap::IndexMap;
 
-use super::Gathered;
+use super::gathered::Gathered;
+use crate::command::{Command, CommandSource};
 use crate::notices::Notices;
 use crate::reader::Reader;
+use crate::rules::policies;
+use crate::skill::Skill;
+use crate::stack::Stack;
+use crate::types::programs::{Formatter, McpServer, McpTransport};
 use crate::types::raw::{McpKind, RawConfig, RawFormatter, RawMcp};
 use crate::types::scalar::ShortOr;
-use crate::{Command, CommandSource, Formatter, McpServer, McpTransport, Skill};
 
 /// Name, description and template.
 const BUILT_IN: [(&str, &str, &str); 2] = [
@@ -39,7 +43,7 @@ pub fn commands(
         let base = commands.get(name);
         let Some(template) = raw.template.as_ref().or(base.map(|base| &base.template)) else {
             notices.add(
-                &gathered.place(&["command", name]),
+                &gathered.stack.place(&["command", name]),
                 format!("the command {name} is skipped: it has no template"),
             );
             continue;
@@ -53,39 +57,36 @@ pub fn commands(
             variant: raw.variant.clone(),
             subtask: raw.subtask,
             source: CommandSource::Config,
-            trusted: !gathered.untrusted_templates.contains(template),
+            trusted: !gathered.restraints.templates.contains(template),
         };
         commands.insert(name.clone(), command);
     }
-    for skill in skills.values() {
-        let template = || {
-            let folder = skill.path.parent().unwrap_or(&skill.path).display();
-            format!("{}\n\nPaths in this skill start at {folder}.", skill.content)
-        };
-        let command = || plain(&skill.name, &skill.description, &template(), CommandSource::Skill);
-        commands.entry(skill.name.clone()).or_insert_with(command);
+    for skill in skills.values().filter(|skill| skill.for_user) {
+        let folder = skill.path.parent().unwrap_or(&skill.path).display();
+        let template = format!("{}\n\nPaths in this skill start at {folder}.", skill.content);
+        let command = plain(&skill.name, &skill.description, &template, CommandSource::Skill);
+        commands.entry(skill.name.clone()).or_insert(command);
     }
     commands
 }
 
-pub fn servers(
-    config: &RawConfig,
-    gathered: &Gathered,
-    reader: &mut Reader<'_>,
-) -> IndexMap<String, McpServer> {
+pub fn servers(config: &RawConfig, stack: &Stack, reader: &mut Reader<'_>) -> IndexMap<String, McpServer> {
     let mut servers = IndexMap::new();
     for (name, raw) in &config.mcp {
         let enabled = raw.enabled.unwrap_or(true);
         let timeout = raw.timeout.or(config.experimental.mcp_timeout).map(Duration::from_millis);
-        match transport(raw, reader) {
-            Some(transport) => drop(servers.insert(name.clone(), McpServer { enabled, timeout, transport })),
-            None if enabled => {
-                let message = format!(
-                    "the MCP server {name} is skipped: a local one needs `command`, a remote one `url`"
-                );
-                reader.notices.add(&gathered.place(&["mcp", name]), message);
-            }
-            None => {}
+        let cause = if !policies::allows(&config.policies, policies::MCP, name) {
+            "a policy denies it"
+        } else if let Some(transport) = transport(raw, reader) {
+            servers.insert(name.clone(), McpServer { enabled, timeout, transport });
+            continue;
+        } else {
+            "a local one needs `command`, a remote one `url`"
+        };
+        if enabled {
+            reader
+                .notices
+                .add(&stack.place(&["mcp", name]), format!("the MCP server {name} is skipped: {cause}"));
         }
     }
     servers
@@ -95,14 +96,15 @@ fn transport(raw: &RawMcp, reader: &Reader<'_>) -> Option<McpTransport> {
     if raw.kind == Some(McpKind::Remote) || (raw.kind.is_none() && raw.command.is_empty()) {
         return Some(McpTransport::Remote { url: raw.url.clone()?, headers: raw.headers.clone() });
     }
+    if raw.command.is_empty() {
+        return None;
+    }
     let directory = &reader.project.directory;
-    let cwd = raw
-        .cwd
-        .as_ref()
-        .map_or_else(|| directory.clone(), |cwd| reader.environment.path_from(directory, cwd));
-    let local =
-        McpTransport::Local { command: raw.command.clone(), cwd, environment: raw.environment.clone() };
-    (!raw.command.is_empty()).then_some(local)
+    let cwd = match &raw.cwd {
+        Some(cwd) => reader.environment.path_from(directory, cwd),
+        None => directory.clone(),
+    };
+    Some(McpTransport::Local { command: raw.command.clone(), cwd, environment: raw.environment.clone() })
 }
 
 pub fn formatters(config: &RawConfig) -> Vec<Formatter> {

@@ -2,98 +2,52 @@
 
 mod agents;
 mod entries;
-mod patterns;
-pub mod rules;
-
-use std::path::PathBuf;
+mod gathered;
 
 use indexmap::IndexMap;
 
-use crate::layer::merge::merge;
-use crate::layer::{self, Layer, Object};
+use crate::config::Config;
+use crate::error::ConfigError;
 use crate::mask::Merged;
+use crate::notices::Notices;
 use crate::reader::Reader;
 use crate::remembered::{self, Remembered};
-use crate::trust::Untrusted;
-use crate::trust::rules::Ceiling;
+use crate::rules::policies;
+use crate::skill::Skill;
+use crate::stack::Stack;
+use crate::text::split_variant;
 use crate::types::raw::{LogLevel, RawConfig};
 use crate::types::scalar::ShortOr;
-use crate::{ADVISOR, Config, ConfigError, Skill};
+use crate::types::settings::SandboxSettings;
+use crate::untrusted::part::Untrusted;
+pub use gathered::Gathered;
 
-/// What a load has read.
-#[derive(Debug, Default)]
-pub struct Gathered {
-    pub layers: Vec<Layer>,
-    pub merged: Object,
-    /// Of two with one name, the later counts.
-    pub skills: Vec<Skill>,
-    pub untrusted: Untrusted,
-    pub untrusted_templates: Vec<String>,
-    pub ceiling: Ceiling,
-    pub trusted_links: Vec<PathBuf>,
-}
-
-impl Gathered {
-    pub fn new(layers: Vec<Layer>) -> Self {
-        Self { merged: merge(&layers), layers, ..Self::default() }
-    }
-
-    /// Where the last layer that has a key writes it.
-    fn place(&self, path: &[&str]) -> String {
-        let layer = self.layers.iter().rfind(|layer| layer.get(path).is_some());
-        layer.map_or_else(|| "config".to_owned(), |layer| layer.place(path))
-    }
-
-    fn error(&self, path: &[&str], message: &str, hint: &str) -> ConfigError {
-        ConfigError::new(self.place(path), format!("{}: {message}", path.join(".")), hint)
-    }
-
-    fn typed(&self) -> Result<RawConfig, ConfigError> {
-        layer::typed(&self.merged).map_err(|(path, message)| {
-            self.error(&Vec::from_iter(path.iter().map(String::as_str)), &message, "correct the value")
-        })
-    }
-
-    fn default_agent(&self, raw: &RawConfig) -> Result<String, ConfigError> {
-        let found = self.ceiling.start.as_deref().or_else(|| rules::starting_agent(raw));
-        found.map(str::to_owned).ok_or_else(|| match &raw.default_agent {
-            Some(name) => {
-                let message = format!("{name:?} is not an enabled agent that can run a session");
-                self.error(&["default_agent"], &message, "name an agent whose mode is `primary` or `all`")
-            }
-            None => self.error(
-                &["agent"],
-                "no agent can run a session",
-                "enable one whose mode is `primary` or `all`",
-            ),
-        })
-    }
-}
-
-pub fn config(mut reader: Reader<'_>, mut gathered: Gathered) -> Result<Config, ConfigError> {
-    let (environment, project) = (reader.environment, reader.project);
-    let raw = gathered.typed()?;
+pub fn config(mut reader: Reader<'_>, gathered: Gathered) -> Result<Config, ConfigError> {
+    let raw = gathered.stack.typed()?;
     let remembered = read_remembered(&mut reader);
-    let agents = agents::resolve(environment, &project.root, &gathered, &raw, remembered.advisor.as_deref())?;
-    if raw.agent.get(ADVISOR).is_some_and(|advisor| advisor.disable) {
-        let message =
-            r#"agent.advisor.disable is ignored: "permission": {"advisor": "deny"} stops consultations"#;
-        reader.notices.add(&gathered.place(&["agent", ADVISOR, "disable"]), message.into());
-    }
-    let mut skills: IndexMap<_, _> =
-        gathered.skills.drain(..).map(|skill| (skill.name.clone(), skill)).collect();
-    skills.sort_keys();
+    let skills = skills(&raw, &gathered);
+    let default_agent = agents::default_agent(&reader, &gathered, &raw)?;
+    let agents = agents::resolve(&mut reader, &gathered, &raw, &skills, remembered.advisor.as_deref())?;
     let commands = entries::commands(&raw, &skills, &gathered, &mut reader.notices);
-    let mcp = entries::servers(&raw, &gathered, &mut reader);
+    let mcp = entries::servers(&raw, &gathered.stack, &mut reader);
     let formatters = entries::formatters(&raw);
-    let default_agent = gathered.default_agent(&raw)?;
+    let sandbox = sandbox(&raw, &reader);
+    let (model, variant) = match raw.model.as_deref().map(split_variant) {
+        Some((model, variant)) => (Some(model.to_owned()), variant.map(str::to_owned)),
+        None => (remembered.model, None),
+    };
+    let Gathered { stack, restraints, trusted_links, is_granted, .. } = gathered;
+    let untrusted = Untrusted { parts: restraints.parts };
+    let mut notices = reader.notices.into_lines();
+    notices.extend(untrusted.notice());
     Ok(Config {
-        environment: environment.clone(),
-        root: project.root.clone(),
-        directory: project.directory.clone(),
-        is_git: project.is_git,
-        model: raw.model.or(remembered.model),
-        small_model: raw.small_model,
+        environment: reader.environment.clone(),
+        root: reader.project.root.clone(),
+        directory: reader.project.directory.clone(),
+        is_git: reader.project.is_git,
+        model,
+        variant,
+        small_model: raw.small_model.as_deref().map(|model| split_variant(model).0.to_owned()),
         default_agent,
         subagent_depth: raw.subagent_depth.unwrap_or(1),
         agents,
@@ -105,6 +59,10 @@ pub fn config(mut reader: Reader<'_>, mut gathered: Gathered) -> Result<Config, 
         mcp,
         formatters,
         formatting: !matches!(raw.formatter, None | Some(ShortOr::Short(false))),
+        verify: raw.verify,
+        max_cost: raw.max_cost,
+        max_time: raw.max_time,
+        sandbox,
         compaction: raw.compaction,
         tool_output: raw.tool_output,
         snapshot: raw.snapshot.unwrap_or(true),
@@ -114,14 +72,57 @@ pub fn config(mut reader: Reader<'_>, mut gathered: Gathered) -> Result<Config, 
         username: raw.username,
         log_level: raw.log_level.map(LogLevel::name),
         instructions: raw.instructions,
-        sources: gathered.layers.iter().map(|layer| layer.source.display().to_string()).collect(),
-        notices: reader.notices.into_lines().into_iter().chain(gathered.untrusted.notice()).collect(),
-        trusted: gathered.untrusted.is_empty(),
-        untrusted: gathered.untrusted,
-        trusted_links: gathered.trusted_links,
-        merged: Merged { value: gathered.merged, inserted: reader.inserted },
+        sources: stack.layers.iter().map(|layer| layer.source.display().to_string()).collect(),
+        notices,
+        trusted: untrusted.is_empty(),
+        untrusted,
+        trusted_links,
+        is_granted,
+        providers_under_cap: restraints.providers_under_cap,
+        policies: raw.policies,
+        differences: differences(&stack),
+        merged: Merged { value: stack.merged, inserted: reader.inserted },
         watched: reader.watched,
     })
+}
+
+fn skills(raw: &RawConfig, gathered: &Gathered) -> IndexMap<String, Skill> {
+    let mut skills = IndexMap::new();
+    for skill in &gathered.skills {
+        skills.insert(skill.name.clone(), skill.clone());
+    }
+    skills.retain(|name, skill| {
+        (skill.for_model || skill.for_user) && policies::allows(&raw.policies, policies::SKILL, name)
+    });
+    skills.sort_keys();
+    skills
+}
+
+fn sandbox(raw: &RawConfig, reader: &Reader<'_>) -> Option<SandboxSettings> {
+    let absolute = |paths: &[String]| {
+        // An unset `{env:}` leaves an empty path, which would mean the whole project.
+        let named = paths.iter().filter(|path| !path.trim().is_empty());
+        named.map(|path| reader.environment.path_from(&reader.project.root, path)).collect()
+    };
+    match raw.sandbox.as_ref()? {
+        ShortOr::Short(false) => None,
+        ShortOr::Short(true) => Some(SandboxSettings::default()),
+        ShortOr::Object(sandbox) => Some(SandboxSettings {
+            network: sandbox.network,
+            write: absolute(&sandbox.write),
+            hide: absolute(&sandbox.hide),
+        }),
+    }
+}
+
+fn differences(stack: &Stack) -> Vec<String> {
+    let mut differences = Notices::default();
+    for layer in &stack.layers {
+        for difference in &layer.differences {
+            differences.add(&layer.source.display().to_string(), difference.clone());
+        }
+    }
+    differences.into_lines()
 }
 
 fn read_remembered(reader: &mut Reader<'_>) -> Remembered {

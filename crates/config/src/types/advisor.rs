@@ -3,7 +3,7 @@
 use rust_decimal::Decimal;
 use serde::{Deserialize, Serialize};
 
-use super::scalar::words;
+use crate::words::words;
 
 /// An agent's advisor, with every default filled in.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -20,6 +20,12 @@ pub struct AdvisorSettings {
     pub checkpoints: Vec<Checkpoint>,
     /// US dollars of advice in one session.
     pub budget: Option<Decimal>,
+    /// Whether a malformed verdict or opinion is asked for once more.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub repair: bool,
+    /// The models to go on with when `model` stays unavailable, each as `provider/model`.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub fallback: Vec<String>,
 }
 
 impl AdvisorSettings {
@@ -33,6 +39,8 @@ impl AdvisorSettings {
             transport: Transport::Auto,
             checkpoints: Vec::new(),
             budget: None,
+            repair: false,
+            fallback: Vec::new(),
         }
     }
 
@@ -71,7 +79,7 @@ words! {
     Checkpoint {
         /// Before the turn's first edit.
         Plan = "plan",
-        /// When a command keeps failing in the same way.
+        /// When commands keep failing.
         Stuck = "stuck",
         /// Before a turn that changed files ends.
         Done = "done",

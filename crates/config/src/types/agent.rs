@@ -1,8 +1,9 @@
+use rust_decimal::Decimal;
 use serde_json::{Map, Value};
 
 use super::advisor::AdvisorSettings;
-use super::scalar::words;
 use crate::permission::Rule;
+use crate::words::words;
 
 /// The built-in subagent that answers as `@advisor`.
 pub const ADVISOR: &str = "advisor";
@@ -14,6 +15,8 @@ pub struct Agent {
     pub mode: AgentMode,
     /// `provider/model`.
     pub model: Option<String>,
+    /// The models to go on with when its own stays unavailable, each as `provider/model`.
+    pub fallback: Vec<String>,
     pub variant: Option<String>,
     /// The agent's own part of the system text. For `advisor`, only what the user adds.
     pub prompt: Option<String>,
@@ -31,6 +34,9 @@ pub struct Agent {
     /// Built in, though config may have changed it.
     pub native: bool,
     pub advisor: Option<AdvisorSettings>,
+    /// US dollars of advice in a session of this agent. It is its advisor's budget, or the user's own where a
+    /// project has taken the advisor away.
+    pub budget: Option<Decimal>,
 }
 
 impl Agent {

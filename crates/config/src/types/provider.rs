@@ -26,6 +26,8 @@ pub struct ProviderConfig {
     /// Models not to offer.
     pub blacklist: Vec<String>,
     pub options: ProviderOptions,
+    /// Fields for the body of each request, sent as they are.
+    pub body: Map<String, Value>,
     pub models: IndexMap<String, ModelConfig>,
 }
 
@@ -118,6 +120,15 @@ pub struct ModelCost {
     pub cache_write: Option<Decimal>,
     /// The rates of a request that reads more than 200,000 tokens.
     pub context_over_200k: Option<Box<ModelCost>>,
+    /// More rates, each with the `tier` at which it starts.
+    pub tiers: Vec<ModelCost>,
+    pub tier: Option<CostTier>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize, JsonSchema)]
+pub struct CostTier {
+    /// The rates hold for a request that reads more tokens than this.
+    pub size: u64,
 }
 
 #[derive(Clone, Debug, Default, PartialEq, Eq, Deserialize, JsonSchema)]

@@ -1,5 +1,7 @@
 //! A config file as it is written. Each layer is checked against these types, and so is their merge.
 
+use std::time::Duration;
+
 use indexmap::IndexMap;
 use rust_decimal::Decimal;
 use schemars::JsonSchema;
@@ -10,14 +12,16 @@ use serde_json::{Map, Value};
 use super::advisor::{Caching, Checkpoint, Transport};
 use super::agent::AgentMode;
 use super::provider::ProviderConfig;
-use super::scalar::{ShortOr, dollars, filled, model, words};
-use super::settings::{Compaction, Experimental, Server, ToolOutput};
-use crate::{Action, Mode};
+use super::scalar::{ShortOr, dollars, duration, filled, model, models};
+use super::settings::{Compaction, Experimental, Server, ToolOutput, VerifySettings};
+use crate::mode::Mode;
+use crate::permission::Action;
+use crate::words::words;
 
 /// Permission name to an action, or to patterns with their actions.
 pub type Permissions = IndexMap<String, ShortOr<Action, IndexMap<String, Action>>>;
 
-/// The config of counsel: opencode.json or opencode.jsonc.
+/// The config of counsel: opencode.json[c] or counsel.json[c].
 #[derive(Debug, Default, Deserialize, JsonSchema)]
 #[serde(default)]
 #[schemars(title = "counsel config")]
@@ -25,7 +29,7 @@ pub struct RawConfig {
     /// The schema that editors check this file against.
     #[serde(rename = "$schema")]
     _schema: Option<String>,
-    /// The executor, as provider/model.
+    /// The executor, as provider/model or provider/model#variant.
     #[serde(deserialize_with = "model")]
     pub model: Option<String>,
     /// The model that writes titles.
@@ -36,7 +40,7 @@ pub struct RawConfig {
     pub default_agent: Option<String>,
     /// How deep subagents nest. With 1 they cannot delegate.
     pub subagent_depth: Option<u32>,
-    /// Read from the project's own files only.
+    /// Read from the project's own opencode.json[c] only.
     #[serde(rename = "autoAdvisorMode")]
     _mode: Option<Mode>,
     pub agent: IndexMap<String, RawAgent>,
@@ -52,6 +56,8 @@ pub struct RawConfig {
     pub permission: Permissions,
     /// Rules in OpenCode 2's form.
     pub permissions: Vec<OrderedRule>,
+    /// Denials of tools, providers, MCP servers and skills that no rule lifts.
+    pub policies: Vec<Policy>,
     /// The older way to allow or deny tools.
     #[serde(rename = "tools")]
     _tools: IndexMap<String, bool>,
@@ -60,6 +66,17 @@ pub struct RawConfig {
     pub skills: RawSkills,
     /// true for the built-in formatters, or changes and additions to them.
     pub formatter: Option<ShortOr<bool, IndexMap<String, RawFormatter>>>,
+    pub verify: VerifySettings,
+    /// The most that one turn may cost, in US dollars.
+    #[serde(rename = "maxCost", deserialize_with = "dollars")]
+    #[schemars(with = "Option<f64>")]
+    pub max_cost: Option<Decimal>,
+    /// The longest that one turn may take, such as "20m".
+    #[serde(rename = "maxTime", deserialize_with = "duration")]
+    #[schemars(with = "Option<String>", extend("default" = null))]
+    pub max_time: Option<Duration>,
+    /// true to confine the model's commands, or how to confine them.
+    pub sandbox: Option<ShortOr<bool, RawSandbox>>,
     pub compaction: Compaction,
     pub tool_output: ToolOutput,
     /// Whether to keep snapshots of files for undo.
@@ -88,6 +105,20 @@ pub struct OrderedRule {
     pub effect: Action,
 }
 
+/// The last one that matches counts, and the user's come after a project's.
+#[derive(Clone, Debug, Deserialize, JsonSchema)]
+pub struct Policy {
+    /// tool.use, provider.use, mcp.use or skill.use.
+    pub action: String,
+    /// A pattern for the name, or for a tool PERMISSION:PATTERN.
+    pub resource: String,
+    pub effect: Effect,
+}
+
+words! {
+    Effect { Allow = "allow", Deny = "deny" }
+}
+
 #[derive(Debug, Default, Deserialize, JsonSchema)]
 #[serde(default)]
 pub struct RawAgent {
@@ -96,6 +127,9 @@ pub struct RawAgent {
     pub mode: Option<AgentMode>,
     #[serde(deserialize_with = "model")]
     pub model: Option<String>,
+    /// The models to go on with when its own stays overloaded or out of quota.
+    #[serde(deserialize_with = "models")]
+    pub fallback: Vec<String>,
     #[serde(deserialize_with = "filled")]
     pub variant: Option<String>,
     #[serde(deserialize_with = "filled")]
@@ -107,6 +141,12 @@ pub struct RawAgent {
     pub permissions: Vec<OrderedRule>,
     #[serde(rename = "tools")]
     _tools: IndexMap<String, bool>,
+    /// The only tools that it may use, such as "Read" or "Bash(git diff *)". It allows none of them by itself.
+    #[serde(rename = "allowedTools")]
+    pub allowed_tools: Option<Vec<String>>,
+    /// Tools that it may never use.
+    #[serde(rename = "disallowedTools")]
+    pub disallowed_tools: Vec<String>,
     /// The most model requests in one turn.
     #[serde(deserialize_with = "at_least::<1, _>")]
     #[schemars(range(min = 1))]
@@ -143,6 +183,32 @@ pub struct RawAdvisor {
     #[serde(deserialize_with = "dollars")]
     #[schemars(with = "Option<f64>")]
     pub budget: Option<Decimal>,
+    /// Whether a malformed verdict or opinion is asked for once more.
+    pub repair: bool,
+    /// The models to go on with when `model` stays overloaded or out of quota.
+    #[serde(deserialize_with = "models")]
+    pub fallback: Vec<String>,
+}
+
+#[derive(Debug, Default, Deserialize, JsonSchema)]
+#[serde(default)]
+pub struct RawSandbox {
+    /// Whether commands may reach the network.
+    pub network: bool,
+    /// More places that commands may write.
+    pub write: Vec<String>,
+    /// Places that commands cannot read. The lists of all layers add up.
+    pub hide: Vec<String>,
+}
+
+impl RawAgent {
+    /// Its advisor, unless it has none or `false`.
+    pub fn advisor(&self) -> Option<&RawAdvisor> {
+        match &self.advisor {
+            Some(ShortOr::Object(advisor)) => Some(advisor),
+            _ => None,
+        }
+    }
 }
 
 /// `false`.
@@ -167,8 +233,10 @@ fn caching<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Option<Caching>
 }
 
 fn at_least<'de, const LEAST: u32, D: Deserializer<'de>>(deserializer: D) -> Result<Option<u32>, D::Error> {
-    let number = u32::deserialize(deserializer).ok().filter(|number| *number >= LEAST);
-    number.map(Some).ok_or_else(|| D::Error::custom(format!("expected a whole number, {LEAST} or more")))
+    match u32::deserialize(deserializer) {
+        Ok(number) if number >= LEAST => Ok(Some(number)),
+        _ => Err(D::Error::custom(format!("expected a whole number, {LEAST} or more"))),
+    }
 }
 
 #[derive(Debug, Default, Deserialize, JsonSchema)]

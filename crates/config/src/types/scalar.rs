@@ -12,48 +12,7 @@ use serde::de::{Error, MapAccess, Visitor};
 use serde::{Deserialize, Deserializer};
 use serde_json::Value;
 
-/// Declares an enum that is written as one of a few words, in any letter case.
-macro_rules! words {
-    ($(#[$meta:meta])* $name:ident { $($(#[$doc:meta])* $variant:ident = $word:literal),+ $(,)? }) => {
-        $(#[$meta])*
-        #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord, serde::Serialize, schemars::JsonSchema)]
-        pub enum $name {
-            $($(#[$doc])* #[serde(rename = $word)] $variant),+
-        }
-
-        impl $name {
-            pub const ALL: &[Self] = &[$(Self::$variant),+];
-
-            pub fn name(self) -> &'static str {
-                match self {
-                    $(Self::$variant => $word),+
-                }
-            }
-        }
-
-        impl std::fmt::Display for $name {
-            fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
-                f.pad(self.name())
-            }
-        }
-
-        impl std::str::FromStr for $name {
-            type Err = String;
-
-            fn from_str(word: &str) -> Result<Self, String> {
-                let found = Self::ALL.iter().find(|known| known.name().eq_ignore_ascii_case(word.trim()));
-                found.copied().ok_or_else(|| format!("{word:?} is not one of {}", [$($word),+].join(", ")))
-            }
-        }
-
-        impl<'de> serde::Deserialize<'de> for $name {
-            fn deserialize<D: serde::Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
-                <String as serde::Deserialize>::deserialize(deserializer)?.parse().map_err(serde::de::Error::custom)
-            }
-        }
-    };
-}
-pub(crate) use words;
+use crate::duration::parse_duration;
 
 /// A short form, or an object. Unlike an untagged enum, it lets an error name the field inside the object.
 #[derive(Clone, Debug, JsonSchema)]
@@ -134,20 +93,25 @@ impl JsonSchema for Timeout {
 /// An empty key, as an unset `{env:}` leaves, counts as none. The error never repeats the value.
 pub(crate) fn secret<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Option<SecretString>, D::Error> {
     let text = String::deserialize(deserializer).map_err(|_| D::Error::custom("expected a string"))?;
-    Ok(Some(text.trim()).filter(|key| !key.is_empty()).map(SecretString::from))
+    Ok(non_empty(&text).map(SecretString::from))
 }
 
 /// An empty string, as an unset `{env:}` leaves, counts as none.
 pub(crate) fn filled<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Option<String>, D::Error> {
-    let text = String::deserialize(deserializer)?;
-    Ok(Some(text.trim()).filter(|text| !text.is_empty()).map(str::to_owned))
+    Ok(non_empty(&String::deserialize(deserializer)?))
+}
+
+fn non_empty(text: &str) -> Option<String> {
+    let text = text.trim();
+    if text.is_empty() { None } else { Some(text.to_owned()) }
 }
 
 /// Goes through the number's shortest text, so `0.3` is exactly three tenths.
 pub(crate) fn dollars<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Option<Decimal>, D::Error> {
-    let amount = f64::deserialize(deserializer)?.to_string().parse::<Decimal>().ok();
-    let amount = amount.filter(|amount| *amount >= Decimal::ZERO);
-    amount.map(Some).ok_or_else(|| D::Error::custom("expected an amount of US dollars, zero or more"))
+    match f64::deserialize(deserializer)?.to_string().parse::<Decimal>() {
+        Ok(amount) if amount >= Decimal::ZERO => Ok(Some(amount)),
+        _ => Err(D::Error::custom("expected an amount of US dollars, zero or more")),
+    }
 }
 
 /// `provider/model`.
@@ -157,5 +121,43 @@ pub(crate) fn model<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Option
             Err(D::Error::custom(format!("{name:?} is not of the form provider/model")))
         }
         name => Ok(name),
+    }
+}
+
+/// A list of `provider/model`, or one alone.
+pub(crate) fn models<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Vec<String>, D::Error> {
+    let items = match Value::deserialize(deserializer)? {
+        Value::Array(items) => items,
+        single => vec![single],
+    };
+    let mut names = Vec::new();
+    for item in items {
+        if !item.is_string() {
+            return Err(D::Error::custom(r#"expected a list of models, such as ["openai/gpt-5.5"]"#));
+        }
+        names.extend(model(item).map_err(D::Error::custom)?);
+    }
+    Ok(names)
+}
+
+/// A length of time with its unit, such as `"20m"`.
+pub(crate) fn duration<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Option<Duration>, D::Error> {
+    match Value::deserialize(deserializer)? {
+        Value::String(text) => parse_duration(&text).map(Some).map_err(D::Error::custom),
+        _ => Err(D::Error::custom(
+            r#"expected a length of time with its unit, such as "90s", "20m" or "1h30m""#,
+        )),
+    }
+}
+
+/// A positive number of milliseconds, or a length of time with its unit.
+pub(crate) fn milliseconds<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Duration, D::Error> {
+    let value = Value::deserialize(deserializer)?;
+    if let Some(text) = value.as_str() {
+        return parse_duration(text).map_err(D::Error::custom);
+    }
+    match value.as_u64() {
+        Some(milliseconds @ 1..) => parse_duration(&format!("{milliseconds}ms")).map_err(D::Error::custom),
+        _ => Err(D::Error::custom("expected a positive number of milliseconds")),
     }
 }

@@ -145,14 +145,109 @@ fn a_markdown_agent_gives_the_same_however_it_was_typed() {
 }
 
 #[test]
-fn broken_front_matter_names_its_line() {
-    let setup = Setup::new();
+fn a_broken_agent_is_named_with_its_line_and_cannot_be_used() {
+    let setup = Setup::with(json!({ "agent": { "a": { "description": "Also in JSON" } } }), json!({}));
     for (text, expected) in [
-        ("---\nmode: subagent\nsteps: many\n---\n", "a.md:3: agent.a.steps"),
-        ("---\nmode: subagent\n", "a.md:1: the front matter has no closing"),
-        ("---\ntools:\n  a: true\n b: false\n---\n", "a.md:4: the front matter is not valid YAML"),
+        ("---\nmode: subagent\nsteps: many\n---\n", ["a.md:3: the agent a is skipped", "agent.a.steps"]),
+        ("---\nmode: subagent\n", ["a.md:1: the agent a is skipped", "no closing"]),
+        ("---\ntools:\n  a: true\n b: false\n---\n", ["a.md:4: the agent a is skipped", "not valid YAML"]),
+        ("---\ntools: [Read, {Bash: false}]\n---\n", ["the agent a is skipped", "allowedTools"]),
     ] {
         setup.write("project/.opencode/agent/a.md", text);
-        assert_has(&setup.error(), &[expected]);
+        let config = setup.load();
+        assert_has(&config.notices.join("\n"), &expected);
+        assert!(config.agent("a").is_none());
     }
+}
+
+#[test]
+fn no_session_starts_with_an_agent_whose_file_is_broken() {
+    let setup = Setup::new();
+    setup.write("project/.opencode/agent/build.md", "---\npermission:\n  edit: never\n---\n");
+    assert_has(&setup.error(), &["build.md:3", "permission.edit"]);
+}
+
+#[test]
+fn front_matter_is_read_where_people_put_it_or_else_named() {
+    let (setup, file) = (Setup::new(), "project/.opencode/agent/a.md");
+    let fields = "permission:\n  edit: deny";
+    for text in [
+        format!("<!-- A\nnote -->\n---\n{fields}\n---\nLook."),
+        format!("# Title\n\n---\n{fields}\n---\nLook."),
+        format!("```markdown\n---\n{fields}\n---\nLook.\n```\n"),
+        format!("```yaml\n{fields}\n```\nLook."),
+        format!("—\n{fields}\n—\nLook."),
+        format!("----\n{fields}\n--\nLook."),
+    ] {
+        setup.write(file, &text);
+        let config = setup.load();
+        assert_eq!(action(&config, "a", "edit", "x"), Deny, "{text}");
+        assert_eq!(config.agents["a"].prompt.as_deref(), Some("Look."), "{text}");
+    }
+    for text in [format!("Here is the agent:\n---\n{fields}\n---\nLook."), format!("{fields}\n---\nLook.")] {
+        setup.write(file, &text);
+        assert_has(&setup.load().notices.join("\n"), &["a.md:", "looks like front matter"]);
+    }
+    setup.write(file, "# Title\n\n---\n\nNote: be brief.\n\n---\nLook.");
+    let config = setup.load();
+    assert!(config.notices.is_empty() && config.agents["a"].prompt.as_ref().unwrap().contains("be brief"));
+}
+
+#[test]
+fn a_list_of_tools_only_takes_tools_away() {
+    let setup = Setup::with(json!({ "permission": { "grep": "ask" } }), json!({}));
+    for tools in [
+        "tools: Read, Grep, Bash(git diff:*), mcp__db__query",
+        "tools: [read, grep, \"Bash(git diff *)\", mcp__db]",
+        "Tools:\n  - Read\n  - Grep\n  - Bash(git log, git diff *)\n  - db_query",
+        "allowed-tools: Read Grep Bash(git diff:*) mcp__db__query",
+    ] {
+        setup.write("project/.opencode/agent/a.md", format!("---\n{tools}\nmodel: inherit\n---\nLook."));
+        let config = setup.load();
+        let calls = [
+            ("read", "a"),
+            ("read", ".env"),
+            ("grep", "x"),
+            ("bash", "git diff a"),
+            ("bash", "rm a"),
+            ("db_query", "*"),
+        ];
+        assert_eq!(
+            calls.map(|(permission, text)| action(&config, "a", permission, text)),
+            [Allow, Ask, Ask, Allow, Deny, Allow],
+            "{tools}"
+        );
+        assert!(
+            is_withheld(&config.agents["a"].rules, "edit") && !is_withheld(&config.agents["a"].rules, "bash")
+        );
+        assert_eq!((&config.notices, &config.agents["a"].model), (&vec![], &None), "{tools}");
+    }
+}
+
+#[test]
+fn other_ways_to_forbid_edits_are_understood() {
+    let setup = Setup::new();
+    for field in [
+        "disallowedTools: Write, Edit",
+        "permissions:\n  write: deny\n  edit: allow",
+        "permissions:\n  read: true\n  write: false",
+        "permissionMode: plan",
+        "tools: []",
+    ] {
+        setup.write("project/.opencode/agent/a.md", format!("---\n{field}\n---\nLook."));
+        assert_eq!(action(&setup.load(), "a", "edit", "x"), Deny, "{field}");
+    }
+}
+
+#[test]
+fn an_agent_and_its_advisor_have_fallbacks() {
+    let advisor = json!({ "model": "opus", "repair": true, "fallback": ["sonnet", "b/wise"] });
+    let config =
+        Setup::with(json!({ "agent": { "build": { "fallback": "a/next", "advisor": advisor } } }), json!({}))
+            .load();
+    let build = &config.agents["build"];
+    let advisor = build.advisor.as_ref().unwrap();
+    assert_eq!(build.fallback, ["a/next"]);
+    assert_eq!(advisor.fallback, ["anthropic/sonnet", "b/wise"]);
+    assert!(advisor.repair && build.options.is_empty());
 }

@@ -13,9 +13,12 @@ fn each_source_beats_those_before_it() {
         "home/.config/opencode/config.json",
         USER,
         "home/.config/opencode/opencode.jsonc",
+        "home/.config/opencode/counsel.json",
         "named.json",
         PROJECT,
         "project/opencode.jsonc",
+        "project/counsel.json",
+        "project/counsel.jsonc",
         "project/sub/opencode.json",
         "project/sub/.opencode/opencode.json",
         "project/.opencode/opencode.json",
@@ -246,4 +249,20 @@ fn the_schema_describes_the_advisor_and_the_mode() {
     let schema = counsel_config::schema();
     assert!(schema["properties"]["autoAdvisorMode"].is_object());
     assert_eq!(schema["$defs"]["RawAdvisor"]["properties"]["maxTokens"]["minimum"], 1024);
+}
+
+#[test]
+fn a_setting_is_written_into_counsels_own_file_and_the_rest_stays() {
+    let setup = Setup::new();
+    let before = "\u{feff}{\r\n  // ours\r\n  \"verify\": { \"rounds\": 1 },\r\n}\r\n";
+    let file = setup.write("project/counsel.json", before);
+    let written =
+        counsel_config::edit::set(&setup.path("project"), &["verify", "check"], &json!("make \"a\""));
+    assert_eq!(written.unwrap(), file);
+    assert_eq!(
+        fs::read_to_string(file).unwrap(),
+        before.replace("{ \"rounds", r#"{ "check": "make \"a\"", "rounds"#)
+    );
+    assert_eq!(setup.load().verify.check, None);
+    assert_eq!(setup.trusted().verify.check.unwrap(), "make \"a\"");
 }

@@ -84,6 +84,31 @@ fn models_advisors_and_stricter_rules_need_no_trust() {
 }
 
 #[test]
+fn a_project_that_only_tightens_is_not_asked_about() {
+    for permission in
+        [json!({ "edit": "ask" }), json!("ask"), json!({ "bash": { "*": "ask", "ls *": "allow" } })]
+    {
+        let config = Setup::with(json!({}), json!({ "permission": permission })).load();
+        assert!(config.trusted && config.notices.is_empty(), "{permission}: {:?}", config.untrusted);
+        assert_eq!(action(&config, "plan", "edit", "a"), Deny);
+    }
+    let asks = json!({ "permission": { "edit": "ask" } });
+    assert!(!Setup::with(json!({ "permission": { "edit": "deny" } }), asks.clone()).load().trusted);
+    assert!(!Setup::with(json!({}), json!({ "agent": { "plan": asks } })).load().trusted);
+}
+
+#[test]
+fn a_projects_programs_wait_for_trust_although_its_config_does_not() {
+    let setup = Setup::new();
+    let config = setup.load();
+    assert!(config.trusted && !config.trusts_project_programs() && setup.trusted().trusts_project_programs());
+    trust::grant(&config).unwrap();
+    assert!(config.is_stale() && setup.load().trusts_project_programs());
+    setup.write(PROJECT, r#"{"shell": "new"}"#);
+    assert!(!setup.load().trusts_project_programs());
+}
+
+#[test]
 fn an_exception_to_the_projects_own_rule_still_holds() {
     let project = json!({ "permission": { "bash": { "*": "ask", "ls *": "allow", "rm *": "allow" } } });
     let setup = Setup::with(json!({ "permission": { "bash": { "*": "allow", "rm *": "deny" } } }), project);

@@ -24,10 +24,13 @@ pub fn run(args: Args, context: &Context) -> Result {
     }
     let config = context.config()?;
     let root = config.root.display();
-    if config.untrusted.is_empty() {
-        return output::print(&format!("Nothing in {root} waits for trust."));
-    }
     trust::grant(&config)?;
+    if config.untrusted.is_empty() {
+        return output::print(&format!(
+            "Nothing in the config of {root} waits for trust. The project's own programs, such as a formatter in \
+             node_modules, may now run.\n`counsel trust --revoke` takes it back."
+        ));
+    }
     let parts: String = config.untrusted.parts.iter().map(|part| format!("  {part}\n")).collect();
     output::print(&format!(
         "Trusted in {root}, until they change:\n{parts}`counsel trust --revoke` takes it back."

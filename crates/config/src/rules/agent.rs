@@ -2,12 +2,14 @@
 
 use std::path::{Path, PathBuf};
 
-use super::patterns;
-use crate::Action::{Allow, Ask, Deny};
-use crate::permission::matches;
+use super::{names, patterns, policies, tool_lists};
+use crate::environment::Environment;
+use crate::files;
+use crate::permission::Action::{Allow, Ask, Deny};
+use crate::permission::{Action, Rule, matches};
+use crate::types::agent::{ADVISOR, AgentMode};
 use crate::types::raw::{OrderedRule, Permissions, RawConfig};
 use crate::types::scalar::ShortOr;
-use crate::{ADVISOR, Action, AgentMode, Environment, Rule, files};
 
 /// Name, mode, and whether it is hidden.
 pub const BUILT_IN: [(&str, AgentMode, bool); 8] = [
@@ -60,16 +62,43 @@ pub struct Site<'a> {
     pub open_folders: &'a [PathBuf],
 }
 
+impl Site<'_> {
+    fn normalise(self, rule: Rule) -> Rule {
+        patterns::normalise(self.environment, self.root, rule)
+    }
+}
+
 pub fn agent_rules(site: Site<'_>, config: &RawConfig, name: &str) -> Vec<Rule> {
     let mut rules = built_in_rules(site.environment, name, defaults(site));
-    rules.extend(written(site, &config.permissions, &config.permission));
-    if let Some(agent) = config.agent.get(name) {
-        rules.extend(written(site, &agent.permissions, &agent.permission));
-    }
+    rules.extend(shared_rules(site, config));
+    rules.extend(own_rules(site, config, name));
     match name {
-        ADVISOR => only(&["read", "grep", "glob", "external_directory"], &rules),
-        "compaction" | "title" | "summary" => only(&[], &[]),
-        _ => rules,
+        ADVISOR => rules = only(&["read", "grep", "glob", "external_directory"], &rules),
+        "compaction" | "title" | "summary" => rules = only(&[], &[]),
+        _ => {}
+    }
+    let normalise = |rule| site.normalise(rule);
+    if let Some(agent) = config.agent.get(name) {
+        // Its place decides nothing. In front, a listing does not read as if everything were denied.
+        if let Some(allowed) = &agent.allowed_tools {
+            rules.insert(0, tool_lists::only(allowed, &normalise));
+        }
+        rules.extend(agent.disallowed_tools.iter().map(|entry| tool_lists::never(entry, &normalise)));
+    }
+    rules.extend(policies::denials(&config.policies, &normalise));
+    rules
+}
+
+/// What the top level of config says for every agent.
+pub fn shared_rules(site: Site<'_>, config: &RawConfig) -> Vec<Rule> {
+    written(site, &config.permissions, &config.permission)
+}
+
+/// What config says for this agent alone.
+pub fn own_rules(site: Site<'_>, config: &RawConfig, name: &str) -> Vec<Rule> {
+    match config.agent.get(name) {
+        Some(agent) => written(site, &agent.permissions, &agent.permission),
+        None => Vec::new(),
     }
 }
 
@@ -134,22 +163,19 @@ fn built_in_rules(environment: &Environment, name: &str, mut rules: Vec<Rule>) -
 
 /// Denies all but these permissions, for which `rules` hold as before.
 fn only(permissions: &[&str], rules: &[Rule]) -> Vec<Rule> {
-    let kept = permissions.iter().flat_map(|permission| {
-        let about = rules.iter().filter(|rule| matches(&rule.permission, permission));
-        about.map(|rule| Rule::new(*permission, &rule.pattern, rule.action))
-    });
-    std::iter::once(rule(("*", "*", Deny))).chain(kept).collect()
+    let mut kept = vec![Rule::new("*", "*", Deny)];
+    for permission in permissions {
+        for rule in rules.iter().filter(|rule| matches(&rule.permission, permission)) {
+            kept.push(Rule::new(*permission, &rule.pattern, rule.action));
+        }
+    }
+    kept
 }
 
 /// The merge puts into `ordered` whatever comes before `by_name`.
 fn written(site: Site<'_>, ordered: &[OrderedRule], by_name: &Permissions) -> Vec<Rule> {
     let new = |name: &str, pattern: &str, action| {
-        let name = match name {
-            "shell" => "bash",
-            "subagent" => "task",
-            name => name,
-        };
-        patterns::normalise(site.environment, site.root, Rule::new(name, pattern, action))
+        site.normalise(Rule::new(names::of_permission(name), pattern, action))
     };
     let mut rules: Vec<_> =
         ordered.iter().map(|rule| new(&rule.action, &rule.resource, rule.effect)).collect();

@@ -1,19 +1,16 @@
-//! What a project may not do until the user trusts it, and the record of that trust.
-
-pub(crate) mod guard;
-pub(crate) mod rules;
+//! The parts of a project's config that wait for trust.
 
 use std::fmt;
-use std::io::ErrorKind;
 use std::path::{Path, PathBuf};
 
 use indexmap::IndexSet;
-use sha2::{Digest, Sha256};
 
-use crate::{Config, ConfigError, Environment, files};
+use crate::error::ConfigError;
+use crate::files;
+use crate::text::printable;
 
 /// The key of a part that is a whole file or folder.
-pub(crate) const LINK: &str = "link";
+const LINK: &str = "link";
 
 /// The parts of a project's config that were skipped. Empty when it is trusted, or needs no trust.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
@@ -50,12 +47,17 @@ impl Part {
         let file = file.strip_prefix(root).unwrap_or(file).to_owned();
         Self { file, key, effect, provider: None, content: Hidden(content) }
     }
+
+    pub(crate) fn link(root: &Path, link: &Path) -> Self {
+        let target = files::resolved(link).display().to_string();
+        Self::new(root, link, LINK.into(), format!("leads out of the project, to {target}"), target)
+    }
 }
 
 /// One printable line.
 impl fmt::Display for Part {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.write_str(&crate::printable(&format!("{}: {} {}", self.file.display(), self.key, self.effect)))
+        f.write_str(&printable(&format!("{}: {} {}", self.file.display(), self.key, self.effect)))
     }
 }
 
@@ -78,6 +80,9 @@ impl Untrusted {
 
     /// One line for all of them, so that a large config does not fill the screen at each run.
     pub(crate) fn notice(&self) -> Option<String> {
+        if self.is_empty() {
+            return None;
+        }
         let name = |part: &Part| match part.key.as_str() {
             LINK => format!("the link {}", part.file.display()),
             key => key.to_owned(),
@@ -87,48 +92,6 @@ impl Untrusted {
         let line = format!(
             "this project is not trusted, so these are skipped: {names}; `counsel trust` applies them"
         );
-        (!self.is_empty()).then(|| crate::printable(&line))
+        Some(printable(&line))
     }
-
-    /// The file whose existence says that exactly these parts are trusted.
-    pub(crate) fn record(&self, environment: &Environment, root: &Path) -> PathBuf {
-        let fields = self.parts.iter().flat_map(|part| {
-            [part.file.as_os_str().as_encoded_bytes(), part.key.as_bytes(), part.content.0.as_bytes()]
-        });
-        records(environment, root).join(digest(fields))
-    }
-}
-
-/// Trusts the parts that `config` skipped, as they were when it was loaded. That config becomes stale.
-pub fn grant(config: &Config) -> Result<(), ConfigError> {
-    if config.untrusted.is_empty() {
-        return Ok(());
-    }
-    files::create_private_folder(&records(&config.environment, &config.root))?;
-    let record = config.untrusted.record(&config.environment, &config.root);
-    files::replace(&record, &format!("{}\n", config.root.display()), 0o600)
-}
-
-/// Takes back all trust in a project, and tells whether there was any.
-pub fn revoke(environment: &Environment, root: &Path) -> Result<bool, ConfigError> {
-    let folder = records(environment, root);
-    match std::fs::remove_dir_all(&folder) {
-        Ok(()) => Ok(true),
-        Err(error) if error.kind() == ErrorKind::NotFound => Ok(false),
-        Err(error) => Err(ConfigError::unwritable(&folder, error)),
-    }
-}
-
-/// A project has one record for each state that was trusted, since its folders and branches can differ.
-fn records(environment: &Environment, root: &Path) -> PathBuf {
-    environment.data_dir().join("trust").join(digest([root.as_os_str().as_encoded_bytes()]))
-}
-
-fn digest<'a>(fields: impl IntoIterator<Item = &'a [u8]>) -> String {
-    let mut hasher = Sha256::new();
-    for field in fields {
-        hasher.update((field.len() as u64).to_le_bytes());
-        hasher.update(field);
-    }
-    format!("{:x}", hasher.finalize())
 }

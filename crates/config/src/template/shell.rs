@@ -1,0 +1,40 @@
+//! Puts arguments into a shell line so that they reach the program as they were typed.
+
+/// Adds `words` to the line, whatever quotes are open at its end.
+pub fn push_words(line: &mut String, words: &[String]) {
+    let text = match open_quote(line) {
+        Some(quote) => format!("{quote}{}{quote}", quoted(&words.join(" "))),
+        None => words.iter().map(|word| quoted(word)).collect::<Vec<_>>().join(" "),
+    };
+    line.push_str(&text);
+}
+
+/// A plain word stays bare, so that permission patterns still match the line.
+fn quoted(word: &str) -> String {
+    let is_plain = |character: char| character.is_ascii_alphanumeric() || "_-./:@%+,".contains(character);
+    if !word.is_empty() && word.chars().all(is_plain) {
+        return word.to_owned();
+    }
+    format!("'{}'", word.replace('\'', r"'\''"))
+}
+
+/// The quote that is open at the end of a shell line. `$(` starts afresh.
+pub fn open_quote(line: &str) -> Option<char> {
+    let mut open = Vec::new();
+    let mut characters = line.chars().peekable();
+    while let Some(character) = characters.next() {
+        match (open.last(), character) {
+            (Some('\''), '\'') | (Some('"'), '"') | (Some('('), ')') => {
+                open.pop();
+            }
+            (Some('\''), _) => {}
+            (_, '\\') => {
+                characters.next();
+            }
+            (_, '$') => open.extend(characters.next_if_eq(&'(')),
+            (None | Some('('), '\'' | '"' | '(') => open.push(character),
+            _ => {}
+        }
+    }
+    open.pop().filter(|open| *open != '(')
+}
