@@ -4,6 +4,7 @@
 //! field may be added with a default, and never renamed or removed.
 
 mod block;
+mod call_view;
 pub mod compaction;
 mod consultation;
 pub mod conversation;
@@ -21,6 +22,7 @@ pub mod turn;
 pub mod undo;
 
 pub use block::{Advice, Attachment, Block, Meaning, ToolCall};
+pub use call_view::CallView;
 pub use consultation::{
     Answer, Ask, Attack, Choice, Citation, ConsultEnd, ConsultStart, Decision, GateEvent, Matter, Opinion,
     OpinionKind, Reply, Ruling, Severity, Subject, Trigger, Verdict,
