@@ -6,6 +6,8 @@ use counsel_session::{Failure, FailureKind};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
+pub type Result<T> = std::result::Result<T, Error>;
+
 /// Why a command was refused. It displays as its message, and then a `hint:` line if it has a hint.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Error {
@@ -144,13 +146,24 @@ impl MessageError {
             FailureKind::ContentFilter => ErrorName::ContentFilter,
             FailureKind::Other => ErrorName::Unknown,
         };
-        let data = ErrorData {
-            message: failure.message.clone(),
-            status_code: failure.status.filter(|_| name == ErrorName::Api),
-            is_retryable: (name == ErrorName::Api).then_some(false),
-            provider_id: (name == ErrorName::Auth).then(|| provider.to_owned()),
-        };
-        Self { name, data }
+        let mut error = Self::new(name, &failure.message);
+        if name == ErrorName::Api {
+            error.data.status_code = failure.status;
+            error.data.is_retryable = Some(false);
+        }
+        if name == ErrorName::Auth {
+            error.data.provider_id = Some(provider.to_owned());
+        }
+        error
+    }
+
+    /// What went wrong in a turn that ended so, if anything did. `provider` served its last request.
+    pub(crate) fn of_turn(outcome: &counsel_session::Outcome, provider: &str) -> Option<Self> {
+        match outcome {
+            counsel_session::Outcome::Failed(failure) => Some(Self::of(failure, provider)),
+            counsel_session::Outcome::Cancelled => Some(Self::interrupted()),
+            counsel_session::Outcome::Finished | counsel_session::Outcome::Stopped(_) => None,
+        }
     }
 
     /// Whether the turn was cancelled, and nothing failed.

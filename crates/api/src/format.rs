@@ -34,8 +34,18 @@ pub fn dollars(amount: f64) -> String {
     if amount < 0.0001 {
         return "<$0.0001".into();
     }
-    let exact = format!("${amount:.4}");
-    exact.strip_suffix("00").or_else(|| exact.strip_suffix('0')).unwrap_or(&exact).to_owned()
+    format!("${}", two_to_four_decimals(amount))
+}
+
+/// Two decimals, or up to four where the number has them.
+pub fn two_to_four_decimals(number: f64) -> String {
+    let mut text = format!("{number:.4}");
+    for _ in 0..2 {
+        if text.ends_with('0') {
+            text.pop();
+        }
+    }
+    text
 }
 
 /// The time between two moments, or none if the clock went back.
@@ -70,8 +80,12 @@ pub fn counted(count: usize, noun: &str) -> String {
 /// What a call works on. One that has not started has no title, so its most telling argument stands in.
 pub fn subject(call: &ToolPart) -> &str {
     const TELLING: [&str; 6] = ["command", "filePath", "pattern", "url", "description", "question"];
+    if let Some(title) = call.state.title()
+        && !title.is_empty()
+    {
+        return title;
+    }
     let input = call.state.input();
-    let argument =
-        || TELLING.iter().filter_map(|key| input.get(*key)).chain(input.values()).find_map(Value::as_str);
-    call.state.title().filter(|title| !title.is_empty()).or_else(argument).unwrap_or_default()
+    let telling = TELLING.iter().filter_map(|key| input.get(*key));
+    telling.chain(input.values()).find_map(Value::as_str).unwrap_or_default()
 }

@@ -53,8 +53,11 @@ pub fn of_kind(kind: IdKind) -> String {
 
 /// The id of the project whose root is this folder: its FNV-1a hash.
 pub fn project(root: &str) -> String {
-    let mix = |hash: u64, byte: u8| (hash ^ u64::from(byte)).wrapping_mul(0x0100_0000_01b3);
-    format!("{:016x}", root.bytes().fold(0xcbf2_9ce4_8422_2325, mix))
+    let mut hash: u64 = 0xcbf2_9ce4_8422_2325;
+    for byte in root.bytes() {
+        hash = (hash ^ u64::from(byte)).wrapping_mul(0x0100_0000_01b3);
+    }
+    format!("{hash:016x}")
 }
 
 /// Checks an id that a client chose. `prefix` is `ses`, `msg` or `prt`.
@@ -71,7 +74,7 @@ pub fn validate(prefix: &str, id: &str) -> Result<()> {
 /// Milliseconds times 4096, plus a counter.
 fn tick() -> u64 {
     static LAST: AtomicU64 = AtomicU64::new(0);
-    let now = SystemTime::now().duration_since(UNIX_EPOCH).map_or(0, |since| since.as_millis() as u64);
+    let now = SystemTime::now().duration_since(UNIX_EPOCH).unwrap_or_default().as_millis() as u64;
     LAST.fetch_max(now << 12, Ordering::Relaxed);
     LAST.fetch_add(1, Ordering::Relaxed) + 1
 }

@@ -6,6 +6,9 @@ use serde::{Deserialize, Serialize};
 
 use crate::{FilePart, Millis, Object, PermissionRule, SessionModel};
 
+/// The most text that one prompt may hold, in bytes. It is more than any model's context takes.
+pub const LONGEST_PROMPT: usize = 8 << 20;
+
 /// Who is to answer. What is left out comes from the session, then from the config.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
 pub struct Selection {

@@ -17,6 +17,7 @@ pub mod project;
 mod request;
 mod session;
 mod text;
+mod tokens;
 mod workspace;
 
 pub use catalog::{
@@ -25,18 +26,17 @@ pub use catalog::{
 };
 pub use consultation::{Consultation, ConsultationKind, ConsultationStatus, Transport};
 pub use counsel_session::{
-    Attack, Choice, Citation, Decision, Millis, Opinion, OpinionKind, Ruling, Severity, Subject, Trigger,
-    Verdict,
+    Attack, CallView, Choice, Citation, Decision, Millis, Opinion, OpinionKind, Ruling, Severity, Subject,
+    Trigger, Verdict,
 };
-pub use error::{Error, ErrorData, ErrorKind, ErrorName, MessageError, Outcome};
+pub use error::{Error, ErrorData, ErrorKind, ErrorName, MessageError, Outcome, Result};
 pub use event::{Event, PartAddress};
 pub use input::{
-    CommandInput, NewSession, PartInput, PatchTime, PromptInput, Selection, SessionFilter, SessionPatch,
-    ShellInput,
+    CommandInput, LONGEST_PROMPT, NewSession, PartInput, PatchTime, PromptInput, Selection, SessionFilter,
+    SessionPatch, ShellInput,
 };
 pub use message::{
-    AssistantMessage, CacheTokens, Message, MessagePath, MessageTime, MessageWithParts, ModelChoice, Tokens,
-    UserMessage,
+    AssistantMessage, Message, MessagePath, MessageTime, MessageWithParts, ModelChoice, UserMessage,
 };
 pub use part::{FilePart, Part, PartKind, Span, TextPart, ToolPart, ToolState};
 pub use request::{
@@ -47,7 +47,8 @@ pub use session::{
     Export, FileDiff, FileStatus, Revert, Session, SessionModel, SessionStatus, SessionTime, Share, Todo,
 };
 pub use text::printable;
-pub use workspace::{Events, Result, Turn, Workspace};
+pub use tokens::{CacheTokens, Tokens};
+pub use workspace::{Events, Turn, Workspace};
 
 /// A JSON object.
 pub type Object = serde_json::Map<String, serde_json::Value>;

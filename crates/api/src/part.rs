@@ -3,7 +3,7 @@
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use crate::{Consultation, Millis, Object, Tokens, is_default};
+use crate::{CallView, Consultation, Millis, Object, Tokens, is_default};
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
 pub struct Part {
@@ -167,9 +167,38 @@ impl ToolPart {
     /// The key in a state's `metadata` that holds a [`Consultation`].
     pub const CONSULTATION: &str = "consultation";
 
+    /// The keys that mark an error as an interruption, and as a call that never ran.
+    pub(crate) const INTERRUPTED: &str = "interrupted";
+    pub(crate) const NOT_RUN: &str = "notRun";
+
+    /// What its output and its metadata say.
+    pub fn view(&self) -> CallView<'_> {
+        let output = match &self.state {
+            ToolState::Completed { output, .. } => output,
+            ToolState::Error { error, .. } if self.was_interrupted() => error,
+            _ => "",
+        };
+        CallView::of_fields(&self.tool, output, self.state.metadata())
+    }
+
+    /// It began, and was stopped before its end.
+    pub fn was_interrupted(&self) -> bool {
+        self.is_marked(Self::INTERRUPTED)
+    }
+
+    /// It was refused, or its response broke off.
+    pub fn never_ran(&self) -> bool {
+        self.is_marked(Self::NOT_RUN)
+    }
+
+    fn is_marked(&self, key: &str) -> bool {
+        let mark = self.state.metadata().and_then(|metadata| metadata.get(key));
+        mark.is_some_and(|mark| *mark == true)
+    }
+
     /// The session of the subagent that this call ran, if it ran one.
     pub fn subagent(&self) -> Option<&str> {
-        self.state.metadata()?.get("sessionId")?.as_str()
+        self.view().subagent()
     }
 
     /// The consultation that this part shows, if it shows one.

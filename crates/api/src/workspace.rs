@@ -8,13 +8,11 @@ use serde_json::Value;
 use tokio::sync::{mpsc, oneshot};
 
 use crate::{
-    Agent, Command, CommandInput, Consultation, Error, Event, Export, FileDiff, Lineup, McpStatus,
-    MessageWithParts, NewSession, Notice, Outcome, PermissionReply, PermissionRequest, Place, PromptInput,
-    Provider, QuestionRequest, Selection, Session, SessionFilter, SessionPatch, SessionStatus, ShellInput,
+    Agent, Command, CommandInput, Consultation, Event, Export, FileDiff, Lineup, McpStatus, MessageWithParts,
+    NewSession, Notice, Outcome, PermissionReply, PermissionRequest, Place, PromptInput, Provider,
+    QuestionRequest, Result, Selection, Session, SessionFilter, SessionPatch, SessionStatus, ShellInput,
     Skill, Todo,
 };
-
-pub type Result<T> = std::result::Result<T, Error>;
 
 /// Every event of one directory, in order. The engine never waits for a subscriber, so one that may be slow
 /// drains this into a buffer of its own.

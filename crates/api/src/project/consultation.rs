@@ -37,7 +37,7 @@ pub fn describe(header: &Header, recorded: &record::Consultation<'_>) -> Consult
         trigger: recorded.trigger,
         status,
         advice: recorded.advice(),
-        cost: recorded.ended.and(recorded.cost()).map(dollars),
+        cost: if recorded.ended.is_some() { recorded.cost().map(dollars) } else { None },
         outcome: recorded.outcome().map(str::to_owned),
         subject: recorded.subject.clone(),
         opinion: match reply {

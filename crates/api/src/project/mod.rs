@@ -8,7 +8,7 @@ mod sanitize;
 
 use std::path::Path;
 
-use counsel_session::{Body, Header, Log, Outcome, Pos, Spend, Summary, ToolStatus, record};
+use counsel_session::{Body, CallView, Header, Log, Pos, Spend, Summary, ToolStatus, record};
 use serde::Deserialize;
 use serde_json::Value;
 
@@ -64,7 +64,11 @@ pub fn messages(header: &Header, log: &Log) -> Vec<MessageWithParts> {
 /// been told that its part is final.
 pub fn exported_messages(header: &Header, log: &Log) -> Vec<MessageWithParts> {
     let mut outline = Outline::of(log, 0..log.len());
-    outline.drafts.iter_mut().flat_map(|draft| &mut draft.slots).for_each(|slot| slot.answered = true);
+    for draft in &mut outline.drafts {
+        for slot in &mut draft.slots {
+            slot.answered = true;
+        }
+    }
     Renderer::new(header, log, 0).messages(&outline)
 }
 
@@ -75,27 +79,35 @@ pub fn events_for(header: &Header, log: &Log, pos: Pos) -> Vec<Event> {
     let session_id = header.id.clone();
     let mut events = Vec::new();
     if matches!(entry.body, Body::Prompt(_)) {
-        let removed = |message_id| Event::MessageRemoved { session_id: session_id.clone(), message_id };
-        events.extend(just_undone(log, pos).into_iter().map(removed));
+        for message_id in just_undone(log, pos) {
+            events.push(Event::MessageRemoved { session_id: session_id.clone(), message_id });
+        }
     }
     if let Some(from) = origin(log, pos) {
         let renderer = Renderer::new(header, log, from);
         for draft in &Outline::of(log, from..pos + 1).drafts {
             // A client needs a message before its parts, and a message's last parts before its completion.
-            let info =
-                (draft.touched == pos).then(|| renderer.info(draft)).flatten().map(Event::message_updated);
-            let (before, after) = if draft.opener == pos { (info, None) } else { (None, info) };
-            events.extend(before);
-            let parts = renderer.parts(draft, |slot| slot.touched == pos);
-            events.extend(parts.into_iter().map(|part| Event::part_updated(part, entry.time)));
-            events.extend(after);
+            let mut info = if draft.touched == pos { renderer.info(draft) } else { None };
+            if draft.opener == pos
+                && let Some(info) = info.take()
+            {
+                events.push(Event::message_updated(info));
+            }
+            for part in renderer.parts(draft, |slot| slot.touched == pos) {
+                events.push(Event::part_updated(part, entry.time));
+            }
+            if let Some(info) = info {
+                events.push(Event::message_updated(info));
+            }
         }
     }
     match &entry.body {
         Body::TurnEnd(outcome) => {
             let step = outline::last_step(log, pos).and_then(|step| log.step_start(step));
-            let error = turn_error(outcome, step.map_or("", |step| &step.model.provider));
-            events.extend(error.map(|error| Event::SessionError { session_id, error }));
+            let provider = step.map(|step| step.model.provider.as_str()).unwrap_or_default();
+            if let Some(error) = MessageError::of_turn(outcome, provider) {
+                events.push(Event::SessionError { session_id, error });
+            }
         }
         Body::Compaction(_) => events.push(Event::SessionCompacted { session_id }),
         _ => {}
@@ -120,15 +132,18 @@ pub fn progress(header: &Header, log: &Log, call: Pos, metadata: Value, time: Mi
 
 /// The list that the latest `todowrite` call left.
 pub fn todos(log: &Log) -> Vec<Todo> {
-    let latest = log.visible().rev().find_map(|(_, body)| match body {
-        Body::ToolEnd(end)
-            if end.status == ToolStatus::Completed && log.call(end.call)?.name == "todowrite" =>
+    for (_, body) in log.visible().rev() {
+        if let Body::ToolEnd(end) = body
+            && end.status == ToolStatus::Completed
+            && let Some(call) = log.call(end.call)
+            && call.name == "todowrite"
+            && let Some(todos) = CallView::of(&call.name, &end.output, &end.metadata).todos()
+            && let Ok(todos) = Vec::deserialize(todos)
         {
-            Vec::deserialize(end.metadata.get("todos")?).ok()
+            return todos;
         }
-        _ => None,
-    });
-    latest.unwrap_or_default()
+    }
+    Vec::new()
 }
 
 /// The session's own consultations, oldest first, with any that still runs.
@@ -150,28 +165,30 @@ pub fn export(
     export
 }
 
-fn turn_error(outcome: &Outcome, provider: &str) -> Option<MessageError> {
-    match outcome {
-        Outcome::Failed(failure) => Some(MessageError::of(failure, provider)),
-        Outcome::Cancelled => Some(MessageError::interrupted()),
-        Outcome::Finished | Outcome::Stopped(_) => None,
+/// Where the latest undo since the prompt before `pos` went back to, unless all was redone.
+fn undone_from(log: &Log, pos: Pos) -> Option<Pos> {
+    for earlier in (0..pos).rev() {
+        match log.body(earlier)? {
+            Body::Prompt(_) => return None,
+            Body::Revert { to } => return *to,
+            _ => {}
+        }
     }
+    None
 }
 
 /// The ids of the messages that the prompt at `pos` put beyond redoing.
 fn just_undone(log: &Log, pos: Pos) -> Vec<String> {
-    let since_prompt = (0..pos).rev().take_while(|&earlier| log.prompt(earlier).is_none());
-    let mut reverts = since_prompt.filter_map(|earlier| match log.body(earlier)? {
-        Body::Revert { to } => Some(*to),
-        _ => None,
-    });
-    let Some(to) = reverts.next().flatten() else { return Vec::new() };
-    let undone = (to..pos).filter(|&earlier| log.is_undone(earlier));
-    let ids: indexmap::IndexSet<&str> = undone
-        .filter_map(|earlier| match log.body(earlier)? {
-            Body::Deliver { prompt } => outline::message_id(log, *prompt),
-            _ => outline::message_id(log, earlier),
-        })
-        .collect();
+    let Some(from) = undone_from(log, pos) else { return Vec::new() };
+    let mut ids = indexmap::IndexSet::new();
+    for undone in (from..pos).filter(|&earlier| log.is_undone(earlier)) {
+        let named = match log.body(undone) {
+            Some(Body::Deliver { prompt }) => *prompt,
+            _ => undone,
+        };
+        if let Some(id) = outline::message_id(log, named) {
+            ids.insert(id);
+        }
+    }
     ids.into_iter().map(str::to_owned).collect()
 }

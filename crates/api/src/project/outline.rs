@@ -25,6 +25,13 @@ pub struct Draft {
     open_calls: usize,
 }
 
+impl Draft {
+    fn complete(&mut self, pos: Pos) {
+        self.completed = Some((pos, self.spend));
+        self.touched = pos;
+    }
+}
+
 /// A part, or all the parts of a prompt.
 #[derive(Default)]
 pub struct Slot {
@@ -52,51 +59,71 @@ pub struct Outline<'a> {
 impl<'a> Outline<'a> {
     /// The messages that begin in `range`, as they stand at its end.
     pub fn of(log: &'a Log, range: Range<Pos>) -> Self {
-        let (drafts, by_id, places, advised) = Default::default();
-        let mut outline = Self { log, drafts, by_id, places, advised };
+        let mut outline = Self {
+            log,
+            drafts: Vec::new(),
+            by_id: HashMap::new(),
+            places: HashMap::new(),
+            advised: Vec::new(),
+        };
         for pos in range.filter(|&pos| !log.is_undone(pos)) {
             outline.take(pos);
         }
         outline
     }
 
+    /// Here and below, `None` means that the entry is about a message outside the outline.
     fn take(&mut self, pos: Pos) -> Option<()> {
         let log = self.log;
         match log.body(pos)? {
-            Body::Prompt(_) | Body::StepStart(_) => _ = self.add(pos)?,
+            Body::Prompt(_) | Body::StepStart(_) => {
+                self.add(pos)?;
+            }
             Body::Note(_) => {
                 let draft = self.add(pos)?;
                 if draft.opener == pos {
-                    draft.completed = Some((pos, draft.spend));
+                    draft.complete(pos);
                 }
             }
             Body::Block(logged) => self.take_block(pos, logged.step, &logged.block.meaning)?,
             Body::StepEnd(end) => self.end_step(pos, end.step, &end.ending)?,
             Body::ToolStart(start) => self.touch_slot(start.call, pos)?.started = Some(pos),
             Body::ToolEnd(end) => self.end_call(pos, end.call)?,
-            Body::Abandon { call } => _ = self.close(*call, pos),
+            Body::Abandon { call } => {
+                self.close(*call, pos);
+            }
             Body::ConsultStart(start) => {
-                match start.call {
-                    Some(call) => _ = self.places.insert(pos, *self.places.get(&call)?),
-                    None => _ = self.add(pos)?,
+                if let Some(call) = start.call {
+                    let place = *self.places.get(&call)?;
+                    self.places.insert(pos, place);
+                } else {
+                    self.add(pos)?;
                 }
                 self.touch_slot(pos, pos)?.consultation = Some(pos);
             }
             Body::ConsultEnd(end) => self.end_consultation(pos, end.start)?,
             Body::Charge(charge) => {
-                charge.consultation.and_then(|consultation| self.touch_slot(consultation, pos));
+                if let Some(consultation) = charge.consultation {
+                    self.touch_slot(consultation, pos);
+                }
                 let draft = self.draft(charge.step.or(charge.consultation)?)?;
                 draft.spend += charge;
                 draft.touched = pos;
             }
-            Body::AutoExecute { .. } | Body::Ask(_) => _ = self.touch_slot(record::concerns(log, pos)?, pos),
+            Body::AutoExecute { .. } | Body::Ask(_) => {
+                self.touch_slot(record::concerns(log, pos)?, pos);
+            }
             Body::Answer(_) => {
-                let slot = self.slot(record::concerns(log, pos)?).filter(|slot| slot.closed.is_none())?;
-                (slot.answered, slot.touched) = (true, pos);
+                let slot = self.slot(record::concerns(log, pos)?)?;
+                if slot.closed.is_none() {
+                    slot.answered = true;
+                    slot.touched = pos;
+                }
             }
             Body::TurnEnd(Outcome::Failed(_) | Outcome::Cancelled) => {
                 let draft = self.draft(last_step(log, pos)?)?;
-                (draft.failed, draft.touched) = (Some(pos), pos);
+                draft.failed = Some(pos);
+                draft.touched = pos;
             }
             _ => {}
         }
@@ -106,7 +133,9 @@ impl<'a> Outline<'a> {
     fn take_block(&mut self, pos: Pos, step: Pos, meaning: &Meaning) -> Option<()> {
         let (index, _) = *self.places.get(&step)?;
         match meaning {
-            Meaning::Text(_) | Meaning::Reasoning(_) => _ = self.place(index, pos, pos)?,
+            Meaning::Text(_) | Meaning::Reasoning(_) => {
+                self.place(index, pos, pos)?;
+            }
             Meaning::ToolCall(_) => self.place(index, pos, pos)?.open_calls += 1,
             Meaning::AdvisorCall { .. } => {
                 self.place(index, pos, pos)?;
@@ -133,18 +162,22 @@ impl<'a> Outline<'a> {
 
     fn end_step(&mut self, pos: Pos, step: Pos, ending: &Ending) -> Option<()> {
         // An earlier step's call still waits if its advice is discarded: it is answered anew, or abandoned.
-        let is_settled = |&call: &Pos| call > step || !matches!(ending, Ending::Discarded(_));
-        for call in std::mem::take(&mut self.advised).into_iter().filter(is_settled) {
-            self.close(call, pos);
+        let is_discarded = matches!(ending, Ending::Discarded(_));
+        for call in std::mem::take(&mut self.advised) {
+            if call > step || !is_discarded {
+                self.close(call, pos);
+            }
         }
         let log = self.log;
         let draft = self.draft(step)?;
-        (draft.end, draft.touched) = (Some(pos), pos);
+        draft.end = Some(pos);
+        draft.touched = pos;
         let runs_calls = matches!(ending, Ending::Finished(_))
             && log.step_start(step)?.purpose != counsel_session::Purpose::Compaction;
         if !runs_calls {
             for slot in draft.slots.iter_mut().filter(|slot| log.call(slot.pos).is_some()) {
-                (slot.closed, slot.touched) = (slot.closed.or(Some(pos)), pos);
+                slot.closed.get_or_insert(pos);
+                slot.touched = pos;
             }
             draft.open_calls = 0;
         }
@@ -154,10 +187,15 @@ impl<'a> Outline<'a> {
     /// Completes the step that shows `member`, if its response and all results are in.
     fn complete_step(&mut self, member: Pos, pos: Pos) -> Option<()> {
         let (index, _) = *self.places.get(&member)?;
-        let draft = self.drafts.get_mut(index).filter(|draft| draft.open_calls == 0)?;
-        let end = draft.end.filter(|_| draft.completed.is_none())?;
-        (draft.completed, draft.touched) = (Some((pos, draft.spend)), pos);
-        self.place(index, end, pos).map(drop)
+        let draft = self.drafts.get_mut(index)?;
+        if let Some(end) = draft.end
+            && draft.open_calls == 0
+            && draft.completed.is_none()
+        {
+            draft.complete(pos);
+            self.place(index, end, pos)?;
+        }
+        Some(())
     }
 
     fn end_consultation(&mut self, pos: Pos, start: Pos) -> Option<()> {
@@ -165,8 +203,10 @@ impl<'a> Outline<'a> {
         if slot.pos == start {
             slot.closed = Some(pos);
         }
-        let draft = self.draft(start).filter(|draft| draft.opener == start)?;
-        (draft.completed, draft.touched) = (Some((pos, draft.spend)), pos);
+        let draft = self.draft(start)?;
+        if draft.opener == start {
+            draft.complete(pos);
+        }
         Some(())
     }
 
@@ -189,8 +229,13 @@ impl<'a> Outline<'a> {
 
     /// Makes the tool part that shows `shown` final, and says whether it was still open.
     fn close(&mut self, shown: Pos, pos: Pos) -> bool {
-        let open = self.slot(shown).filter(|slot| slot.closed.is_none());
-        open.map(|slot| (slot.closed, slot.touched) = (Some(pos), pos)).is_some()
+        let Some(slot) = self.slot(shown) else { return false };
+        if slot.closed.is_some() {
+            return false;
+        }
+        slot.closed = Some(pos);
+        slot.touched = pos;
+        true
     }
 
     fn draft(&mut self, shown: Pos) -> Option<&mut Draft> {
@@ -251,5 +296,8 @@ pub fn origin(log: &Log, pos: Pos) -> Option<Pos> {
         Body::TurnEnd(Outcome::Failed(_) | Outcome::Cancelled) => last_step(log, pos),
         _ => None,
     };
-    own.into_iter().chain(consultation).min()
+    match (own, consultation) {
+        (Some(own), Some(consultation)) => Some(own.min(consultation)),
+        _ => own.or(consultation),
+    }
 }

@@ -10,16 +10,12 @@ pub fn question(header: &Header, log: &Log, ask: &Ask) -> QuestionRequest {
     let (title, options) = match &dilemma {
         Dilemma::Decision { decision, opinion, .. } => ("Decision", choices(decision, opinion.as_ref())),
         Dilemma::RedTeam { .. } => {
-            let options = [
-                (Dilemma::PROCEED, "Go ahead as proposed"),
-                (Dilemma::REVISE, "Change the plan first"),
-                (Dilemma::STOP, "Do not do it"),
+            let options = vec![
+                option(Dilemma::PROCEED, "Go ahead as proposed"),
+                option(Dilemma::REVISE, "Change the plan first"),
+                option(Dilemma::STOP, "Do not do it"),
             ];
-            let option = |(label, about): (&str, &str)| QuestionOption {
-                label: label.into(),
-                description: about.into(),
-            };
-            ("Red team", options.map(option).into())
+            ("Red team", options)
         }
     };
     QuestionRequest {
@@ -41,20 +37,33 @@ fn waiting_call(log: &Log, call: Pos) -> Option<ToolRef> {
     Some(ToolRef { message_id, call_id: log.call(call)?.id.clone() })
 }
 
+fn option(label: &str, description: &str) -> QuestionOption {
+    QuestionOption { label: label.to_owned(), description: description.to_owned() }
+}
+
 fn choices(decision: &Decision, opinion: Option<&Opinion>) -> Vec<QuestionOption> {
-    let option = |choice: &crate::Choice| {
+    let mut options = Vec::new();
+    for choice in &decision.options {
         let by_executor = same(&choice.label, &decision.recommendation);
-        let backing = match (by_executor, opinion.is_some_and(|opinion| same(&choice.label, &opinion.choice)))
-        {
+        let by_advisor = opinion.is_some_and(|opinion| same(&choice.label, &opinion.choice));
+        let backing = match (by_executor, by_advisor) {
             (true, true) => "(both recommend it)",
             (true, false) => "(the executor recommends it)",
             (false, true) => "(the advisor recommends it)",
             (false, false) => "",
         };
         let description = format!("{} {backing}", choice.description.as_deref().unwrap_or_default());
-        QuestionOption { label: choice.label.clone(), description: description.trim().to_owned() }
-    };
-    decision.options.iter().map(option).collect()
+        options.push(option(&choice.label, description.trim()));
+    }
+    options
+}
+
+/// What the advisor said, under its role and its model.
+fn side(role: &str, model: Option<&str>, text: &str) -> String {
+    match model {
+        Some(model) => format!("{role} ({model}): {text}"),
+        None => format!("{role}: {text}"),
+    }
 }
 
 fn same(label: &str, other: &str) -> bool {
@@ -111,41 +120,45 @@ impl Dilemma {
 
     /// Both sides as plain text, without the options.
     pub fn text(&self) -> String {
-        let side = |name: &str, model: &Option<String>, said: Option<String>| {
-            let model = model.as_ref().map(|model| format!(" ({model})")).unwrap_or_default();
-            said.map(|said| format!("{name}{model}: {said}"))
-        };
-        let paragraphs = match self {
-            Self::Decision { decision, advisor, opinion, agree, remark, why } => vec![
-                Some(decision.question.clone()),
-                decision.context.clone(),
-                Some(format!("Executor: {}\n{}", decision.recommendation, decision.reason)),
-                side(
-                    "Advisor",
-                    advisor,
-                    opinion.clone().and_then(|o| Reply::Opinion(o).text()).or(remark.clone()),
-                ),
-                Some(match agree {
+        let mut paragraphs = Vec::new();
+        match self {
+            Self::Decision { decision, advisor, opinion, agree, remark, why } => {
+                paragraphs.push(decision.question.clone());
+                paragraphs.push(decision.context.clone().unwrap_or_default());
+                paragraphs.push(format!("Executor: {}\n{}", decision.recommendation, decision.reason));
+                let reply = match opinion {
+                    Some(opinion) => Reply::Opinion(opinion.clone()).text(),
+                    None => remark.clone(),
+                };
+                if let Some(reply) = reply {
+                    paragraphs.push(side("Advisor", advisor.as_deref(), &reply));
+                }
+                paragraphs.push(match agree {
                     Some(true) => format!("They agree. {why}"),
                     Some(false) => format!("They disagree. {why}"),
                     None => why.clone(),
-                }),
-            ],
-            Self::RedTeam { proposal, action, advisor, verdict, remark, rebuttal, why } => vec![
-                Some(match action {
+                });
+            }
+            Self::RedTeam { proposal, action, advisor, verdict, remark, rebuttal, why } => {
+                paragraphs.push(match action {
                     Some(action) => format!("Held command: {action}"),
                     None => format!("Proposal: {proposal}"),
-                }),
-                side(
-                    "Red team",
-                    advisor,
-                    verdict.clone().and_then(|v| Reply::Verdict(v).text()).or(remark.clone()),
-                ),
-                rebuttal.as_ref().map(|rebuttal| format!("Rebuttal: {rebuttal}")),
-                Some(why.clone()),
-            ],
-        };
-        let filled = paragraphs.iter().flatten().map(|text| text.trim()).filter(|text| !text.is_empty());
-        filled.collect::<Vec<_>>().join("\n\n")
+                });
+                let reply = match verdict {
+                    Some(verdict) => Reply::Verdict(verdict.clone()).text(),
+                    None => remark.clone(),
+                };
+                if let Some(reply) = reply {
+                    paragraphs.push(side("Red team", advisor.as_deref(), &reply));
+                }
+                if let Some(rebuttal) = rebuttal {
+                    paragraphs.push(format!("Rebuttal: {rebuttal}"));
+                }
+                paragraphs.push(why.clone());
+            }
+        }
+        let filled: Vec<&str> =
+            paragraphs.iter().map(|text| text.trim()).filter(|text| !text.is_empty()).collect();
+        filled.join("\n\n")
     }
 }

@@ -8,8 +8,8 @@ use counsel_session::{
 };
 use serde_json::{Value, json};
 
+use super::consultation;
 use super::outline::{Draft, Outline, Slot, message_id};
-use super::{consultation, turn_error};
 use crate::{
     AssistantMessage, Consultation, ConsultationStatus, FilePart, Message, MessageError, MessagePath,
     MessageTime, MessageWithParts, Millis, ModelChoice, Object, Part, PartAddress, PartKind, Span, TextPart,
@@ -30,9 +30,13 @@ impl<'a> Renderer<'a> {
     }
 
     pub fn messages(&self, outline: &Outline<'_>) -> Vec<MessageWithParts> {
-        let whole =
-            |draft| Some(MessageWithParts { info: self.info(draft)?, parts: self.parts(draft, |_| true) });
-        outline.drafts.iter().filter_map(whole).collect()
+        let mut messages = Vec::new();
+        for draft in &outline.drafts {
+            if let Some(info) = self.info(draft) {
+                messages.push(MessageWithParts { info, parts: self.parts(draft, |_| true) });
+            }
+        }
+        messages
     }
 
     pub fn info(&self, draft: &Draft) -> Option<Message> {
@@ -60,16 +64,24 @@ impl<'a> Renderer<'a> {
         let (prompt, agent, model) = match log.body(draft.opener)? {
             Body::StepStart(step) => (log.prompt(step.prompt), step.agent.as_str(), &step.model),
             Body::ConsultStart(start) => (self.prompt_before(draft.opener), "advisor", &start.model),
-            Body::Note(note) => log.prompt(note.prompt).map(|p| (Some(p), p.agent.as_str(), &p.model))?,
+            Body::Note(note) => {
+                let prompt = log.prompt(note.prompt)?;
+                (Some(prompt), prompt.agent.as_str(), &prompt.model)
+            }
             _ => return None,
         };
         let end = draft.end.and_then(|pos| self.step_end(pos));
         let error = match (draft.failed.and_then(|pos| log.body(pos)), end.map(|end| &end.ending)) {
-            (Some(Body::TurnEnd(outcome)), _) => turn_error(outcome, &model.provider),
+            (Some(Body::TurnEnd(outcome)), _) => MessageError::of_turn(outcome, &model.provider),
             (_, Some(Ending::Interrupted(failure))) => Some(MessageError::of(failure, &model.provider)),
             _ => None,
         };
         let purpose = step.map(|step| step.purpose);
+        let finish = match end {
+            _ if draft.completed.is_none() => None,
+            Some(end) => Some(finish(&end.ending).to_owned()),
+            None => Some("stop".to_owned()),
+        };
         Some(AssistantMessage {
             id: message_id(log, draft.opener)?.to_owned(),
             session_id: self.header.id.clone(),
@@ -85,7 +97,7 @@ impl<'a> Renderer<'a> {
             advisor_cost: dollars(draft.spend.advisor),
             partial: draft.spend.partial,
             tokens: end.map(|end| end.tokens.into()).unwrap_or_default(),
-            finish: draft.completed.map(|_| end.map_or("stop", |end| finish(&end.ending)).to_owned()),
+            finish,
             error,
             summary: purpose == Some(Purpose::Compaction),
             rebuttal: purpose == Some(Purpose::Rebuttal),
@@ -106,12 +118,12 @@ impl<'a> Renderer<'a> {
         let address = |id: &str| PartAddress::new(&self.header.id, message, id);
         let mut parts = Vec::new();
         for slot in draft.slots.iter().filter(|slot| wanted(slot)) {
-            match self.log.prompt(slot.pos) {
-                Some(prompt) => {
-                    parts
-                        .extend(prompt.parts.iter().map(|part| address(&part.id).part(asked(&part.content))));
+            if let Some(prompt) = self.log.prompt(slot.pos) {
+                for part in &prompt.parts {
+                    parts.push(address(&part.id).part(prompt_part(&part.content)));
                 }
-                None => parts.extend(self.part(draft, slot, address)),
+            } else if let Some(part) = self.part(draft, slot, address) {
+                parts.push(part);
             }
         }
         parts
@@ -121,7 +133,9 @@ impl<'a> Renderer<'a> {
         let (id, kind) = match self.log.body(slot.pos)? {
             Body::StepStart(start) => (&start.id, PartKind::StepStart),
             Body::StepEnd(end) => {
-                let (reason, cost) = (finish(&end.ending).to_owned(), dollars(draft.completed?.1.total));
+                let (_, spend) = draft.completed?;
+                let reason = finish(&end.ending).to_owned();
+                let cost = dollars(spend.total);
                 (&end.id, PartKind::StepFinish { reason, cost, tokens: end.tokens.into() })
             }
             Body::Note(note) => {
@@ -155,10 +169,16 @@ impl<'a> Renderer<'a> {
             _ => None,
         };
         let time = self.span(slot.started.or(slot.consultation).unwrap_or(slot.pos), slot.closed);
-        let title = (start.map(|start| start.title.clone()))
-            .or_else(|| consultation.as_ref().map(|consultation| consultation.model.clone()));
-        let mut metadata = start.map(|start| object(&start.metadata)).unwrap_or_default();
-        metadata.extend(consultation.as_ref().map(shown));
+        let mut title = None;
+        let mut metadata = Object::new();
+        if let Some(start) = start {
+            title = Some(start.title.clone());
+            metadata = object(&start.metadata);
+        }
+        if let Some(consultation) = &consultation {
+            title.get_or_insert_with(|| consultation.model.clone());
+            metadata.insert(ToolPart::CONSULTATION.into(), json!(consultation));
+        }
         let state = match slot.closed.and_then(|pos| self.log.body(pos)) {
             None => ToolState::Running { input, title, metadata, time },
             Some(Body::ToolEnd(end)) => {
@@ -185,9 +205,14 @@ impl<'a> Renderer<'a> {
     fn consulted(&self, call_id: &str, slot: &Slot) -> Option<PartKind> {
         let consultation = self.consultation(slot)?;
         let input = object(&consultation::input(&consultation));
-        let metadata = Object::from_iter([shown(&consultation)]);
-        let (title, output) = (consultation.model.clone(), consultation.text());
-        let end = slot.closed.and(consultation.duration).map(|duration| consultation.time + duration);
+        let mut metadata = Object::new();
+        metadata.insert(ToolPart::CONSULTATION.into(), json!(consultation));
+        let title = consultation.model.clone();
+        let output = consultation.text();
+        let end = match consultation.duration {
+            Some(duration) if slot.closed.is_some() => Some(consultation.time + duration),
+            _ => None,
+        };
         let time = Span { start: consultation.time, end };
         let state = match consultation.status {
             _ if end.is_none() => ToolState::Running { input, title: Some(title), metadata, time },
@@ -202,7 +227,8 @@ impl<'a> Renderer<'a> {
     fn consultation(&self, slot: &Slot) -> Option<Consultation> {
         let pos = slot.consultation?;
         let record = self.record.get_or_init(|| record::consultations_from(self.log, self.from));
-        let recorded = record.get(record.binary_search_by_key(&pos, |recorded| recorded.pos).ok()?)?;
+        let index = record.binary_search_by_key(&pos, |recorded| recorded.pos).ok()?;
+        let recorded = &record[index];
         let mut consultation = consultation::describe(self.header, recorded);
         if !slot.answered {
             consultation.answer = None;
@@ -225,7 +251,7 @@ impl<'a> Renderer<'a> {
     }
 
     fn time(&self, pos: Pos) -> Millis {
-        self.log.entries().get(pos).map_or(0, |entry| entry.time)
+        self.log.entries().get(pos).map(|entry| entry.time).unwrap_or_default()
     }
 }
 
@@ -240,7 +266,7 @@ fn finish(ending: &Ending) -> &'static str {
     }
 }
 
-fn asked(content: &PromptContent) -> PartKind {
+fn prompt_part(content: &PromptContent) -> PartKind {
     let text = |text: &str, synthetic| {
         PartKind::Text(TextPart { text: text.into(), synthetic, ..TextPart::default() })
     };
@@ -269,28 +295,27 @@ fn media(Attachment { mime, filename, data }: &Attachment) -> PartKind {
 }
 
 fn attachments(end: &ToolEnd, call: &PartAddress) -> Vec<Part> {
-    let part =
-        |(index, attachment)| Part { id: format!("{}{index}", call.part_id), ..call.part(media(attachment)) };
-    end.attachments.iter().enumerate().map(part).collect()
+    let mut parts = Vec::new();
+    for (index, attachment) in end.attachments.iter().enumerate() {
+        parts.push(Part { id: format!("{}{index}", call.part_id), ..call.part(media(attachment)) });
+    }
+    parts
 }
 
 /// What the executor was told, after the advice unless it holds it.
-fn with_advice(told: &str, consultation: Option<&Consultation>) -> String {
+fn with_advice(output: &str, consultation: Option<&Consultation>) -> String {
     match consultation.and_then(|consultation| consultation.advice.as_ref()) {
-        Some(advice) if !told.contains(advice) => format!("{advice}\n\n{told}"),
-        _ => told.to_owned(),
+        Some(advice) if !output.contains(advice) => format!("{advice}\n\n{output}"),
+        _ => output.to_owned(),
     }
 }
 
-fn shown(consultation: &Consultation) -> (String, Value) {
-    (ToolPart::CONSULTATION.to_owned(), json!(consultation))
-}
-
 fn failed(input: Object, error: String, status: ToolStatus, mut metadata: Object, time: Span) -> ToolState {
-    match status {
-        ToolStatus::NotRun => _ = metadata.insert("notRun".into(), true.into()),
-        ToolStatus::Interrupted => _ = metadata.insert("interrupted".into(), true.into()),
-        ToolStatus::Completed | ToolStatus::Failed => {}
+    if status == ToolStatus::NotRun {
+        metadata.insert(ToolPart::NOT_RUN.into(), true.into());
+    }
+    if status == ToolStatus::Interrupted {
+        metadata.insert(ToolPart::INTERRUPTED.into(), true.into());
     }
     ToolState::Error { input, error, metadata, time }
 }

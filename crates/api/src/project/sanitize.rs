@@ -6,26 +6,52 @@ const REDACTED: &str = "[redacted]";
 
 pub fn export(export: &mut Export) {
     let info = &mut export.info;
-    [&mut info.title, &mut info.directory, &mut info.path].into_iter().for_each(redact);
-    (info.metadata, info.permission, info.share) = (None, None, None);
+    redact(&mut info.title);
+    redact(&mut info.directory);
+    redact(&mut info.path);
+    info.metadata = None;
+    info.permission = None;
+    info.share = None;
     for message in &mut export.messages {
-        match &mut message.info {
-            Message::User(user) => user.system.iter_mut().for_each(redact),
-            Message::Assistant(assistant) => {
-                assistant.path = MessagePath { cwd: REDACTED.into(), root: REDACTED.into() };
-                assistant.error.iter_mut().for_each(|error| redact(&mut error.data.message));
-            }
+        redact_message(&mut message.info);
+        for part in &mut message.parts {
+            redact_part(part);
         }
-        message.parts.iter_mut().for_each(part);
     }
-    export.children.iter_mut().for_each(self::export);
+    for child in &mut export.children {
+        self::export(child);
+    }
 }
 
-fn part(part: &mut Part) {
+fn redact_message(message: &mut Message) {
+    match message {
+        Message::User(user) => {
+            if let Some(system) = &mut user.system {
+                redact(system);
+            }
+        }
+        Message::Assistant(assistant) => {
+            assistant.path = MessagePath { cwd: REDACTED.into(), root: REDACTED.into() };
+            if let Some(error) = &mut assistant.error {
+                redact(&mut error.data.message);
+            }
+        }
+    }
+}
+
+fn redact_part(part: &mut Part) {
     match &mut part.kind {
         PartKind::Text(text) | PartKind::Reasoning(text) => redact(&mut text.text),
-        PartKind::File(file) => file.filename.iter_mut().chain([&mut file.url]).for_each(redact),
-        PartKind::Subtask { description, prompt, .. } => [description, prompt].into_iter().for_each(redact),
+        PartKind::File(file) => {
+            redact(&mut file.url);
+            if let Some(filename) = &mut file.filename {
+                redact(filename);
+            }
+        }
+        PartKind::Subtask { description, prompt, .. } => {
+            redact(description);
+            redact(prompt);
+        }
         PartKind::Tool(tool) => tool.state = emptied(&tool.state),
         PartKind::StepStart | PartKind::StepFinish { .. } | PartKind::Compaction { .. } | PartKind::Other => {
         }
@@ -34,15 +60,21 @@ fn part(part: &mut Part) {
 
 /// Built anew, so that a field added later is left out until someone decides that it is safe.
 fn emptied(state: &ToolState) -> ToolState {
-    let (input, metadata, time) = (Object::new(), Object::new(), state.time().unwrap_or_default());
+    let input = Object::new();
+    let metadata = Object::new();
+    let time = state.time().unwrap_or_default();
     match state {
         ToolState::Pending { .. } => ToolState::Pending { input, raw: String::new() },
         ToolState::Running { .. } => ToolState::Running { input, title: None, metadata, time },
         ToolState::Error { .. } => ToolState::Error { input, error: REDACTED.into(), metadata, time },
-        ToolState::Completed { .. } => {
-            let (output, title) = (REDACTED.into(), REDACTED.into());
-            ToolState::Completed { input, output, title, metadata, time, attachments: Vec::new() }
-        }
+        ToolState::Completed { .. } => ToolState::Completed {
+            input,
+            output: REDACTED.into(),
+            title: REDACTED.into(),
+            metadata,
+            time,
+            attachments: Vec::new(),
+        },
     }
 }
 
