@@ -1,6 +1,7 @@
 //! The HTTP API, the Agent Client Protocol and the share page.
 
 pub mod acp;
+mod blocking;
 pub mod http;
 mod patch;
 pub mod share;

@@ -21,7 +21,10 @@ pub fn rows(patch: &str) -> Vec<Row<'_>> {
             rows.push(Row::File(file));
             next = None;
         } else if let Some(start) = hunk_start(line) {
-            rows.extend(next.replace(start).map(|_| Row::Gap));
+            if next.is_some() {
+                rows.push(Row::Gap);
+            }
+            next = Some(start);
         } else if let Some((old, new)) = &mut next {
             let take = |number: &mut u32| std::mem::replace(number, number.saturating_add(1));
             rows.push(match line.split_at_checked(1).unwrap_or_default() {

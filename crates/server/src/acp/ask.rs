@@ -51,13 +51,13 @@ impl Chat {
             Choice::Made(_) | Choice::None => PermissionReply::Reject,
         };
         if call.is_none() {
-            self.settle(&request.id, reply != PermissionReply::Reject);
+            self.end_call(&request.id, reply != PermissionReply::Reject);
         }
         self.report(self.workspace.reply_permission(&request.id, reply, None));
     }
 
     /// Ends a call that exists only to carry a choice.
-    pub fn settle(&self, id: &str, is_answered: bool) {
+    pub fn end_call(&self, id: &str, is_answered: bool) {
         let status = if is_answered { acp::ToolCallStatus::Completed } else { acp::ToolCallStatus::Failed };
         let update = acp::ToolCallUpdate::new(id.to_owned(), acp::ToolCallUpdateFields::new().status(status));
         self.editor.update(acp::SessionUpdate::ToolCallUpdate(update));
@@ -70,10 +70,14 @@ fn describe(request: &PermissionRequest) -> acp::ToolCallUpdateFields {
         Some(command) if request.permission == "bash" => command.to_owned(),
         _ => format!("{}: {}", request.permission, request.patterns.join(", ")),
     };
-    let input = request.metadata.get("input").map(|input| vec![call::fenced(&format!("{input:#}"))]);
+    let content = match (detail("diff"), request.metadata.get("input")) {
+        (Some(diff), _) => Some(call::diffs(diff)),
+        (None, Some(input)) => Some(vec![call::fenced(&format!("{input:#}"))]),
+        (None, None) => None,
+    };
     acp::ToolCallUpdateFields::new()
         .title(reveal(&title).into_owned())
         .kind(call::kind(&request.permission))
         .status(acp::ToolCallStatus::Pending)
-        .content(detail("diff").map(call::diffs).or(input))
+        .content(content)
 }

@@ -4,23 +4,30 @@ use std::path::Path;
 
 use agent_client_protocol::v1::schema::{self as acp, ToolCallStatus, ToolKind};
 use counsel_api::format::{dollars, subject};
-use counsel_api::{Consultation, FilePart, Object, PartKind, Subject, ToolPart, ToolState, printable};
+use counsel_api::{Consultation, FilePart, PartKind, Subject, ToolPart, ToolState, printable};
 use serde_json::Value;
 
 use crate::patch::{Row, rows};
 
 pub fn describe(call: &ToolPart, directory: &str) -> acp::ToolCallUpdateFields {
-    let consultation = call.consultation();
     let status = match &call.state {
         ToolState::Pending { .. } | ToolState::Running { title: None, .. } => ToolCallStatus::Pending,
         ToolState::Running { .. } => ToolCallStatus::InProgress,
+        ToolState::Completed { .. } if call.view().timed_out() => ToolCallStatus::Failed,
         ToolState::Completed { .. } => ToolCallStatus::Completed,
         ToolState::Error { .. } => ToolCallStatus::Failed,
     };
-    let title = consultation.as_ref().map_or_else(|| title(call), consultation_title);
-    let content = match consultation.filter(|_| !call.state.is_final()) {
-        Some(running) => Some(running.text()).filter(|text| !text.is_empty()).map(|text| vec![text.into()]),
-        None => content(call),
+    let consultation = call.consultation();
+    let title = match &consultation {
+        Some(consultation) => consultation_title(consultation),
+        None => title(call),
+    };
+    let content = match consultation {
+        Some(running) if !call.state.is_final() => match running.text() {
+            text if text.is_empty() => None,
+            text => Some(vec![text.into()]),
+        },
+        _ => content(call),
     };
     acp::ToolCallUpdateFields::new()
         .name(call.tool.clone())
@@ -44,10 +51,6 @@ pub fn kind(tool: &str) -> ToolKind {
     }
 }
 
-fn text<'a>(object: Option<&'a Object>, key: &str) -> Option<&'a str> {
-    object?.get(key)?.as_str()
-}
-
 fn title(call: &ToolPart) -> String {
     match subject(call) {
         "" => call.tool.clone(),
@@ -63,41 +66,52 @@ fn consultation_title(consultation: &Consultation) -> String {
         Subject::Decision(decision) => format!("Decision: {}", decision.question),
         Subject::RedTeam { .. } => "Red team".to_owned(),
     };
-    let cost = consultation.cost.map(dollars);
-    let facts = [Some(name), Some(consultation.model.clone()), consultation.outcome.clone(), cost];
-    facts.into_iter().flatten().collect::<Vec<_>>().join(" · ")
+    let mut facts = vec![name, consultation.model.clone()];
+    if let Some(outcome) = &consultation.outcome {
+        facts.push(outcome.clone());
+    }
+    if consultation.is_uncited_auto_execution() {
+        facts.push("no citations".to_owned());
+    }
+    if let Some(cost) = consultation.cost {
+        facts.push(dollars(cost));
+    }
+    facts.join(" · ")
 }
 
 fn locations(call: &ToolPart, directory: &str) -> Vec<acp::ToolCallLocation> {
     let input = call.state.input();
-    let first_change = |patch| {
-        rows(patch).into_iter().find_map(|row| match row {
-            Row::Added(line, _) | Row::Removed(line, _) => Some(line),
-            _ => None,
-        })
-    };
+    let Some(path) = input.get("filePath").and_then(Value::as_str) else { return Vec::new() };
     let offset = input.get("offset").and_then(Value::as_u64).and_then(|line| line.try_into().ok());
-    let line = text(call.state.metadata(), "diff").and_then(first_change).or(offset);
-    let path = text(Some(input), "filePath").map(|path| Path::new(directory).join(path));
-    path.map(|path| acp::ToolCallLocation::new(path).line(line)).into_iter().collect()
+    let line = call.view().diff().and_then(first_change).or(offset);
+    vec![acp::ToolCallLocation::new(Path::new(directory).join(path)).line(line)]
+}
+
+fn first_change(patch: &str) -> Option<u32> {
+    rows(patch).into_iter().find_map(|row| match row {
+        Row::Added(line, _) | Row::Removed(line, _) => Some(line),
+        _ => None,
+    })
 }
 
 fn content(call: &ToolPart) -> Option<Vec<acp::ToolCallContent>> {
-    let metadata = call.state.metadata();
     match &call.state {
         ToolState::Pending { .. } => None,
-        ToolState::Running { .. } => text(metadata, "output").map(|output| vec![fenced(output)]),
+        ToolState::Running { .. } => call.view().live_output().map(|output| vec![fenced(output)]),
         ToolState::Error { error, .. } => Some(vec![fenced(error)]),
         ToolState::Completed { output, attachments, .. } => {
-            let mut content = text(metadata, "diff").map(diffs).unwrap_or_default();
+            let mut content = call.view().diff().map(diffs).unwrap_or_default();
             if content.is_empty() {
                 let is_prose = kind(&call.tool) == ToolKind::Think;
                 content.push(if is_prose { output.clone().into() } else { fenced(output) });
             }
-            content.extend(attachments.iter().filter_map(|part| match &part.kind {
-                PartKind::File(file) => image(file).map(Into::into),
-                _ => None,
-            }));
+            for part in attachments {
+                if let PartKind::File(file) = &part.kind
+                    && let Some(image) = image(file)
+                {
+                    content.push(image.into());
+                }
+            }
             Some(content)
         }
     }
@@ -118,14 +132,17 @@ pub fn image(file: &FilePart) -> Option<acp::ContentBlock> {
 
 /// One diff for each hunk, since the log keeps a change and not the whole file.
 pub fn diffs(patch: &str) -> Vec<acp::ToolCallContent> {
-    let (mut diffs, mut path) = (Vec::new(), "");
+    let mut diffs = Vec::new();
+    let mut path = "";
     for hunk in rows(patch).chunk_by(|_, next| !matches!(next, Row::File(_) | Row::Gap)) {
-        let (mut old, mut new) = (String::new(), String::new());
+        let mut old = String::new();
+        let mut new = String::new();
         for row in hunk {
             match *row {
                 Row::File(file) => path = file,
                 Row::Kept(_, line) => {
-                    [&mut old, &mut new].into_iter().for_each(|side| side.extend([line, "\n"]))
+                    old.extend([line, "\n"]);
+                    new.extend([line, "\n"]);
                 }
                 Row::Removed(_, line) => old.extend([line, "\n"]),
                 Row::Added(_, line) => new.extend([line, "\n"]),
@@ -133,7 +150,8 @@ pub fn diffs(patch: &str) -> Vec<acp::ToolCallContent> {
             }
         }
         if old != new {
-            diffs.push(acp::Diff::new(path, new).old_text(Some(old).filter(|old| !old.is_empty())).into());
+            let old = if old.is_empty() { None } else { Some(old) };
+            diffs.push(acp::Diff::new(path, new).old_text(old).into());
         }
     }
     diffs

@@ -1,7 +1,7 @@
 //! The editor, as one session speaks to it.
 
 use agent_client_protocol::v1::{ConnectionTo, schema as acp};
-use agent_client_protocol::{Client, JsonRpcRequest, Result};
+use agent_client_protocol::{Client, JsonRpcRequest, Result, is_incoming_transport_closed};
 use counsel_api::{Level, Notice, printable};
 
 #[derive(Clone)]
@@ -28,8 +28,13 @@ impl Editor {
         _ = self.connection.send_notification(acp::SessionNotification::new(self.session.clone(), update));
     }
 
+    /// An editor that hangs up has not answered, so the request then waits until the server has stopped.
     pub async fn request<R: JsonRpcRequest>(&self, request: R) -> Result<R::Response> {
-        self.connection.send_request(request).block_task().await
+        let response = self.connection.send_request(request).block_task().await;
+        if response.as_ref().is_err_and(is_incoming_transport_closed) {
+            return std::future::pending().await;
+        }
+        response
     }
 
     /// An editor that has no place for notices gets a quotation in the conversation.

@@ -5,7 +5,7 @@ use std::collections::{HashMap, HashSet};
 use agent_client_protocol::v1::schema::{self as acp, SessionUpdate};
 use counsel_api::{
     AssistantMessage, Event, FilePart, Message, MessageWithParts, Notice, Part, PartKind, SessionStatus,
-    Todo, ToolPart, ToolRef,
+    Todo, ToolPart, ToolRef, pasted,
 };
 use serde_json::json;
 
@@ -37,9 +37,16 @@ struct Call {
 
 impl<'a> Feed<'a> {
     pub fn new(chat: &'a Chat) -> Self {
-        let (spoken, texts, calls) = Default::default();
-        let family = HashMap::from([(chat.id().to_owned(), true)]);
-        Self { chat, family, spoken, texts, latest_text: None, calls, used: None, context_limit: None }
+        Self {
+            chat,
+            family: HashMap::from([(chat.id().to_owned(), true)]),
+            spoken: HashSet::new(),
+            texts: HashMap::new(),
+            latest_text: None,
+            calls: HashMap::new(),
+            used: None,
+            context_limit: None,
+        }
     }
 
     pub fn covers(&mut self, session: &str) -> bool {
@@ -95,17 +102,21 @@ impl<'a> Feed<'a> {
         }
     }
 
-    pub fn replay<'m>(&mut self, messages: impl Iterator<Item = &'m MessageWithParts>) {
+    pub fn replay(&mut self, messages: &[MessageWithParts]) {
         for MessageWithParts { info, parts } in messages {
             let Message::Assistant(message) = info else {
-                parts.iter().for_each(|part| self.typed(part));
+                for part in parts {
+                    self.typed(part);
+                }
                 continue;
             };
             if !message.summary && !message.is_discarded() {
                 self.spoken.insert(message.id.clone());
             }
             self.used = context_size(message).or(self.used);
-            parts.iter().for_each(|part| self.part(part));
+            for part in parts {
+                self.part(part);
+            }
         }
         let todos = self.chat.workspace.todos(self.chat.id()).unwrap_or_default();
         if !todos.is_empty() {
@@ -120,10 +131,11 @@ impl<'a> Feed<'a> {
             self.send(SessionUpdate::SessionInfoUpdate(acp::SessionInfoUpdate::new().title(session.title)));
         }
         // A turn that the advisor answered alone changes the cost, and does not measure the context.
-        self.used = self.used.or_else(|| {
-            let messages = self.chat.workspace.messages(self.chat.id()).ok()?;
-            messages.iter().rev().find_map(|message| context_size(message.info.assistant()?))
-        });
+        if self.used.is_none()
+            && let Ok(messages) = self.chat.workspace.messages(self.chat.id())
+        {
+            self.used = messages.iter().rev().find_map(|message| context_size(message.info.assistant()?));
+        }
         self.usage();
     }
 
@@ -137,7 +149,7 @@ impl<'a> Feed<'a> {
 
     fn typed(&mut self, part: &Part) {
         let content = match &part.kind {
-            PartKind::Text(text) if !text.synthetic => text.text.clone().into(),
+            PartKind::Text(text) if !text.synthetic => pasted::unmarked(&text.text).into(),
             PartKind::Subtask { prompt, .. } => prompt.clone().into(),
             PartKind::File(file) => attached(file),
             _ => return,
@@ -161,7 +173,10 @@ impl<'a> Feed<'a> {
 
     /// An editor joins chunks that follow each other, so a new part starts a new paragraph.
     fn text(&mut self, message: &str, part: &str, more: &str) {
-        let Some((kind, sent)) = self.texts.get_mut(part).filter(|_| !more.is_empty()) else { return };
+        if more.is_empty() {
+            return;
+        }
+        let Some((kind, sent)) = self.texts.get_mut(part) else { return };
         let follows_another = self.latest_text.replace(part.to_owned()).is_some_and(|latest| latest != part);
         let text = if follows_another && *sent == 0 { format!("\n\n{more}") } else { more.to_owned() };
         *sent += more.len();
@@ -226,11 +241,13 @@ fn chunk(message: &str, content: acp::ContentBlock) -> acp::ContentChunk {
 }
 
 fn attached(file: &FilePart) -> acp::ContentBlock {
-    call::image(file).unwrap_or_else(|| {
-        let name = file.filename.as_deref().unwrap_or(&file.mime);
-        match file.url.starts_with("data:") {
-            true => format!("[{name}]").into(),
-            false => acp::ContentBlock::ResourceLink(acp::ResourceLink::new(name, &file.url)),
-        }
-    })
+    if let Some(image) = call::image(file) {
+        return image;
+    }
+    let name = file.filename.as_deref().unwrap_or(&file.mime);
+    if file.url.starts_with("data:") {
+        format!("[{name}]").into()
+    } else {
+        acp::ContentBlock::ResourceLink(acp::ResourceLink::new(name, &file.url))
+    }
 }

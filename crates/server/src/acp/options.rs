@@ -1,12 +1,12 @@
 //! What the user can choose in the editor: the agent, which it calls a mode, the model and its effort.
 
+use agent_client_protocol::Result;
 use agent_client_protocol::v1::schema as acp;
-use agent_client_protocol::{Error, ErrorCode, Result};
 use counsel_api::{Agent, AgentMode, Lineup, Provider, Selection};
 use serde_json::{Value, json};
 
 use super::chat::Chat;
-use super::refusal;
+use super::error::{invalid, refusal};
 use crate::lock;
 
 const MODE: &str = "mode";
@@ -46,10 +46,7 @@ impl Chat {
 
     pub fn set_option(&self, request: &acp::SetSessionConfigOptionRequest) -> Result<Value> {
         let acp::SessionConfigOptionValue::ValueId { value } = &request.value else {
-            return Err(Error::new(
-                ErrorCode::INVALID_PARAMS,
-                "Every option takes one of its listed values.",
-            ));
+            return Err(invalid("Every option takes one of its listed values."));
         };
         self.choose(&request.config_id.0, &value.0)?;
         if &*request.config_id.0 == MODE {
@@ -61,19 +58,15 @@ impl Chat {
 
     /// A choice that could not answer is refused with the reason, and the one before stays.
     fn choose(&self, option: &str, value: &str) -> Result<()> {
-        let (before, chosen) = (lock(&self.selection).clone(), Some(value.to_owned()));
+        let before = lock(&self.selection).clone();
+        let chosen = Some(value.to_owned());
         let is_effort =
             || efforts(&self.workspace.providers(), &self.lineup().model).iter().any(|name| name == value);
         let selection = match option {
             MODE if self.agents().any(|agent| agent.name == value) => Selection { agent: chosen, ..before },
             MODEL => Selection { model: chosen, variant: None, ..before },
             EFFORT if is_effort() => Selection { variant: chosen, ..before },
-            _ => {
-                return Err(Error::new(
-                    ErrorCode::INVALID_PARAMS,
-                    format!("There is no {option} \"{value}\"."),
-                ));
-            }
+            _ => return Err(invalid(format!("There is no {option} \"{value}\"."))),
         };
         self.workspace.lineup(Some(self.id()), &selection).map_err(refusal)?;
         *lock(&self.selection) = selection;
@@ -110,10 +103,10 @@ impl Chat {
 fn models(providers: &[Provider], current: &str) -> Vec<acp::SessionConfigSelectOption> {
     let mut models = Vec::new();
     for provider in providers.iter().filter(|provider| provider.connected) {
-        models.extend(provider.models.values().filter(|model| model.status != "deprecated").map(|model| {
+        for model in provider.models.values().filter(|model| model.status != "deprecated") {
             let name = format!("{} ({})", model.name, provider.name);
-            acp::SessionConfigSelectOption::new(format!("{}/{}", provider.id, model.id), name)
-        }));
+            models.push(acp::SessionConfigSelectOption::new(format!("{}/{}", provider.id, model.id), name));
+        }
     }
     if !current.is_empty() && models.iter().all(|model| &*model.value.0 != current) {
         models.insert(0, acp::SessionConfigSelectOption::new(current.to_owned(), current));
@@ -123,8 +116,11 @@ fn models(providers: &[Provider], current: &str) -> Vec<acp::SessionConfigSelect
 
 fn efforts(providers: &[Provider], model: &str) -> Vec<String> {
     let (provider, id) = model.split_once('/').unwrap_or_default();
-    let model = providers.iter().find(|known| known.id == provider).and_then(|known| known.models.get(id));
-    let variants =
-        model.into_iter().flat_map(|model| model.variants.keys()).filter(|name| *name != USUAL_EFFORT);
-    std::iter::once(USUAL_EFFORT.to_owned()).chain(variants.cloned()).collect()
+    let mut efforts = vec![USUAL_EFFORT.to_owned()];
+    if let Some(provider) = providers.iter().find(|known| known.id == provider)
+        && let Some(model) = provider.models.get(id)
+    {
+        efforts.extend(model.variants.keys().filter(|name| *name != USUAL_EFFORT).cloned());
+    }
+    efforts
 }

@@ -1,12 +1,12 @@
 //! What the user sends from the editor: prompts with their attachments, and commands.
 
+use agent_client_protocol::Result;
 use agent_client_protocol::v1::schema as acp;
-use agent_client_protocol::{Error, ErrorCode, Result};
 use counsel_api::{CommandInput, PartInput, PromptInput, Turn};
 use url::Url;
 
 use super::chat::Chat;
-use super::refusal;
+use super::error::{invalid, refusal};
 use crate::lock;
 
 /// Understood in a prompt's text, and not among a workspace's commands: name, description and hint.
@@ -17,25 +17,24 @@ const SPOKEN: [(&str, &str, Option<&str>); 2] = [
 
 impl Chat {
     pub fn offer_commands(&self) {
-        let offer = |name: &str, description: &str, hint: Option<&str>| {
-            let input =
-                hint.map(acp::UnstructuredCommandInput::new).map(acp::AvailableCommandInput::Unstructured);
-            acp::AvailableCommand::new(name, description).input(input)
-        };
         let commands = self.workspace.commands();
-        let own = commands.iter().map(|command| {
-            let hint = (!command.hints.is_empty()).then_some("arguments");
-            offer(&command.name, command.description.as_deref().unwrap_or_default(), hint)
-        });
-        let spoken =
-            SPOKEN.into_iter().filter(|(name, ..)| commands.iter().all(|command| command.name != *name));
-        let all = own.chain(spoken.map(|(name, description, hint)| offer(name, description, hint))).collect();
+        let mut all = Vec::new();
+        for command in &commands {
+            let hint = if command.hints.is_empty() { None } else { Some("arguments") };
+            all.push(offer(&command.name, command.description.as_deref().unwrap_or_default(), hint));
+        }
+        for (name, description, hint) in SPOKEN {
+            if commands.iter().all(|command| command.name != name) {
+                all.push(offer(name, description, hint));
+            }
+        }
         self.editor
             .update(acp::SessionUpdate::AvailableCommandsUpdate(acp::AvailableCommandsUpdate::new(all)));
     }
 
     pub async fn submit(&self, blocks: Vec<acp::ContentBlock>) -> Result<Turn> {
-        let (mut typed, mut parts) = (String::new(), Vec::new());
+        let mut typed = String::new();
+        let mut parts = Vec::new();
         for block in blocks {
             take(block, &mut typed, &mut parts)?;
         }
@@ -46,7 +45,9 @@ impl Chat {
                 self.workspace.command(self.id(), input).await
             }
             None => {
-                parts.splice(..0, (!typed.is_empty()).then(|| PartInput::text(typed)));
+                if !typed.is_empty() {
+                    parts.insert(0, PartInput::text(typed));
+                }
                 self.workspace
                     .prompt(self.id(), PromptInput { parts, selection, ..PromptInput::default() })
                     .await
@@ -59,9 +60,15 @@ impl Chat {
     fn command_in(&self, typed: &str) -> Option<(String, String)> {
         let line = typed.trim().strip_prefix('/')?;
         let (name, arguments) = line.split_once(char::is_whitespace).unwrap_or((line, ""));
-        let is_known = self.workspace.commands().iter().any(|command| command.name == name);
-        is_known.then(|| (name.to_owned(), arguments.trim().to_owned()))
+        let command = self.workspace.commands().into_iter().find(|command| command.name == name)?;
+        Some((command.name, arguments.trim().to_owned()))
     }
+}
+
+fn offer(name: &str, description: &str, hint: Option<&str>) -> acp::AvailableCommand {
+    let input =
+        hint.map(|hint| acp::AvailableCommandInput::Unstructured(acp::UnstructuredCommandInput::new(hint)));
+    acp::AvailableCommand::new(name, description).input(input)
 }
 
 /// An editor cuts a sentence at each mention, so the mention's name goes back into its place.
@@ -92,21 +99,21 @@ fn take(block: acp::ContentBlock, typed: &mut String, parts: &mut Vec<PartInput>
             let mime = file.mime_type.as_deref().unwrap_or("application/octet-stream");
             parts.push(inline(mime, &file.blob, Some(name_of(&file.uri))));
         }
-        _ => {
-            return Err(Error::new(
-                ErrorCode::INVALID_PARAMS,
-                "A prompt can hold text, images and files only.",
-            ));
-        }
+        _ => return Err(invalid("A prompt can hold text, images and files only.")),
     }
     Ok(())
 }
 
 /// A file's path with the lines selected in it, or else the address as it is.
 fn name_of(uri: &str) -> String {
-    let file = Url::parse(uri).ok().filter(|url| url.scheme() == "file").and_then(|url| {
-        let lines = url.fragment().map(|lines| format!("#{lines}")).unwrap_or_default();
-        Some(format!("{}{lines}", url.to_file_path().ok()?.display()))
-    });
-    file.unwrap_or_else(|| uri.to_owned())
+    if let Ok(url) = Url::parse(uri)
+        && url.scheme() == "file"
+        && let Ok(path) = url.to_file_path()
+    {
+        return match url.fragment() {
+            Some(lines) => format!("{}#{lines}", path.display()),
+            None => path.display().to_string(),
+        };
+    }
+    uri.to_owned()
 }

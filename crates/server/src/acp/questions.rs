@@ -30,7 +30,7 @@ impl Chat {
                 let id = call.clone().unwrap_or_else(|| format!("{}_{index}", request.id));
                 let answer = self.by_buttons(question, &id, request.dilemma.as_ref()).await;
                 if call.is_none() {
-                    self.settle(&id, matches!(answer, Answer::Given(_)));
+                    self.end_call(&id, matches!(answer, Answer::Given(_)));
                 }
                 answer
             };
@@ -61,12 +61,15 @@ impl Chat {
             _ => return Answer::Dismissed,
         };
         let mut fields = accepted.content.unwrap_or_default();
-        let values = [CHOICE, WORDS].into_iter().flat_map(|field| match fields.remove(field) {
-            Some(acp::ElicitationContentValue::String(text)) => vec![text],
-            Some(acp::ElicitationContentValue::StringArray(labels)) => labels,
-            _ => Vec::new(),
-        });
-        let values: Vec<String> = values.filter(|value| !value.trim().is_empty()).collect();
+        let mut values = Vec::new();
+        for field in [CHOICE, WORDS] {
+            match fields.remove(field) {
+                Some(acp::ElicitationContentValue::String(text)) => values.push(text),
+                Some(acp::ElicitationContentValue::StringArray(labels)) => values.extend(labels),
+                _ => {}
+            }
+        }
+        values.retain(|value| !value.trim().is_empty());
         if values.is_empty() { Answer::Dismissed } else { Answer::Given(values) }
     }
 
@@ -93,22 +96,23 @@ impl Chat {
 }
 
 fn form(question: &Question) -> acp::ElicitationSchema {
-    let options = question.options.iter().map(|option| {
-        let description = Some(option.description.clone()).filter(|description| !description.is_empty());
-        acp::EnumOption::new(&option.label, &option.label).description(description)
-    });
-    let (form, header) = (acp::ElicitationSchema::new(), question.header.clone());
-    let form = if question.options.is_empty() {
-        form
-    } else if question.multiple {
-        form.property(CHOICE, acp::MultiSelectPropertySchema::titled(options.collect()).title(header), false)
-    } else {
-        form.property(
-            CHOICE,
-            acp::StringPropertySchema::new().one_of(options.collect::<Vec<_>>()).title(header),
-            false,
-        )
-    };
+    let mut options = Vec::new();
+    for option in &question.options {
+        let mut offered = acp::EnumOption::new(&option.label, &option.label);
+        if !option.description.is_empty() {
+            offered = offered.description(option.description.clone());
+        }
+        options.push(offered);
+    }
+    let mut form = acp::ElicitationSchema::new();
+    if !options.is_empty() {
+        let header = question.header.clone();
+        form = if question.multiple {
+            form.property(CHOICE, acp::MultiSelectPropertySchema::titled(options).title(header), false)
+        } else {
+            form.property(CHOICE, acp::StringPropertySchema::new().one_of(options).title(header), false)
+        };
+    }
     form.property(WORDS, acp::StringPropertySchema::new().title("In your own words"), false)
 }
 
@@ -126,15 +130,18 @@ fn card(question: &Question) -> acp::ToolCallUpdateFields {
 
 fn buttons(question: &Question, chosen: &[String], dilemma: Option<&Dilemma>) -> Vec<PermissionOption> {
     let is_review = matches!(dilemma, Some(Dilemma::RedTeam { .. }));
-    let left = question.options.iter().enumerate().filter(|(_, option)| !chosen.contains(&option.label));
-    let options = left.map(|(index, option)| {
+    let mut buttons = Vec::new();
+    for (index, option) in question.options.iter().enumerate() {
+        if chosen.contains(&option.label) {
+            continue;
+        }
         let kind =
             if is_review && option.label != Dilemma::PROCEED { Kind::RejectOnce } else { Kind::AllowOnce };
-        PermissionOption::new(index.to_string(), reveal(&option.label), kind)
-    });
-    let last = match chosen {
+        buttons.push(PermissionOption::new(index.to_string(), reveal(&option.label), kind));
+    }
+    buttons.push(match chosen {
         [] => PermissionOption::new(WORDS, "Answer in my own words", Kind::RejectOnce),
         _ => PermissionOption::new(DONE, format!("Only {}", chosen.join(", ")), Kind::AllowOnce),
-    };
-    options.chain([last]).collect()
+    });
+    buttons
 }

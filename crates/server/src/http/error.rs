@@ -61,8 +61,10 @@ impl Refusal {
 
     /// The refusal of a command for this session.
     pub fn of_session(error: Error, session: &str) -> Self {
-        let subject = (error.kind == ErrorKind::Busy).then(|| ("sessionID", session.to_owned()));
-        Self { subject, ..error.into() }
+        match error.kind {
+            ErrorKind::Busy => Self { subject: Some(("sessionID", session.to_owned())), ..error.into() },
+            _ => error.into(),
+        }
     }
 
     /// The refusal of a reply to a permission or a question; `missing` names the error for an unknown one.

@@ -42,12 +42,8 @@ impl InSession {
         &self.session.id
     }
 
-    /// Reading a long log takes a while, so it is done where it delays no stream and no turn.
-    pub async fn messages(&self) -> Result<Vec<MessageWithParts>, Refusal> {
-        let (workspace, id) = (self.workspace.clone(), self.session.id.clone());
-        Ok(tokio::task::spawn_blocking(move || workspace.messages(&id))
-            .await
-            .map_err(Refusal::internal)??)
+    pub fn messages(&self) -> Result<Vec<MessageWithParts>, Refusal> {
+        Ok(self.workspace.messages(self.id())?)
     }
 
     pub fn refusal(&self, error: Error) -> Refusal {
@@ -60,8 +56,8 @@ impl FromRequestParts<Shared> for InSession {
 
     async fn from_request_parts(parts: &mut Parts, server: &Shared) -> Result<Self, Refusal> {
         let Here(asked) = Here::from_request_parts(parts, server).await?;
-        let session =
-            asked.workspace.session(path_values(parts).await?.first().map_or("", String::as_str))?;
+        let id = path_values(parts).await?.into_iter().next().unwrap_or_default();
+        let session = asked.workspace.session(&id)?;
         let site = match server.sites.get(Some(&session.directory)) {
             // Its folder is gone, and it can still be read and deleted.
             Err(_) if !std::path::Path::new(&session.directory).is_dir() => asked,

@@ -77,9 +77,12 @@ impl Guard {
                 || (text(headers, "sec-fetch-dest") == "document"
                     && request.uri().path().starts_with("/share/"))
         };
-        welcome.then_some(()).ok_or_else(|| {
-            Refusal::forbidden("Pages of other sites may not call this server. Allow one with --cors ORIGIN.")
-        })
+        if !welcome {
+            return Err(Refusal::forbidden(
+                "Pages of other sites may not call this server. Allow one with --cors ORIGIN.",
+            ));
+        }
+        Ok(())
     }
 
     fn is_own(&self, host: &Authority) -> bool {
@@ -91,14 +94,17 @@ impl Guard {
 
     fn accepts_password(&self, request: &Request) -> bool {
         let Some(credentials) = &self.credentials else { return true };
-        let basic = text(request.headers(), header::AUTHORIZATION)
-            .split_once(' ')
-            .filter(|(scheme, _)| scheme.eq_ignore_ascii_case("basic"))
-            .map(|(_, token)| token.trim().to_owned());
+        let is_right = |token: &str| {
+            STANDARD.decode(token).is_ok_and(|offer| offer.ct_eq(credentials.as_bytes()).into())
+        };
+        if let Some((scheme, token)) = text(request.headers(), header::AUTHORIZATION).split_once(' ')
+            && scheme.eq_ignore_ascii_case("basic")
+            && is_right(token.trim())
+        {
+            return true;
+        }
         // A `+` that nobody escaped arrives as a space.
-        let in_query = query_value(request.uri(), "auth_token").map(|token| token.replace(' ', "+"));
-        let mut offered = basic.into_iter().chain(in_query).filter_map(|token| STANDARD.decode(token).ok());
-        offered.any(|offer| offer.ct_eq(credentials.as_bytes()).into())
+        query_value(request.uri(), "auth_token").is_some_and(|token| is_right(&token.replace(' ', "+")))
     }
 }
 

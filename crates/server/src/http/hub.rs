@@ -201,14 +201,15 @@ impl Reader {
                 Some(_) => {}
             }
         }
-        (!ring.closed || !chunk.is_empty()).then_some(chunk)
+        if ring.closed && chunk.is_empty() { None } else { Some(chunk) }
     }
 
     /// It carries the reader's position, so that a client that has seen nothing else can resume too.
     fn server_event(&self, event: AnyEvent<'_>) -> String {
         let id = self.hub.id(self.seen);
         let json = json!(Identified { id: id.clone(), event }).to_string();
-        frame(&id, self.directory.is_none().then_some(""), &json)
+        let envelope = if self.directory.is_none() { Some("") } else { None };
+        frame(&id, envelope, &json)
     }
 }
 

@@ -70,7 +70,9 @@ pub async fn start(options: &Options, config: &Value) -> Result<(TcpListener, Gu
     let port = listener.local_addr().map_err(cannot_listen)?.port();
     let host = if hostname.contains(':') { format!("[{hostname}]") } else { hostname.to_owned() };
     let mut lines = format!("{} server listening on http://{host}:{port}\n", program_name());
-    lines.extend(made.iter().map(|password| format!("user: {user}\npassword: {password}\n")));
+    if let Some(password) = &made {
+        lines += &format!("user: {user}\npassword: {password}\n");
+    }
     // Whoever started the server may have closed its output, which is no reason to stop.
     let _ = io::stdout().write_all(lines.as_bytes());
 

@@ -13,7 +13,8 @@ use std::path::PathBuf;
 use std::sync::Arc;
 use std::time::Duration;
 
-use axum::extract::DefaultBodyLimit;
+use axum::extract::{DefaultBodyLimit, Request};
+use axum::middleware::{self, Next};
 use axum::serve::ListenerExt;
 use serde_json::Value;
 use tokio_util::sync::CancellationToken;
@@ -22,6 +23,7 @@ use self::guard::Guard;
 pub use self::launch::StartError;
 use self::sites::Sites;
 use crate::Open;
+use crate::blocking::may_block;
 
 /// The largest request body, which leaves room for several images.
 const BODY_LIMIT: usize = 32 << 20;
@@ -61,10 +63,10 @@ pub async fn serve(
     let config = sites.get(None)?.workspace.config();
     let (listener, guard) = launch::start(&options, &config).await?;
     let server = Arc::new(Server { sites, guard, config_schema: options.config_schema });
-    let app = routes::all()
-        .into_router()
+    let app = routes::router()
+        .layer(middleware::from_fn(|request: Request, next: Next| may_block(next.run(request))))
         .layer(DefaultBodyLimit::max(BODY_LIMIT))
-        .layer(axum::middleware::from_fn_with_state(server.clone(), guard::admit))
+        .layer(middleware::from_fn_with_state(server.clone(), guard::admit))
         .with_state(server.clone());
 
     let closing = CancellationToken::new();

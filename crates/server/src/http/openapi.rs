@@ -54,11 +54,12 @@ impl Routes {
     }
 
     pub fn into_router(self) -> Router<Shared> {
-        let add = |router: Router<_>, route: Route| {
-            router.route(Route::method_and_path(route.line).1, route.handler)
-        };
-        let router = self.0.into_iter().fold(Router::new(), add);
-        router.fallback(super::routes::unknown).method_not_allowed_fallback(super::routes::wrong_method)
+        let mut router = Router::new();
+        for route in self.0 {
+            let (_, path) = Route::method_and_path(route.line);
+            router = router.route(path, route.handler);
+        }
+        router
     }
 
     pub fn document(&self, config_schema: &Value) -> Value {
@@ -102,12 +103,14 @@ fn config_components(schema: &Value) -> Map<String, Value> {
     let moved = schema.to_string().replace("\"#/$defs/", &format!("\"#{SCHEMAS}Config"));
     let mut root: Map<String, Value> = serde_json::from_str(&moved).unwrap_or_default();
     root.retain(|key, _| key != "$schema" && key != "$id");
-    let definitions = match root.remove("$defs") {
-        Some(Value::Object(definitions)) => definitions,
-        _ => Map::new(),
-    };
-    let named = definitions.into_iter().map(|(name, schema)| (format!("Config{name}"), schema));
-    named.chain([("Config".to_owned(), root.into())]).collect()
+    let mut components = Map::new();
+    if let Some(Value::Object(definitions)) = root.remove("$defs") {
+        for (name, schema) in definitions {
+            components.insert(format!("Config{name}"), schema);
+        }
+    }
+    components.insert("Config".to_owned(), root.into());
+    components
 }
 
 fn parameter(name: &str, place: &str, required: bool, schema: &Value) -> Value {

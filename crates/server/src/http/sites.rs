@@ -29,8 +29,14 @@ pub struct Sites {
 
 impl Sites {
     pub fn new(open: Open, default: PathBuf) -> Self {
-        let (opened, relays, closing) = Default::default();
-        Self { open, default, opened, hub: Arc::new(Hub::new()), relays, closing }
+        Self {
+            open,
+            default,
+            opened: Mutex::default(),
+            hub: Arc::new(Hub::new()),
+            relays: TaskTracker::new(),
+            closing: CancellationToken::new(),
+        }
     }
 
     /// Opens the directory on first use. From then on its events go to the hub.

@@ -1,6 +1,6 @@
 //! `counsel acp`
 
 mod choices;
-mod editor;
+pub mod editor;
 mod sessions;
 mod turns;

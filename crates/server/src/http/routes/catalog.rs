@@ -10,7 +10,6 @@ use schemars::{JsonSchema, Schema, SchemaGenerator};
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
-use super::blocking;
 use crate::http::error::Reply;
 use crate::http::extract::{Body, Here, Id};
 use crate::http::openapi::Routes;
@@ -60,12 +59,9 @@ struct UsableProviders {
 }
 
 async fn usable(Here(site): Here) -> Reply<UsableProviders> {
-    blocking(move || {
-        let mut providers = site.workspace.providers();
-        providers.retain(|provider| provider.connected && !provider.models.is_empty());
-        Ok(UsableProviders { default: first_models(&providers), providers })
-    })
-    .await
+    let mut providers = site.workspace.providers();
+    providers.retain(|provider| provider.connected && !provider.models.is_empty());
+    Ok(Json(UsableProviders { default: first_models(&providers), providers }))
 }
 
 #[derive(Serialize, JsonSchema)]
@@ -78,20 +74,19 @@ struct KnownProviders {
 }
 
 async fn providers(Here(site): Here) -> Reply<KnownProviders> {
-    blocking(move || {
-        let all = site.workspace.providers();
-        let connected = all.iter().filter(|provider| provider.connected).map(|provider| provider.id.clone());
-        Ok(KnownProviders { default: first_models(&all), connected: connected.collect(), all })
-    })
-    .await
+    let all = site.workspace.providers();
+    let connected = all.iter().filter(|provider| provider.connected).map(|provider| provider.id.clone());
+    Ok(Json(KnownProviders { default: first_models(&all), connected: connected.collect(), all }))
 }
 
 fn first_models(providers: &[Provider]) -> IndexMap<String, String> {
-    let first = |provider: &Provider| {
-        let model = provider.preferred.as_ref().or(provider.models.keys().next())?;
-        Some((provider.id.clone(), model.clone()))
-    };
-    providers.iter().filter_map(first).collect()
+    let mut first = IndexMap::new();
+    for provider in providers {
+        if let Some(model) = provider.preferred.as_ref().or(provider.models.keys().next()) {
+            first.insert(provider.id.clone(), model.clone());
+        }
+    }
+    first
 }
 
 /// Subscription logins are not used, so a key is the only kind.
@@ -110,7 +105,9 @@ async fn connect(Here(site): Here, Id(provider): Id, Body(credential): Body<Cred
 /// An agent's options go to its provider and can hold secrets, so only its advisor is shown.
 async fn agents(Here(site): Here) -> Json<Vec<Agent>> {
     let mut agents = site.workspace.agents();
-    agents.iter_mut().for_each(|agent| agent.options.retain(|name, _| name == "advisor"));
+    for agent in &mut agents {
+        agent.options.retain(|name, _| name == "advisor");
+    }
     Json(agents)
 }
 
@@ -162,7 +159,7 @@ async fn project(Here(site): Here) -> Json<Project> {
     Json(Project {
         id: ids::project(&site.place.worktree),
         worktree: site.place.worktree.clone(),
-        vcs: root.join(".git").exists().then_some("git"),
+        vcs: if root.join(".git").exists() { Some("git") } else { None },
         time: ProjectTime { created, updated },
         sandboxes: Vec::new(),
     })

@@ -4,13 +4,13 @@ use std::collections::HashSet;
 use std::fs;
 use std::path::{Path, PathBuf};
 
+use axum::Json;
 use base64::Engine;
 use base64::engine::general_purpose::STANDARD;
 use counsel_api::Place;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use super::blocking;
 use crate::http::error::{Refusal, Reply};
 use crate::http::extract::{Here, Query};
 use crate::http::openapi::Routes;
@@ -45,30 +45,24 @@ struct FileNode {
 }
 
 async fn list(Here(site): Here, Query(query): Query<PathQuery>) -> Reply<Vec<FileNode>> {
-    blocking(move || {
-        let folder = inside(&site.place, &query.path)?;
-        let entries = fs::read_dir(&folder).map_err(|error| unreadable(&query.path, &error))?;
-        let walk = ignore::WalkBuilder::new(&folder).hidden(false).max_depth(Some(1)).build();
-        let kept: HashSet<PathBuf> = walk.flatten().map(ignore::DirEntry::into_path).collect();
-        let node = |entry: fs::DirEntry| {
-            let path = entry.path();
-            FileNode {
-                name: entry.file_name().to_string_lossy().into_owned(),
-                path: path
-                    .strip_prefix(&site.place.directory)
-                    .unwrap_or(&path)
-                    .to_string_lossy()
-                    .into_owned(),
-                absolute: path.to_string_lossy().into_owned(),
-                r#type: if path.is_dir() { FileKind::Directory } else { FileKind::File },
-                ignored: !kept.contains(&path),
-            }
-        };
-        let mut nodes: Vec<_> = entries.flatten().map(node).filter(|node| node.name != ".git").collect();
-        nodes.sort_by(|a, b| (a.r#type, &a.name).cmp(&(b.r#type, &b.name)));
-        Ok(nodes)
-    })
-    .await
+    let folder = inside(&site.place, &query.path)?;
+    let entries = fs::read_dir(&folder).map_err(|error| unreadable(&query.path, &error))?;
+    let walk = ignore::WalkBuilder::new(&folder).hidden(false).max_depth(Some(1)).build();
+    let kept: HashSet<PathBuf> = walk.flatten().map(ignore::DirEntry::into_path).collect();
+    let mut nodes = Vec::new();
+    for entry in entries.flatten().filter(|entry| entry.file_name() != ".git") {
+        let path = entry.path();
+        let relative = path.strip_prefix(&site.place.directory).unwrap_or(&path);
+        nodes.push(FileNode {
+            name: entry.file_name().to_string_lossy().into_owned(),
+            path: relative.to_string_lossy().into_owned(),
+            absolute: path.to_string_lossy().into_owned(),
+            r#type: if path.is_dir() { FileKind::Directory } else { FileKind::File },
+            ignored: !kept.contains(&path),
+        });
+    }
+    nodes.sort_by(|a, b| (a.r#type, &a.name).cmp(&(b.r#type, &b.name)));
+    Ok(Json(nodes))
 }
 
 #[derive(Serialize, JsonSchema)]
@@ -85,23 +79,20 @@ enum FileContent {
 }
 
 async fn read(Here(site): Here, Query(PathQuery { path }): Query<PathQuery>) -> Reply<FileContent> {
-    blocking(move || {
-        let file = inside(&site.place, &path)?;
-        if may_hold_secrets(&site.place, &file) {
-            return Err(Refusal::forbidden(format!("{path} can hold keys, so it is not served.")));
-        }
-        let about = file.metadata().map_err(|error| unreadable(&path, &error))?;
-        if !about.is_file() || about.len() > LARGEST_FILE {
-            let most = LARGEST_FILE >> 20;
-            return Err(Refusal::bad_request(format!("{path} is not a file of at most {most} MiB.")));
-        }
-        let bytes = fs::read(&file).map_err(|error| unreadable(&path, &error))?;
-        Ok(match std::str::from_utf8(&bytes) {
-            Ok(text) if !text.contains('\0') => FileContent::Text { content: text.to_owned() },
-            _ => FileContent::Binary { content: STANDARD.encode(bytes), encoding: "base64" },
-        })
-    })
-    .await
+    let file = inside(&site.place, &path)?;
+    if may_hold_secrets(&site.place, &file) {
+        return Err(Refusal::forbidden(format!("{path} can hold keys, so it is not served.")));
+    }
+    let about = file.metadata().map_err(|error| unreadable(&path, &error))?;
+    if !about.is_file() || about.len() > LARGEST_FILE {
+        let most = LARGEST_FILE >> 20;
+        return Err(Refusal::bad_request(format!("{path} is not a file of at most {most} MiB.")));
+    }
+    let bytes = fs::read(&file).map_err(|error| unreadable(&path, &error))?;
+    Ok(Json(match std::str::from_utf8(&bytes) {
+        Ok(text) if !text.contains('\0') => FileContent::Text { content: text.to_owned() },
+        _ => FileContent::Binary { content: STANDARD.encode(bytes), encoding: "base64" },
+    }))
 }
 
 /// The real path of a file in the project, with links followed.
@@ -125,6 +116,7 @@ pub fn may_hold_secrets(place: &Place, real: &Path) -> bool {
     is_environment
         || is_opencodes
         || name.starts_with("opencode.json")
+        || name.starts_with("counsel.json")
         || [&place.state, &place.config].into_iter().any(in_folder)
 }
 

@@ -10,7 +10,6 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 
-use super::blocking;
 use super::files::{FileKind, inside, may_hold_secrets};
 use crate::http::error::{Refusal, Reply};
 use crate::http::extract::{Here, Query};
@@ -44,20 +43,20 @@ async fn names(Here(site): Here, Query(query): Query<NameQuery>) -> Reply<Vec<St
         return Err(Refusal::bad_request(format!("`query` is longer than {LONGEST_QUERY} bytes.")));
     }
     let files = site.workspace.files().await;
-    blocking(move || {
-        let only = query.r#type.or((query.dirs == Some(false)).then_some(FileKind::File));
-        let mut names: Vec<&str> = Vec::new();
-        if only != Some(FileKind::Directory) {
-            names.extend(files.iter().map(String::as_str));
-        }
-        if only != Some(FileKind::File) {
-            names.extend(files.iter().flat_map(|file| folders_of(file)).collect::<BTreeSet<_>>());
-        }
-        let found = frizbee::Matcher::new(query.query.trim(), &frizbee::Config::default()).match_list(&names);
-        let best = found.iter().filter_map(|found| names.get(found.index as usize));
-        Ok(best.take(query.limit.unwrap_or(NAMES_BY_DEFAULT)).map(|&name| name.to_owned()).collect())
-    })
-    .await
+    let only = match (query.r#type, query.dirs) {
+        (None, Some(false)) => Some(FileKind::File),
+        (kind, _) => kind,
+    };
+    let mut names: Vec<&str> = Vec::new();
+    if only != Some(FileKind::Directory) {
+        names.extend(files.iter().map(String::as_str));
+    }
+    if only != Some(FileKind::File) {
+        names.extend(files.iter().flat_map(|file| folders_of(file)).collect::<BTreeSet<_>>());
+    }
+    let found = frizbee::Matcher::new(query.query.trim(), &frizbee::Config::default()).match_list(&names);
+    let best = found.iter().filter_map(|found| names.get(found.index as usize));
+    Ok(Json(best.take(query.limit.unwrap_or(NAMES_BY_DEFAULT)).map(|&name| name.to_owned()).collect()))
 }
 
 fn folders_of(file: &str) -> impl Iterator<Item = &str> {
@@ -123,26 +122,23 @@ async fn lines(Here(site): Here, Query(query): Query<LineQuery>) -> Reply<Vec<Fo
     let matcher = RegexMatcher::new_line_matcher(&query.pattern)
         .map_err(|error| Refusal::bad_request(format!("`pattern` is not a regular expression: {error}")))?;
     let files = site.workspace.files().await;
-    blocking(move || {
-        let mut searcher = SearcherBuilder::new().binary_detection(BinaryDetection::quit(0)).build();
-        let mut found = Vec::new();
-        for path in &files {
-            let Ok(real) = inside(&site.place, path) else { continue };
-            if real.is_file() && !may_hold_secrets(&site.place, &real) {
-                // A file that cannot be read has no matches.
-                let _ = searcher.search_path(
-                    &matcher,
-                    real,
-                    Collector { path, matcher: &matcher, found: &mut found },
-                );
-            }
-            if found.len() >= MOST_MATCHES {
-                break;
-            }
+    let mut searcher = SearcherBuilder::new().binary_detection(BinaryDetection::quit(0)).build();
+    let mut found = Vec::new();
+    for path in &files {
+        let Ok(real) = inside(&site.place, path) else { continue };
+        if real.is_file() && !may_hold_secrets(&site.place, &real) {
+            // A file that cannot be read has no matches.
+            let _ = searcher.search_path(
+                &matcher,
+                real,
+                Collector { path, matcher: &matcher, found: &mut found },
+            );
         }
-        Ok(found)
-    })
-    .await
+        if found.len() >= MOST_MATCHES {
+            break;
+        }
+    }
+    Ok(Json(found))
 }
 
 struct Collector<'a> {

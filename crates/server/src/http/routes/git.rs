@@ -12,7 +12,6 @@ use schemars::JsonSchema;
 use serde::Serialize;
 use tokio::process::Command;
 
-use super::blocking;
 use crate::http::error::Reply;
 use crate::http::extract::Here;
 use crate::http::openapi::Routes;
@@ -47,36 +46,53 @@ async fn changes(Here(site): Here) -> Reply<Vec<ChangedFile>> {
     let counts = git(directory, &diff("--numstat")).await;
     let letters = git(directory, &diff("--name-status")).await;
     let untracked = git(directory, &["ls-files", "--others", "--exclude-standard", "-z"]).await;
-    blocking(move || {
-        let mut fields = letters.split('\0');
-        let letters: HashMap<_, _> = std::iter::from_fn(|| Some((fields.next()?, fields.next()?)))
-            .map(|(letter, path)| (path, letter))
-            .collect();
-        let tracked = counts.split('\0').filter_map(|row| {
-            let (added, rest) = row.split_once('\t')?;
-            let (removed, path) = rest.split_once('\t')?;
-            let status = match letters.get(path).copied() {
-                Some("A") => FileStatus::Added,
-                Some("D") => FileStatus::Deleted,
-                _ => FileStatus::Modified,
-            };
-            // A binary file has a dash for each count.
-            let (added, removed) = (added.parse().unwrap_or(0), removed.parse().unwrap_or(0));
-            Some(ChangedFile { path: path.to_owned(), added, removed, status })
+    let mut files = tracked_changes(&counts, &letters);
+    for path in untracked.split_terminator('\0') {
+        let added = count_lines(&Path::new(directory).join(path));
+        files.push(ChangedFile { path: path.to_owned(), added, removed: 0, status: FileStatus::Added });
+    }
+    Ok(Json(files))
+}
+
+/// Joins the output of `--numstat` with that of `--name-status`.
+fn tracked_changes(counts: &str, letters: &str) -> Vec<ChangedFile> {
+    let mut statuses = HashMap::new();
+    let mut fields = letters.split('\0');
+    while let (Some(letter), Some(path)) = (fields.next(), fields.next()) {
+        let status = match letter {
+            "A" => FileStatus::Added,
+            "D" => FileStatus::Deleted,
+            _ => FileStatus::Modified,
+        };
+        statuses.insert(path, status);
+    }
+    let mut files = Vec::new();
+    for row in counts.split('\0') {
+        let fields: Vec<&str> = row.splitn(3, '\t').collect();
+        let [added, removed, path] = fields[..] else { continue };
+        // A binary file has a dash for each count.
+        files.push(ChangedFile {
+            path: path.to_owned(),
+            added: added.parse().unwrap_or(0),
+            removed: removed.parse().unwrap_or(0),
+            status: statuses.get(path).copied().unwrap_or_default(),
         });
-        let new = untracked.split_terminator('\0').map(|path| {
-            let added = count_lines(&Path::new(&site.place.directory).join(path));
-            ChangedFile { path: path.to_owned(), added, removed: 0, status: FileStatus::Added }
-        });
-        Ok(tracked.chain(new).collect())
-    })
-    .await
+    }
+    files
 }
 
 fn count_lines(path: &Path) -> usize {
-    let Some(Ok(file)) = path.is_file().then(|| File::open(path)) else { return 0 };
+    // Opening a named pipe would wait for its writer.
+    if !path.is_file() {
+        return 0;
+    }
+    let Ok(file) = File::open(path) else { return 0 };
     let mut reader = BufReader::new(file);
-    std::iter::from_fn(|| reader.skip_until(b'\n').ok().filter(|&read| read > 0)).count()
+    let mut lines = 0;
+    while let Ok(1..) = reader.skip_until(b'\n') {
+        lines += 1;
+    }
+    lines
 }
 
 /// What git prints, or nothing if it fails or is not installed.

@@ -1,4 +1,4 @@
-//! Every route, by subject.
+//! Every route, by subject. A handler may block, since each request runs where that delays no other.
 
 mod catalog;
 mod events;
@@ -10,9 +10,9 @@ mod sessions;
 mod share;
 mod turns;
 
-use axum::Json;
 use axum::extract::State;
 use axum::http::{Method, Uri};
+use axum::{Json, Router};
 use schemars::JsonSchema;
 use serde::Serialize;
 use serde_json::Value;
@@ -21,22 +21,23 @@ use super::Shared;
 use super::error::Refusal;
 use super::openapi::Routes;
 
-pub fn all() -> Routes {
+pub fn router() -> Router<Shared> {
+    all().into_router().fallback(unknown).method_not_allowed_fallback(wrong_method)
+}
+
+fn all() -> Routes {
     let mut routes = Routes::default();
     routes.add("GET /global/health", "global.health", "Say that the server is up", health);
     routes.add("GET /doc", "doc", "Describe this API", document);
-    let subjects = [
-        events::add,
-        sessions::add,
-        turns::add,
-        requests::add,
-        catalog::add,
-        files::add,
-        find::add,
-        git::add,
-        share::add,
-    ];
-    subjects.into_iter().for_each(|add| add(&mut routes));
+    events::add(&mut routes);
+    sessions::add(&mut routes);
+    turns::add(&mut routes);
+    requests::add(&mut routes);
+    catalog::add(&mut routes);
+    files::add(&mut routes);
+    find::add(&mut routes);
+    git::add(&mut routes);
+    share::add(&mut routes);
     routes
 }
 
@@ -54,7 +55,7 @@ async fn document(State(server): State<Shared>) -> Json<Value> {
     Json(all().document(&(server.config_schema)()))
 }
 
-pub async fn unknown(method: Method, uri: Uri) -> Refusal {
+async fn unknown(method: Method, uri: Uri) -> Refusal {
     let path = uri.path();
     if path == "/api/session" || path.starts_with("/api/session/") {
         return Refusal::unsupported(
@@ -65,13 +66,6 @@ pub async fn unknown(method: Method, uri: Uri) -> Refusal {
     Refusal::not_found(format!("counsel has no route {method} {path}. GET /doc lists those that it has."))
 }
 
-pub async fn wrong_method(method: Method, uri: Uri) -> Refusal {
+async fn wrong_method(method: Method, uri: Uri) -> Refusal {
     Refusal::wrong_method(format!("{} does not take {method}. GET /doc lists the routes.", uri.path()))
-}
-
-/// Runs work that waits for the disk where it delays no other request.
-async fn blocking<T: Send + 'static>(
-    work: impl FnOnce() -> Result<T, Refusal> + Send + 'static,
-) -> Result<Json<T>, Refusal> {
-    tokio::task::spawn_blocking(work).await.map_err(Refusal::internal)?.map(Json)
 }

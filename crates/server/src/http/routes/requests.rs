@@ -64,7 +64,8 @@ async fn permit_in_session(at: InSession, Id(id): Id, body: Body<PermissionBody>
 
 fn reply_permission(workspace: &dyn Workspace, id: &str, Body(body): Body<PermissionBody>) -> Reply<bool> {
     let replied = workspace.reply_permission(id, body.reply, body.message);
-    replied.map(|()| Json(true)).map_err(|error| Refusal::of_request(error, "PermissionNotFoundError", id))
+    replied.map_err(|error| Refusal::of_request(error, "PermissionNotFoundError", id))?;
+    Ok(Json(true))
 }
 
 #[derive(Deserialize, JsonSchema)]
@@ -94,11 +95,15 @@ async fn reply_question(
 ) -> Reply<bool> {
     let holds = |workspace: &dyn Workspace| workspace.questions().iter().any(|request| request.id == id);
     let replied = holder(server, here, holds).reply_question(id, answers).await;
-    replied.map(|()| Json(true)).map_err(|error| Refusal::of_request(error, "QuestionNotFoundError", id))
+    replied.map_err(|error| Refusal::of_request(error, "QuestionNotFoundError", id))?;
+    Ok(Json(true))
 }
 
 /// The workspace in which a request waits. A client of `/global/event` may reply without naming it.
 fn holder(server: &Shared, Here(named): Here, holds: impl Fn(&dyn Workspace) -> bool) -> Arc<dyn Workspace> {
-    let mut sites = std::iter::once(named.clone()).chain(server.sites.all());
-    sites.find(|site| holds(&*site.workspace)).unwrap_or(named).workspace.clone()
+    if holds(&*named.workspace) {
+        return named.workspace.clone();
+    }
+    let other = server.sites.all().into_iter().find(|site| holds(&*site.workspace));
+    other.unwrap_or(named).workspace.clone()
 }

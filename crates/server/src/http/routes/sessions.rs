@@ -12,7 +12,6 @@ use indexmap::IndexMap;
 use schemars::JsonSchema;
 use serde::Deserialize;
 
-use super::blocking;
 use crate::http::error::{Refusal, Reply};
 use crate::http::extract::{Body, Here, Id, InSession, Query};
 use crate::http::openapi::Routes;
@@ -67,7 +66,7 @@ async fn list(Here(site): Here, Query(query): Query<ListQuery>) -> Reply<Vec<Ses
     let own_directory = path.is_none() && directory.is_some() && scope.as_deref() != Some("project");
     let under = path.unwrap_or_default();
     let unfiltered = !own_directory && under.is_empty();
-    let filter = SessionFilter { roots, start, search, limit: unfiltered.then_some(limit) };
+    let filter = SessionFilter { roots, start, search, limit: if unfiltered { Some(limit) } else { None } };
     let wanted = |session: &Session| {
         Path::new(&session.path).starts_with(&under)
             && (!own_directory || session.directory == site.place.directory)
@@ -101,7 +100,7 @@ async fn children(at: InSession) -> Reply<Vec<Session>> {
 }
 
 async fn todos(at: InSession) -> Reply<Vec<Todo>> {
-    blocking(move || Ok(at.workspace.todos(at.id())?)).await
+    Ok(Json(at.workspace.todos(at.id())?))
 }
 
 #[derive(Deserialize, JsonSchema)]
@@ -125,29 +124,30 @@ async fn messages(
     at: InSession,
     Query(page): Query<Page>,
 ) -> Result<(HeaderMap, Json<Vec<MessageWithParts>>), Refusal> {
-    let mut older = at.messages().await?;
+    let mut older = at.messages()?;
     if let Some(before) = page.before {
         let end = older.iter().position(|message| message.info.id() == before);
         older.truncate(end.ok_or_else(|| Refusal::bad_request("`before` is not a cursor of this session."))?);
     }
     let limit = page.limit.filter(|&limit| limit > 0).unwrap_or(usize::MAX);
     let newest = older.split_off(older.len().saturating_sub(limit));
-    let cursor = newest.first().filter(|_| !older.is_empty());
     let mut headers = HeaderMap::new();
-    if let Some(Ok(cursor)) = cursor.map(|first| HeaderValue::from_str(first.info.id())) {
+    if !older.is_empty()
+        && let Some(first) = newest.first()
+        && let Ok(cursor) = HeaderValue::from_str(first.info.id())
+    {
         headers.insert("x-next-cursor", cursor);
     }
     Ok((headers, Json(newest)))
 }
 
 async fn message(at: InSession, Id(id): Id) -> Reply<MessageWithParts> {
-    let found = at.messages().await?.into_iter().find(|message| message.info.id() == id);
+    let found = at.messages()?.into_iter().find(|message| message.info.id() == id);
     found.map(Json).ok_or_else(|| Refusal::not_found(format!("The session has no message {id}.")))
 }
 
 async fn fork(at: InSession, Body(body): Body<MaybeMessage>) -> Reply<Session> {
-    blocking(move || at.workspace.fork(at.id(), body.message.as_deref()).map_err(|error| at.refusal(error)))
-        .await
+    at.workspace.fork(at.id(), body.message.as_deref()).map(Json).map_err(|error| at.refusal(error))
 }
 
 #[derive(Deserialize, JsonSchema)]
@@ -158,10 +158,12 @@ struct RevertBody {
 }
 
 async fn revert(at: InSession, Body(body): Body<RevertBody>) -> Reply<Session> {
-    let messages = at.messages().await?;
+    let messages = at.messages()?;
     let named = messages.iter().find(|message| message.info.id() == body.message);
-    let prompt =
-        named.and_then(|message| message.info.assistant()).map_or(&body.message, |reply| &reply.parent_id);
+    let prompt = match named.and_then(|message| message.info.assistant()) {
+        Some(reply) => &reply.parent_id,
+        None => &body.message,
+    };
     at.workspace.revert(at.id(), Some(prompt)).await.map(Json).map_err(|error| at.refusal(error))
 }
 
@@ -180,5 +182,5 @@ struct LogQuery {
 }
 
 async fn advisor_log(Here(site): Here, Query(query): Query<LogQuery>) -> Reply<Vec<Consultation>> {
-    blocking(move || Ok(site.workspace.consultations(query.session.as_deref())?)).await
+    Ok(Json(site.workspace.consultations(query.session.as_deref())?))
 }

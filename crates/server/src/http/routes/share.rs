@@ -5,7 +5,6 @@ use axum::http::{HeaderMap, header};
 use axum::response::Html;
 use counsel_api::{Session, SessionPatch};
 
-use super::blocking;
 use crate::http::error::{Refusal, Reply};
 use crate::http::extract::InSession;
 use crate::http::guard;
@@ -37,6 +36,5 @@ async fn page(at: InSession) -> Result<Html<String>, Refusal> {
     if at.session.share.is_none() {
         return Err(Refusal::not_found("This session is not shared."));
     }
-    let Json(page) = blocking(move || Ok(crate::share::page(&at.workspace.export(at.id(), false)?))).await?;
-    Ok(Html(page))
+    Ok(Html(crate::share::page(&at.workspace.export(at.id(), false)?)))
 }

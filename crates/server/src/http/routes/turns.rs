@@ -83,7 +83,9 @@ async fn start(at: &InSession, body: PromptBody) -> Result<(String, Turn), Refus
             "counsel has no structured output. Drop `format`, and ask for JSON in the prompt.",
         ));
     }
-    parts.iter().filter_map(PartInput::id).try_for_each(|id| ids::validate("prt", id))?;
+    for id in parts.iter().filter_map(PartInput::id) {
+        ids::validate("prt", id)?;
+    }
     let (id, selection) = address.resolve()?;
     let input = PromptInput { message_id: Some(id.clone()), parts, selection, system, tools, no_reply };
     Ok((id, at.workspace.prompt(at.id(), input).await.map_err(|error| at.refusal(error))?))
@@ -95,7 +97,8 @@ async fn prompt(at: InSession, Body(body): Body<PromptBody>) -> Reply<MessageWit
 }
 
 async fn send(at: InSession, Body(body): Body<PromptBody>) -> Result<NoContent, Refusal> {
-    start(&at, body).await.map(|_| NoContent)
+    start(&at, body).await?;
+    Ok(NoContent)
 }
 
 #[derive(Deserialize, JsonSchema)]
@@ -172,7 +175,7 @@ async fn ended(turn: Turn) -> Outcome {
 /// Waits for the turn, and gives the message that ends the answer to the user message `asked`.
 async fn reply(at: &InSession, asked: &str, turn: Turn) -> Reply<MessageWithParts> {
     let outcome = ended(turn).await;
-    let messages = at.messages().await?;
+    let messages = at.messages()?;
     at.hub.head_start().await;
     let mut since = messages.into_iter().skip_while(|message| message.info.id() != asked);
     let Some(prompt) = since.next() else {
@@ -183,23 +186,28 @@ async fn reply(at: &InSession, asked: &str, turn: Turn) -> Reply<MessageWithPart
             ),
         });
     };
-    let replies: Vec<_> = since.filter(|message| message.info.assistant().is_some()).collect();
+    let mut replies: Vec<_> = since.filter(|message| message.info.assistant().is_some()).collect();
     // A prompt that came in mid-turn takes over the steps after it, so a reply that stopped is preferred.
     let concludes = |reply: &AssistantMessage| {
         reply.parent_id == asked && !reply.summary && reply.finish.as_deref() == Some("stop")
     };
     let own = replies.iter().rposition(|message| message.info.assistant().is_some_and(concludes));
-    let chosen = own.filter(|_| outcome == Outcome::Finished).unwrap_or(replies.len().saturating_sub(1));
-    Ok(Json(replies.into_iter().nth(chosen).unwrap_or_else(|| unanswered(at, prompt, outcome))))
+    if let Some(own) = own
+        && outcome == Outcome::Finished
+    {
+        replies.truncate(own + 1);
+    }
+    Ok(Json(replies.pop().unwrap_or_else(|| unanswered(at, prompt, outcome))))
 }
 
 /// For a prompt that got no reply: the prompt itself if none was wanted, else a reply that says why.
 fn unanswered(at: &InSession, prompt: MessageWithParts, outcome: Outcome) -> MessageWithParts {
-    let (user, error) = match (&prompt.info, outcome) {
-        (Message::User(user), Outcome::Failed(error)) => (user, error),
-        (Message::User(user), Outcome::Cancelled) => (user, MessageError::interrupted()),
-        (Message::User(user), Outcome::Stopped(why)) => (user, MessageError::new(ErrorName::Unknown, why)),
-        _ => return prompt,
+    let Message::User(user) = &prompt.info else { return prompt };
+    let error = match outcome {
+        Outcome::Finished => return prompt,
+        Outcome::Failed(error) => error,
+        Outcome::Cancelled => MessageError::interrupted(),
+        Outcome::Stopped(why) => MessageError::new(ErrorName::Unknown, why),
     };
     let place = at.workspace.place();
     let info = AssistantMessage {
