@@ -72,6 +72,12 @@ impl Consultation {
         }
     }
 
+    /// Whether it was acted on unasked with no quote from the project that counsel could check.
+    pub fn is_uncited_auto_execution(&self) -> bool {
+        self.auto_execution.is_some()
+            && self.opinion.as_ref().is_some_and(|opinion| opinion.evidence.is_empty())
+    }
+
     pub(crate) fn malformed(reply: &str, why: &str) -> String {
         format!("{reply}\n\nThis reply is malformed: {why}").trim().to_owned()
     }

@@ -77,6 +77,15 @@ pub fn counted(count: usize, noun: &str) -> String {
     format!("{count} {noun}{}", if count == 1 { "" } else { "s" })
 }
 
+/// `exit 2` or `timed out`, for a command that ended so.
+pub fn bad_ending(call: &ToolPart) -> Option<String> {
+    let view = call.view();
+    if view.timed_out() {
+        return Some("timed out".to_owned());
+    }
+    view.failing_exit().map(|status| format!("exit {status}"))
+}
+
 /// What a call works on. One that has not started has no title, so its most telling argument stands in.
 pub fn subject(call: &ToolPart) -> &str {
     const TELLING: [&str; 6] = ["command", "filePath", "pattern", "url", "description", "question"];

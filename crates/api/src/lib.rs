@@ -13,6 +13,7 @@ pub mod import;
 mod input;
 mod message;
 mod part;
+pub mod pasted;
 pub mod project;
 mod request;
 mod session;

@@ -52,6 +52,15 @@ pub struct Session {
     pub revert: Option<Revert>,
 }
 
+impl Session {
+    /// Those of its messages that no undo hides.
+    pub fn standing<'a>(&self, messages: &'a [MessageWithParts]) -> &'a [MessageWithParts] {
+        let Some(revert) = &self.revert else { return messages };
+        let first_hidden = messages.iter().position(|message| message.info.id() == revert.message_id);
+        &messages[..first_hidden.unwrap_or(messages.len())]
+    }
+}
+
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
 pub struct SessionModel {
     pub id: String,

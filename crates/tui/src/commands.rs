@@ -83,6 +83,11 @@ pub fn find(name: &str) -> Option<Command> {
 }
 
 impl Command {
+    /// Whether a model reads the words after its name.
+    pub fn is_for_a_model(self) -> bool {
+        self == Self::RedTeam
+    }
+
     /// Whether words after its name would be lost.
     pub fn refuses_argument(self) -> bool {
         use Command::*;
@@ -106,13 +111,15 @@ pub fn unknown(name: &str, others: &[counsel_api::Command]) -> String {
 
 /// The built-in commands, then the workspace's.
 pub fn suggestions(others: &[counsel_api::Command]) -> Vec<Item> {
-    let own = BUILT_IN.iter().map(|own| Item::new(format!("/{}", own.name), own.about).aside(own.needs));
-    let others = others.iter().filter(|other| BUILT_IN.iter().all(|own| own.name != other.name));
-    let other = |other: &counsel_api::Command| {
-        Item::new(format!("/{}", other.name), other.description.clone().unwrap_or_default())
-            .aside(other.hints.join(" "))
-    };
-    own.chain(others.map(other)).collect()
+    let mut items = Vec::new();
+    for own in &BUILT_IN {
+        items.push(Item::new(format!("/{}", own.name), own.about).aside(own.needs));
+    }
+    for other in others.iter().filter(|other| BUILT_IN.iter().all(|own| own.name != other.name)) {
+        let about = other.description.clone().unwrap_or_default();
+        items.push(Item::new(format!("/{}", other.name), about).aside(other.hints.join(" ")));
+    }
+    items
 }
 
 /// The name and arguments of `/name arguments`.

@@ -33,7 +33,8 @@ impl Diff {
     pub fn parse(patch: &str) -> Self {
         let mut lines: Vec<DiffLine> = Vec::new();
         // The lines left of each side of the hunk tell a removed `-- comment` from a header.
-        let (mut old, mut new) = (0..0, 0..0);
+        let mut old = 0..0;
+        let mut new = 0..0;
         let mut file = "";
         for line in patch.lines() {
             let in_hunk = !old.is_empty() || !new.is_empty();
@@ -44,8 +45,8 @@ impl Diff {
                 Some(' ') | None if in_hunk => (Kind::Same, new.next().or(old.clone().next()), rest),
                 Some('@') => {
                     let mut sides = line.split(' ').skip(1).map(side);
-                    (old, new) =
-                        (sides.next().flatten().unwrap_or(0..0), sides.next().flatten().unwrap_or(0..0));
+                    old = sides.next().flatten().unwrap_or_default();
+                    new = sides.next().flatten().unwrap_or_default();
                     (if file.is_empty() { Kind::Gap } else { Kind::File }, None, std::mem::take(&mut file))
                 }
                 Some('+' | '-') if !line.ends_with("/dev/null") => {
@@ -79,18 +80,23 @@ impl Diff {
         let shown = if self.0.len() > limit.saturating_add(2) { &self.0[..limit] } else { &self.0[..] };
         let digits = shown.iter().map(|line| line.number).max().unwrap_or_default().to_string().len();
         let several = self.0.iter().filter(|line| line.kind == Kind::File).count() > 1;
-        let (mut fresh, mut old, mut new) = <(Highlighter, Highlighter, Highlighter)>::default();
+        let mut fresh = Highlighter::default();
+        let mut old = Highlighter::default();
+        let mut new = Highlighter::default();
         let mut rows = Vec::new();
         for (line, words) in shown.iter().zip(changed_words(shown)) {
             let code = match line.kind {
                 Kind::File | Kind::Gap => {
                     if line.kind == Kind::File {
                         fresh = Highlighter::for_path(&line.text);
-                        rows.extend(several.then(|| truncate(vec![span(&line.text, BOLD)], width)));
+                        if several {
+                            rows.push(truncate(vec![span(&line.text, BOLD)], width));
+                        }
                     } else if !rows.is_empty() {
                         rows.push(Row::from(span(format!("{:>digits$}", "⋮"), MUTED)));
                     }
-                    (old, new) = (fresh.clone(), fresh.clone());
+                    old = fresh.clone();
+                    new = fresh.clone();
                     continue;
                 }
                 Kind::Removed => old.line(&line.text),
@@ -103,7 +109,9 @@ impl Diff {
             };
             rows.extend(numbered(line, code, &words, digits, width));
         }
-        rows.extend((shown.len() < self.0.len()).then(|| omitted(self.0.len() - shown.len(), width)));
+        if shown.len() < self.0.len() {
+            rows.push(omitted(self.0.len() - shown.len(), width));
+        }
         rows
     }
 }
@@ -129,19 +137,23 @@ fn numbered(
         _ => (' ', MUTED, code),
     };
     let mut rows = chop(&code, width.saturating_sub(digits + 3));
-    rows.iter_mut().for_each(|row| row.style = gutter);
+    for row in &mut rows {
+        row.style = gutter;
+    }
     let first = span(format!("{:>digits$} {sign} ", line.number), gutter);
     prefix(rows, &first, &span(" ".repeat(digits + 3), gutter))
 }
 
 fn paint(code: Vec<Span>, words: &[Range<usize>], line: Color, word: Color) -> Vec<Span> {
-    let (mut painted, mut at) = (Vec::<Span>::new(), 0);
+    let mut painted: Vec<Span> = Vec::new();
+    let mut at = 0;
     for piece in code {
         for c in piece.content.chars() {
             // Comments are dim, which is unreadable on the stronger background.
-            let style = match words.iter().any(|range| range.contains(&at)) {
-                true => PLAIN.bg(word),
-                false => piece.style.bg(line),
+            let style = if words.iter().any(|range| range.contains(&at)) {
+                PLAIN.bg(word)
+            } else {
+                piece.style.bg(line)
             };
             match painted.last_mut().filter(|last| last.style == style) {
                 Some(last) => last.content.to_mut().push(c),
@@ -166,7 +178,9 @@ fn changed_words(lines: &[DiffLine]) -> Vec<Vec<Range<usize>>> {
             let nearby = unpaired..(unpaired + 4).min(at + removed + added);
             let pair = |new: usize| Some((new, compare(&lines[old].text, &lines[new].text)?));
             if let Some((new, [gone, come])) = nearby.into_iter().find_map(pair) {
-                (words[old], words[new], unpaired) = (gone, come, new + 1);
+                words[old] = gone;
+                words[new] = come;
+                unpaired = new + 1;
             }
         }
         at += (removed + added).max(1);
@@ -181,7 +195,10 @@ fn compare(old: &str, new: &str) -> Option<[Vec<Range<usize>>; 2]> {
     };
     let (old_words, new_words) = (split(old), split(new));
     let diff = TextDiff::configure().timeout(Duration::from_millis(20)).diff_slices(&old_words, &new_words);
-    let (mut ranges, mut at, mut shared) = ([Vec::new(), Vec::new()], [0, 0], 0);
+    // Each pair is for the old side, then the new one.
+    let mut ranges = [Vec::new(), Vec::new()];
+    let mut at = [0, 0];
+    let mut shared = 0;
     for change in diff.iter_all_changes() {
         let length = change.value().len();
         if change.tag() == ChangeTag::Equal {
@@ -190,13 +207,15 @@ fn compare(old: &str, new: &str) -> Option<[Vec<Range<usize>>; 2]> {
             continue;
         }
         let side = usize::from(change.tag() == ChangeTag::Insert);
-        let start = ranges[side]
-            .pop_if(|last: &mut Range<usize>| last.end + 1 >= at[side])
-            .map_or(at[side], |last| last.start);
+        let start = match ranges[side].pop_if(|last: &mut Range<usize>| last.end + 1 >= at[side]) {
+            Some(last) => last.start,
+            None => at[side],
+        };
         at[side] += length;
         ranges[side].push(start..at[side]);
     }
-    (shared * 5 >= old.trim().len().min(new.trim().len()) * 2 && shared > 0).then_some(ranges)
+    let shorter = old.trim().len().min(new.trim().len());
+    if shared > 0 && shared * 5 >= shorter * 2 { Some(ranges) } else { None }
 }
 
 #[cfg(test)]

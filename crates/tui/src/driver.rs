@@ -73,7 +73,8 @@ pub struct Driver {
 
 impl Driver {
     pub fn new(app: App, events: Events, reports: mpsc::UnboundedReceiver<Report>) -> io::Result<Self> {
-        let (signals, terminal) = (Signals::new()?, Terminal::open()?);
+        let signals = Signals::new()?;
+        let terminal = Terminal::open()?;
         Ok(Self {
             app,
             events,
@@ -140,13 +141,14 @@ impl Driver {
     }
 
     fn take_events(&mut self, most: usize) {
-        std::iter::from_fn(|| self.events.try_recv().ok())
-            .take(most)
-            .for_each(|event| self.app.event(&event));
+        for _ in 0..most {
+            let Ok(event) = self.events.try_recv() else { break };
+            self.app.event(&event);
+        }
     }
 
     fn draw_by(&mut self, time: Instant) {
-        self.due = Some(self.due.map_or(time, |due| due.min(time)));
+        self.due = Some(self.due.unwrap_or(time).min(time));
     }
 
     fn draw(&mut self) -> io::Result<()> {
@@ -156,14 +158,17 @@ impl Driver {
         self.terminal.draw(frame)?;
         self.terminal.set_title(&self.app.title())?;
         self.drawn = Instant::now();
-        self.due = self.app.is_animated().then(|| self.drawn + SPINNER);
+        self.due = if self.app.is_animated() { Some(self.drawn + SPINNER) } else { None };
         Ok(())
     }
 
     fn input(&mut self, input: Option<Input>) {
         match input {
             None => self.exit = Some(status_after(Signal::HUP)),
-            Some(Input::Tone(tone)) => (self.terminal.palette.tone, self.redraw) = (Some(tone), true),
+            Some(Input::Tone(tone)) => {
+                self.terminal.palette.tone = Some(tone);
+                self.redraw = true;
+            }
             Some(input) => self.app.input(&input, now()),
         }
         self.draw_by(Instant::now());

@@ -72,7 +72,10 @@ impl Highlighter {
     }
 
     fn colour(&mut self, line: &str) -> Option<Vec<Span>> {
-        let (parser, scopes) = self.0.as_mut().filter(|_| line.len() <= LONGEST_LINE)?;
+        if line.len() > LONGEST_LINE {
+            return None;
+        }
+        let (parser, scopes) = self.0.as_mut()?;
         let ended = format!("{line}\n");
         let changes = parser.parse_line(&ended, &GRAMMARS).ok()?;
         let mut spans = Vec::new();
@@ -90,7 +93,10 @@ impl Highlighter {
 
 fn style_of(scopes: &ScopeStack) -> Style {
     let style = |scope: &Scope| STYLES.iter().find(|(prefix, _)| prefix.is_prefix_of(*scope));
-    scopes.as_slice().iter().rev().find_map(style).map_or(PLAIN, |(_, style)| *style)
+    match scopes.as_slice().iter().rev().find_map(style) {
+        Some((_, style)) => *style,
+        None => PLAIN,
+    }
 }
 
 #[cfg(test)]

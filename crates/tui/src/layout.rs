@@ -49,7 +49,10 @@ pub fn breaks(text: &str, width: usize, mode: Break) -> Vec<Range<usize>> {
             let graphemes = line.grapheme_indices(true).map(|(at, grapheme)| (start + at, grapheme));
             rows.extend(break_line(graphemes, start, width, mode));
         }
-        let last = rows.last().map_or(start, |row: &Range<usize>| row.end.max(start));
+        let last = match rows.last() {
+            Some(Range { end, .. }) => start.max(*end),
+            None => start,
+        };
         rows.push(last..end);
         start = end + 1;
     }
@@ -64,8 +67,10 @@ fn break_line<'a>(
     mode: Break,
 ) -> Vec<Range<usize>> {
     let mut rows = Vec::new();
+    let mut used = 0;
     // Where the last word starts, and how much of the row lies before it.
-    let (mut used, mut word, mut may_break) = (0, None, false);
+    let mut word = None;
+    let mut may_break = false;
     for (at, grapheme) in graphemes {
         let cells = grapheme.width();
         if mode == Break::Words && grapheme == " " {
@@ -81,7 +86,8 @@ fn break_line<'a>(
         while used > 0 && used + cells > width {
             let (cut, before) = word.take().unwrap_or((at, used));
             rows.push(start..cut);
-            (start, used) = (cut, used - before);
+            start = cut;
+            used -= before;
         }
         used += cells;
         may_break = cells > 1;
@@ -91,7 +97,8 @@ fn break_line<'a>(
 
 fn split(spans: &[Span], width: usize, mode: Break) -> Vec<Row> {
     let text: String = spans.iter().map(|span| &*span.content).collect();
-    let (mut rest, mut offset) = (spans, 0);
+    let mut rest = spans;
+    let mut offset = 0;
     let mut rows = Vec::new();
     for mut range in breaks(&text, width, mode) {
         if mode == Break::Words {
@@ -100,9 +107,11 @@ fn split(spans: &[Span], width: usize, mode: Break) -> Vec<Row> {
         while let [first, others @ ..] = rest
             && offset + first.content.len() <= range.start
         {
-            (rest, offset) = (others, offset + first.content.len());
+            rest = others;
+            offset += first.content.len();
         }
-        let (mut row, mut at) = (Row::default(), offset);
+        let mut row = Row::default();
+        let mut at = offset;
         for span in rest {
             if at >= range.end {
                 break;
@@ -132,7 +141,8 @@ pub fn paragraph(text: &str, style: Style, width: usize) -> Vec<Row> {
 
 /// One row, with an ellipsis in place of what does not fit.
 pub fn truncate(spans: Vec<Span>, width: usize) -> Row {
-    let (mut row, mut used) = (Row::default(), 0);
+    let mut row = Row::default();
+    let mut used = 0;
     let overflows = width_of(&spans) > width;
     for mut span in spans {
         if span.content.contains('\n') {
@@ -187,16 +197,15 @@ pub fn hang(marker: Span, spans: &[Span], width: usize) -> Vec<Row> {
 }
 
 /// Two columns, the left one `width` wide, with a rule between them.
-pub fn beside(left: Vec<Row>, right: Vec<Row>, width: usize) -> Vec<Row> {
+pub fn beside(mut left: Vec<Row>, mut right: Vec<Row>, width: usize) -> Vec<Row> {
     let height = left.len().max(right.len());
-    let (mut left, mut right) = (left.into_iter(), right.into_iter());
-    let join = |_| {
-        let mut row = left.next().unwrap_or_default();
+    left.resize(height, Row::default());
+    right.resize(height, Row::default());
+    for (row, neighbour) in left.iter_mut().zip(right) {
         row.spans.extend([spaces(width.saturating_sub(row.width())), span(" │ ", MUTED)]);
-        row.spans.extend(right.next().unwrap_or_default().spans);
-        row
-    };
-    (0..height).map(join).collect()
+        row.spans.extend(neighbour.spans);
+    }
+    left
 }
 
 /// The first rows, with a last one that counts those left out.

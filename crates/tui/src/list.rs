@@ -51,7 +51,8 @@ impl List {
     }
 
     pub fn filter(&mut self, query: &str) {
-        (self.selected, self.top) = (0, 0);
+        self.selected = 0;
+        self.top = 0;
         self.matches = match query.trim() {
             "" => (0..self.items.len()).collect(),
             query => {

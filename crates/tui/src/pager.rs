@@ -59,7 +59,9 @@ impl Pager {
         match (&mut self.typing, input) {
             (Some(_), Input::Key(key)) if cancels(*key) => self.typing = None,
             (Some(editor), Input::Key(key)) if key.code == KeyCode::Enter => {
-                (self.query, self.found, self.seek) = (editor.text().to_lowercase(), None, Some(true));
+                self.query = editor.text().to_lowercase();
+                self.found = None;
+                self.seek = Some(true);
                 self.typing = None;
             }
             (Some(editor), _) => editor.input(input),
@@ -94,10 +96,9 @@ impl Pager {
     fn reach(&mut self, count: usize, view: View) {
         while self.rows.len() < count && self.first > 0 {
             self.first -= 1;
-            rows_at(&self.cells, self.first, view)
-                .into_iter()
-                .rev()
-                .for_each(|row| self.rows.push_front(row));
+            for row in rows_at(&self.cells, self.first, view).into_iter().rev() {
+                self.rows.push_front(row);
+            }
         }
     }
 
@@ -112,7 +113,9 @@ impl Pager {
         let from = self.found.unwrap_or((self.below.min(count) + count).saturating_sub(1));
         let mut order = (1..=count).map(|step| (from + if up { step } else { count - step }) % count);
         self.found = order.find(|&back| self.matches(&self.rows[count - 1 - back]));
-        self.below = self.found.map_or(self.below, |back| back.saturating_sub(self.height / 2));
+        if let Some(back) = self.found {
+            self.below = back.saturating_sub(self.height / 2);
+        }
     }
 
     /// `asked` says that a request waits behind the page.
@@ -120,7 +123,8 @@ impl Pager {
         let view = View { full: true, ..view };
         self.height = height.saturating_sub(1);
         if std::mem::replace(&mut self.width, view.width) != view.width {
-            (self.rows, self.first) = (VecDeque::new(), self.cells.len());
+            self.rows.clear();
+            self.first = self.cells.len();
         }
         if let Some(up) = self.seek.take() {
             self.search(up, view);
@@ -128,13 +132,11 @@ impl Pager {
         self.reach(self.below.saturating_add(self.height), view);
         self.below = self.below.min(self.rows.len().saturating_sub(self.height));
         let end = self.rows.len() - self.below;
-        let mark = |row: &Row| match self.matches(row) {
-            true => {
-                row.spans.iter().map(|span| span.clone().patch_style(WARNING.bold().underlined())).collect()
-            }
-            false => row.clone(),
-        };
-        let mut rows: Vec<Row> = self.rows.range(end.saturating_sub(self.height)..end).map(mark).collect();
+        let mut rows: Vec<Row> = self.rows.range(end.saturating_sub(self.height)..end).cloned().collect();
+        for row in rows.iter_mut().filter(|row| self.matches(row)) {
+            *row =
+                row.spans.iter().map(|span| span.clone().patch_style(WARNING.bold().underlined())).collect();
+        }
         rows.resize(self.height, Row::default());
         let mut live = Live::from(rows);
         live.append(self.footer(view.width, asked));
@@ -149,7 +151,13 @@ impl Pager {
         let keys = [("q", "close"), ("↑↓ pgup pgdn", "scroll"), ("/", "search"), ("n", "next")];
         left.extend(hints(&keys, width.saturating_sub(self.title.len() + 2)).spans);
         let missed = !self.query.is_empty() && self.found.is_none();
-        let note = missed.then_some("not found").or(asked.then_some("counsel waits for you"));
-        vec![justify(left, vec![span(note.unwrap_or_default(), WARNING)], width)].into()
+        let note = if missed {
+            "not found"
+        } else if asked {
+            "counsel waits for you"
+        } else {
+            ""
+        };
+        vec![justify(left, vec![span(note, WARNING)], width)].into()
     }
 }

@@ -20,23 +20,23 @@ impl Status<'_> {
     /// One row if all fits, else one for the executor and one for the advisor. Nothing is ever left out.
     pub fn rows(&self, width: usize) -> Vec<Row> {
         let width = width.saturating_sub(2);
-        let (executor, spend, advisor, share) = (self.executor(), self.spend(), self.advisor(), self.share());
         let fits = |left: &[Span], right: &[Span]| width_of(left) + 3 + width_of(right) <= width;
-        let (left, right) =
-            (joined([executor.clone(), advisor.clone()]), joined([spend.clone(), share.clone()]));
-        let pairs =
-            if fits(&left, &right) { vec![(left, right)] } else { vec![(executor, spend), (advisor, share)] };
-        let rows = pairs.into_iter().flat_map(|(left, right)| match fits(&left, &right) {
-            _ if left.is_empty() && right.is_empty() => Vec::new(),
-            true => vec![justify(left, right, width)],
-            false => [left, right]
-                .iter()
-                .filter(|side| !side.is_empty())
-                .flat_map(|side| wrap(side, width))
-                .map(without_loose_dots)
-                .collect(),
-        });
-        indent(rows.collect(), 2)
+        let left = joined([self.executor(), self.advisor()]);
+        let right = joined([self.spend(), self.share()]);
+        if fits(&left, &right) {
+            return indent(vec![justify(left, right, width)], 2);
+        }
+        let mut rows = Vec::new();
+        for (left, right) in [(self.executor(), self.spend()), (self.advisor(), self.share())] {
+            if fits(&left, &right) {
+                rows.push(justify(left, right, width));
+                continue;
+            }
+            for side in [left, right].iter().filter(|side| !side.is_empty()) {
+                rows.extend(wrap(side, width).into_iter().map(without_loose_dots));
+            }
+        }
+        indent(rows, 2)
     }
 
     fn executor(&self) -> Vec<Span> {
@@ -45,7 +45,7 @@ impl Status<'_> {
         joined([
             vec![span(agent, if agent == "plan" { WARNING } else { ACCENT })],
             vec![span(model_name(model), PLAIN), span(variant, MUTED)],
-            self.auto.then(|| span("auto-approve", WARNING)).into_iter().collect(),
+            if self.auto { vec![span("auto-approve", WARNING)] } else { Vec::new() },
         ])
     }
 
@@ -75,13 +75,16 @@ impl Status<'_> {
             }
             None => span(format!("{} tokens", tokens(self.context)), MUTED),
         };
-        let mut cost = vec![span(dollars(self.session.map_or(0.0, |session| session.cost)), PLAIN)];
-        cost.extend(self.session.is_some_and(|session| session.partial).then(|| span(" partial", WARNING)));
+        let spent = self.session.map(|session| session.cost).unwrap_or_default();
+        let mut cost = vec![span(dollars(spent), PLAIN)];
+        if self.session.is_some_and(|session| session.partial) {
+            cost.push(span(" partial", WARNING));
+        }
         joined([vec![context], cost])
     }
 
     fn share(&self) -> Vec<Span> {
-        let spent = self.session.map_or(0.0, |session| session.advisor_cost);
+        let spent = self.session.map(|session| session.advisor_cost).unwrap_or_default();
         match self.lineup.advisor.as_ref().and_then(|seat| seat.budget) {
             Some(budget) => {
                 let style = if spent >= budget { BAD } else { MUTED };
@@ -97,7 +100,9 @@ impl Status<'_> {
 fn without_loose_dots(mut row: Row) -> Row {
     let is_dot = |span: &Span| span.content.trim() == "·";
     row.spans.pop_if(|last| is_dot(last));
-    row.spans.drain(..usize::from(row.spans.first().is_some_and(is_dot)));
+    if row.spans.first().is_some_and(is_dot) {
+        row.spans.remove(0);
+    }
     row
 }
 

@@ -78,7 +78,10 @@ impl Palette {
 
     fn background(self, meant: Color) -> Option<Color> {
         let Color::Indexed(index) = meant else { return None };
-        let shades = if self.tone.filter(|_| self.color)? == Tone::Light { LIGHT } else { DARK };
+        if !self.color {
+            return None;
+        }
+        let shades = if self.tone? == Tone::Light { LIGHT } else { DARK };
         let &(rgb, indexed) = shades.get(usize::from(index))?;
         Some(if self.truecolor { Color::from_u32(rgb) } else { Color::Indexed(indexed) })
     }

@@ -51,7 +51,7 @@ fn heading(html: &mut Html, consultation: &Consultation) {
         occasion,
         consultation.model.clone(),
         consultation.duration.map(|millis| duration(between(0, millis))).unwrap_or_default(),
-        consultation.cost.map_or_else(|| "cost unknown".to_owned(), dollars),
+        consultation.cost.map(dollars).unwrap_or_else(|| "cost unknown".to_owned()),
     ]);
 }
 
@@ -87,6 +87,9 @@ fn both_sides(html: &mut Html, decision: &Decision, consultation: &Consultation)
     });
     let outcome = match (&consultation.answer, consultation.auto_execution, &consultation.outcome) {
         (Some(answer), ..) => format!("The user chose: {answer}"),
+        (_, Some(_), _) if consultation.is_uncited_auto_execution() => {
+            "The advisor's choice was carried out without asking the user, on no citations.".to_owned()
+        }
         (_, Some(_), _) => "The advisor's choice was carried out without asking the user.".to_owned(),
         (.., Some(_)) => "Left to the user.".to_owned(),
         _ => String::new(),

@@ -3,7 +3,7 @@
 use std::collections::HashMap;
 
 use counsel_api::format::{between, counted, duration};
-use counsel_api::{AssistantMessage, Export, Message, MessageWithParts, Part, PartKind, ToolPart};
+use counsel_api::{AssistantMessage, Export, Message, MessageWithParts, Part, PartKind, ToolPart, pasted};
 
 use super::html::Html;
 use super::{advice, cost, tool};
@@ -16,10 +16,7 @@ struct Conversation<'a> {
 
 /// The messages that no undo hides.
 pub fn standing(export: &Export) -> &[MessageWithParts] {
-    let is_undone = |message: &MessageWithParts| {
-        export.info.revert.as_ref().is_some_and(|revert| revert.message_id == message.info.id())
-    };
-    export.messages.split(is_undone).next().unwrap_or_default()
+    export.info.standing(&export.messages)
 }
 
 pub fn write(html: &mut Html, export: &Export) {
@@ -101,7 +98,9 @@ fn prompt(html: &mut Html, parts: &[Part]) {
     html.element("div", "prompt", |html| {
         for part in parts {
             match &part.kind {
-                PartKind::Text(text) if !text.synthetic => _ = html.leaf("p", "", text.text.trim()),
+                PartKind::Text(text) if !text.synthetic => {
+                    _ = html.leaf("p", "", pasted::unmarked(&text.text).trim())
+                }
                 PartKind::Subtask { agent, prompt, .. } => {
                     _ = html.leaf("p", "", &format!("@{agent} {prompt}"))
                 }

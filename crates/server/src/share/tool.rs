@@ -1,9 +1,8 @@
 //! A tool call, folded to one line unless it changed something.
 
-use counsel_api::format::{between, duration, subject};
+use counsel_api::format::{bad_ending, between, duration, subject};
 use counsel_api::{FilePart, PartKind, Todo, ToolPart, ToolState};
 use serde::Deserialize;
-use serde_json::Value;
 
 use super::diff::Diff;
 use super::html::Html;
@@ -13,7 +12,7 @@ const LONGEST_OPEN_DIFF: usize = 80;
 
 pub fn write(html: &mut Html, call: &ToolPart) {
     let is_done = matches!(call.state, ToolState::Completed { .. });
-    let todos = metadata(call, "todos").and_then(|todos| Vec::<Todo>::deserialize(todos).ok());
+    let todos = call.view().todos().and_then(|todos| Vec::<Todo>::deserialize(todos).ok());
     if let Some(diff) = diff(call).filter(|_| is_done) {
         let summary = |html: &mut Html| diff.write_counts(name(html, call));
         html.fold("tool change", diff.len() <= LONGEST_OPEN_DIFF, summary, |html| diff.write(html));
@@ -25,18 +24,15 @@ pub fn write(html: &mut Html, call: &ToolPart) {
     }
 }
 
-fn metadata<'a>(call: &'a ToolPart, key: &str) -> Option<&'a Value> {
-    call.state.metadata()?.get(key)
-}
-
 fn argument<'a>(call: &'a ToolPart, key: &str) -> Option<&'a str> {
     call.state.input().get(key)?.as_str()
 }
 
 fn diff(call: &ToolPart) -> Option<Diff<'_>> {
-    match metadata(call, "diff").and_then(Value::as_str) {
+    match call.view().diff() {
         Some(patch) => Some(Diff::parse(patch)),
-        None => argument(call, "content").filter(|_| call.tool == "write").map(Diff::of_new_file),
+        None if call.tool == "write" => argument(call, "content").map(Diff::of_new_file),
+        None => None,
     }
 }
 
@@ -46,16 +42,12 @@ pub fn name<'h>(html: &'h mut Html, call: &ToolPart) -> &'h mut Html {
 
 /// How the call ended, if not well, and how long it took.
 pub fn ending(html: &mut Html, call: &ToolPart) {
-    let is = |flag| metadata(call, flag) == Some(&Value::Bool(true));
-    let exit = metadata(call, "exit").and_then(Value::as_i64).filter(|&status| status != 0);
     match call.state {
-        ToolState::Error { .. } if is("notRun") => html.leaf("span", "badge warn", "not run"),
-        ToolState::Error { .. } if is("interrupted") => html.leaf("span", "badge warn", "interrupted"),
+        ToolState::Error { .. } if call.never_ran() => html.leaf("span", "badge warn", "not run"),
+        ToolState::Error { .. } if call.was_interrupted() => html.leaf("span", "badge warn", "interrupted"),
         ToolState::Error { .. } => html.leaf("span", "badge bad", "failed"),
         ToolState::Pending { .. } | ToolState::Running { .. } => html.leaf("span", "badge warn", "running"),
-        ToolState::Completed { .. } => {
-            html.leaf("span", "badge bad", &exit.map(|status| format!("exit {status}")).unwrap_or_default())
-        }
+        ToolState::Completed { .. } => html.leaf("span", "badge bad", &bad_ending(call).unwrap_or_default()),
     };
     let elapsed = call.state.time().and_then(|time| Some(between(time.start, time.end?)));
     html.facts(elapsed.filter(|elapsed| elapsed.as_secs() > 0).map(duration));
@@ -64,7 +56,10 @@ pub fn ending(html: &mut Html, call: &ToolPart) {
 fn exchange(html: &mut Html, call: &ToolPart) {
     html.element("dl", "arguments", |html| {
         for (key, value) in call.state.input().iter().filter(|_| call.tool != "question") {
-            let text = value.as_str().map_or_else(|| format!("{value:#}"), str::to_owned);
+            let text = match value.as_str() {
+                Some(text) => text.to_owned(),
+                None => format!("{value:#}"),
+            };
             html.leaf("dt", "", key).element("dd", "", |html| _ = html.text(&text));
         }
     });

@@ -4,27 +4,25 @@ use std::fs::File;
 use std::io::{self, BufWriter, Write};
 use std::path::Path;
 
-use counsel_api::{
-    Error, Export, McpStatus, Notice, Result, Selection, Session, SessionFilter, SessionPatch,
-};
+use counsel_api::{Error, Export, McpStatus, Notice, Result, Selection, SessionFilter, SessionPatch};
 
 use super::conversation::{Conversation, visible_messages};
 use super::{App, Effect, Report};
 use crate::cells::Cell;
 use crate::commands::Command;
-use crate::dialogs::setup::{Step, Trust};
-use crate::dialogs::{Dialog, pickers};
+use crate::dialogs::setup::Step;
+use crate::dialogs::{Trust, pickers};
 
 const SESSIONS_LISTED: usize = 1000;
 
 impl App {
     pub(super) fn command(&mut self, command: Command, argument: &str) -> Result<()> {
-        let given = Some(argument.to_owned()).filter(|argument| !argument.is_empty());
+        let given = if argument.is_empty() { None } else { Some(argument.to_owned()) };
         let lineup = self.lineup.clone().unwrap_or_default();
         let advisor = lineup.advisor.as_ref().map(|seat| seat.model.as_str());
         match (command, given) {
             (Command::New, _) => {
-                self.require_idle()?;
+                self.conversation.require_idle()?;
                 self.switch_to(Conversation::new(Some("New session".into())));
             }
             (Command::Sessions, _) => self.list_sessions()?,
@@ -44,16 +42,21 @@ impl App {
             (Command::Undo | Command::Redo, _) => self.revert(command == Command::Undo)?,
             (Command::Compact, _) => self.compact()?,
             (Command::Fork, _) => {
-                self.show(pickers::fork_points(&visible_messages(&*self.workspace, self.idle_session()?)?));
+                self.show(pickers::fork_points(&visible_messages(
+                    &*self.workspace,
+                    self.conversation.idle_session()?,
+                )?));
             }
             (Command::Rename, None) => return Err(Error::invalid("Say what to call it: /rename TITLE")),
             (Command::Rename, title) => {
-                self.workspace
-                    .update_session(&self.session()?.id, SessionPatch { title, ..SessionPatch::default() })?;
+                self.workspace.update_session(
+                    &self.conversation.started()?.id,
+                    SessionPatch { title, ..SessionPatch::default() },
+                )?;
                 self.notify(Notice::info(format!("The session is now called “{argument}”.")));
             }
             (Command::Diff, _) => {
-                let id = self.session()?.id.clone();
+                let id = self.conversation.started()?.id.clone();
                 self.jobs
                     .spawn(|workspace| async move { workspace.diff(&id, None).await.map(Report::Changes) });
             }
@@ -75,50 +78,8 @@ impl App {
         Ok(())
     }
 
-    fn show(&mut self, dialog: impl Dialog + 'static) {
-        self.dialog = Some(Box::new(dialog));
-    }
-
-    fn session(&self) -> Result<&Session> {
-        self.conversation
-            .session
-            .as_ref()
-            .ok_or_else(|| Error::invalid("There is no session yet. Send a prompt first."))
-    }
-
-    pub(super) fn require_idle(&self) -> Result<()> {
-        match self.conversation.is_busy() {
-            true => Err(Error::busy("The agent is working. Wait for it, or press esc to interrupt.")),
-            false => Ok(()),
-        }
-    }
-
-    pub(super) fn idle_session(&self) -> Result<&Session> {
-        self.require_idle().and_then(|()| self.session())
-    }
-
-    /// Takes a model's full name at once, and opens the list on anything else that it has.
-    fn choose_executor(&mut self, typed: &str, current: &str) -> Result<()> {
-        let providers = self.workspace.providers();
-        let picker = pickers::executor(&providers, current).searching(typed);
-        if typed.is_empty() || (!typed.contains('/') && picker.has_matches()) {
-            self.show(picker);
-            return Ok(());
-        }
-        self.select(Selection { model: Some(typed.to_owned()), variant: None, ..self.selection.clone() })?;
-        let is_listed = typed.split_once('/').is_some_and(|(provider, model)| {
-            providers.iter().any(|known| known.id == provider && known.models.contains_key(model))
-        });
-        if !is_listed {
-            self.notify(Notice::warning(format!(
-                "{typed} is not a listed model, so its price is unknown. /models shows the list."
-            )));
-        }
-        Ok(())
-    }
-
     fn list_sessions(&mut self) -> Result<()> {
-        self.require_idle()?;
+        self.conversation.require_idle()?;
         let filter = SessionFilter { roots: true, limit: Some(SESSIONS_LISTED), ..SessionFilter::default() };
         match self.workspace.sessions(&filter)? {
             sessions if sessions.is_empty() => self.notify(Notice::info("This project has no sessions yet.")),
@@ -128,8 +89,9 @@ impl App {
     }
 
     fn compact(&mut self) -> Result<()> {
-        self.session()?;
-        let ((id, _), selection) = (self.begin_turn("/compact")?, self.selection.clone());
+        self.conversation.started()?;
+        let (id, _) = self.begin_turn("/compact")?;
+        let selection = self.selection.clone();
         self.jobs.turn("/compact".into(), |workspace| async move { workspace.compact(&id, selection).await });
         Ok(())
     }
@@ -146,7 +108,7 @@ impl App {
     }
 
     fn export(&mut self, file: Option<String>) -> Result<()> {
-        let export = self.workspace.export(&self.session()?.id, false)?;
+        let export = self.workspace.export(&self.conversation.started()?.id, false)?;
         let name = file.clone().unwrap_or_else(|| format!("{}.json", export.info.id));
         let path = match name.strip_prefix("~/") {
             Some(rest) => Path::new(&self.place.home).join(rest),
@@ -163,7 +125,7 @@ impl App {
     }
 
     fn share(&mut self) -> Result<()> {
-        let export = self.workspace.export(&self.session()?.id, false)?;
+        let export = self.workspace.export(&self.conversation.started()?.id, false)?;
         let page = (self.share)(&export)
             .map_err(|error| Error::internal(format!("Cannot write the page: {error}")))?;
         self.notify(Notice::info(format!(

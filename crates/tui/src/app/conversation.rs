@@ -2,8 +2,8 @@
 
 use counsel_api::format::{between, counted, duration};
 use counsel_api::{
-    Event, Message, MessageWithParts, Millis, Notice, Outcome, Result, Session, SessionStatus, Todo,
-    Workspace, ids,
+    Error, Event, Message, MessageWithParts, Millis, Notice, Outcome, Result, Session, SessionStatus, Todo,
+    Workspace, ids, pasted,
 };
 
 use crate::cells::{View, checklist};
@@ -49,7 +49,9 @@ impl Conversation {
             workspace.questions().into_iter().filter(|asked| asked.session_id == id).collect();
         let mut conversation = Self { todos: workspace.todos(id)?, ..Self::new(Some(session.title.clone())) };
         conversation.begin(session);
-        messages.iter().for_each(|message| conversation.measure(&message.info));
+        for message in &messages {
+            conversation.measure(&message.info);
+        }
         if conversation.transcript.load(&messages, &waiting) > 0 {
             let note =
                 format!("This is the end of {}; ctrl+o shows them all.", counted(messages.len(), "message"));
@@ -65,6 +67,22 @@ impl Conversation {
 
     pub fn id(&self) -> Option<&str> {
         self.session.as_ref().map(|session| session.id.as_str())
+    }
+
+    pub fn started(&self) -> Result<&Session> {
+        self.session.as_ref().ok_or_else(|| Error::invalid("There is no session yet. Send a prompt first."))
+    }
+
+    pub fn require_idle(&self) -> Result<()> {
+        if self.is_busy() {
+            return Err(Error::busy("The agent is working. Wait for it, or press esc to interrupt."));
+        }
+        Ok(())
+    }
+
+    pub fn idle_session(&self) -> Result<&Session> {
+        self.require_idle()?;
+        self.started()
     }
 
     pub fn apply(&mut self, event: &Event) {
@@ -84,7 +102,9 @@ impl Conversation {
         let Some(response) = message.assistant() else { return };
         // After a compaction the context is little more than the summary.
         let size = if response.summary { Some(response.tokens.output) } else { response.tokens.total };
-        self.context = size.filter(|&size| size > 0).unwrap_or(self.context);
+        if let Some(size @ 1..) = size {
+            self.context = size;
+        }
     }
 
     /// Returns the id for the message that starts the turn.
@@ -103,8 +123,8 @@ impl Conversation {
             return;
         }
         self.transcript.end_turn();
-        let (held, rejected) =
-            (std::mem::take(&mut self.transcript.sent), std::mem::take(&mut self.rejected));
+        let held = std::mem::take(&mut self.transcript.sent);
+        let rejected = std::mem::take(&mut self.rejected);
         match &outcome {
             Some(Outcome::Finished) => return,
             Some(Outcome::Stopped(_)) if rejected => {
@@ -114,7 +134,7 @@ impl Conversation {
             _ => {}
         }
         for (_, typed) in held {
-            self.transcript.notify(Notice::warning(format!("Not run: {typed}")));
+            self.transcript.notify(Notice::warning(format!("Not run: {}", pasted::unmarked(&typed))));
         }
     }
 
@@ -139,32 +159,31 @@ impl Conversation {
             let text = format!("{message} (retry {attempt} in {wait}s)");
             rows.extend(hang(span("! ", WARNING), &[span(text, WARNING)], view.width));
         }
-        rows.extend(self.busy_since.map(|since| {
+        if let Some(since) = self.busy_since {
             let elapsed = between(since, view.now);
             let time =
                 if elapsed.as_secs() < 10 { format!("{}s", elapsed.as_secs()) } else { duration(elapsed) };
             let about = span(format!(" · {time} · esc to interrupt"), MUTED);
-            truncate(
-                vec![span(view.spinner(), ACCENT), span(self.transcript.activity(), BOLD), about],
-                view.width,
-            )
-        }));
+            let activity = span(self.transcript.activity(), BOLD);
+            rows.push(truncate(vec![span(view.spinner(), ACCENT), activity, about], view.width));
+        }
         if self.is_busy() && self.todos.iter().any(|todo| matches!(&*todo.status, "pending" | "in_progress"))
         {
             rows.extend(checklist(&self.todos, TODOS_SHOWN, view.width));
         }
-        let queued = |text| truncate(vec![span("  queued › ", ACCENT), span(text, MUTED)], view.width);
-        rows.extend(self.transcript.queued().map(queued));
+        for text in self.transcript.queued() {
+            rows.push(truncate(
+                vec![span("  queued › ", ACCENT), span(pasted::unmarked(text), MUTED)],
+                view.width,
+            ));
+        }
         rows
     }
 }
 
 /// The messages that no undo hides.
 pub fn visible_messages(workspace: &dyn Workspace, session: &Session) -> Result<Vec<MessageWithParts>> {
-    let undone = session.revert.as_ref().map(|revert| revert.message_id.as_str());
-    Ok(workspace
-        .messages(&session.id)?
-        .into_iter()
-        .take_while(|message| Some(message.info.id()) != undone)
-        .collect())
+    let mut messages = workspace.messages(&session.id)?;
+    messages.truncate(session.standing(&messages).len());
+    Ok(messages)
 }

@@ -60,9 +60,10 @@ impl App {
             bottom.append(dialog.view(view, size.height.saturating_sub(2)));
         } else {
             bottom.rows.extend(self.conversation.progress(view));
-            let placeholder = match self.conversation.is_busy() {
-                true => "Type to queue a prompt",
-                false => "Ask anything. / for commands, @ for files, ! for the shell",
+            let placeholder = if self.conversation.is_busy() {
+                "Type to queue a prompt"
+            } else {
+                "Ask anything. / for commands, @ for files, ! for the shell"
             };
             bottom.append(self.composer.view(placeholder, size));
             if !self.composer.is_suggesting() {

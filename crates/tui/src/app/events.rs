@@ -37,7 +37,11 @@ impl App {
     pub fn report(&mut self, report: Report) {
         match report {
             Report::Nothing => {}
-            Report::Notices(notices) => notices.into_iter().for_each(|notice| self.notify(notice)),
+            Report::Notices(notices) => {
+                for notice in notices {
+                    self.notify(notice);
+                }
+            }
             Report::Failed(error) => {
                 self.notify(Notice::error(error.to_string()));
                 // If it was an answer that failed, its question still waits.

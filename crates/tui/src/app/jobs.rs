@@ -38,7 +38,8 @@ impl Jobs {
     where
         F: Future<Output = Result<Report>> + Send + 'static,
     {
-        let (job, reports) = (job(self.workspace.clone()), self.reports.clone());
+        let job = job(self.workspace.clone());
+        let reports = self.reports.clone();
         tokio::spawn(async move { _ = reports.send(job.await.unwrap_or_else(Report::Failed)) });
     }
 

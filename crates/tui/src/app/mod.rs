@@ -1,6 +1,7 @@
 //! The screen's state. It never touches the terminal.
 
 mod actions;
+mod choosing;
 mod commands;
 mod conversation;
 mod draw;
@@ -9,11 +10,14 @@ mod jobs;
 mod keys;
 mod requests;
 mod sending;
+mod setup;
+mod start;
+mod typed;
 mod undo;
 
 use std::sync::Arc;
 
-use counsel_api::{Agent, AgentMode, ErrorKind, Lineup, Notice, Place, Result, Selection, Workspace};
+use counsel_api::{Agent, AgentMode, Lineup, Notice, Place, Result, Selection, Workspace};
 use tokio::sync::mpsc;
 
 use self::conversation::Conversation;
@@ -21,7 +25,7 @@ use self::jobs::Jobs;
 pub use self::jobs::Report;
 use self::requests::Requests;
 use crate::composer::Composer;
-use crate::dialogs::setup::{Step, Trust};
+
 use crate::dialogs::{Dialog, Questions};
 use crate::list::Item;
 use crate::pager::Pager;
@@ -71,7 +75,10 @@ impl App {
         options: Options,
         reports: mpsc::UnboundedSender<Report>,
     ) -> Result<Self> {
-        let opened = options.session.map(|id| Conversation::open(&*workspace, &id)).transpose()?;
+        let conversation = match &options.session {
+            Some(id) => Conversation::open(&*workspace, id)?,
+            None => Conversation::new(None),
+        };
         Ok(Self {
             place: workspace.place(),
             share: options.share,
@@ -79,7 +86,7 @@ impl App {
             selection: options.selection,
             lineup: None,
             first_prompt: options.prompt,
-            conversation: opened.unwrap_or_else(|| Conversation::new(None)),
+            conversation,
             composer: Composer::new(options.history),
             requests: Requests::default(),
             dialog: None,
@@ -89,28 +96,6 @@ impl App {
             effects: Vec::new(),
             workspace,
         })
-    }
-
-    pub fn start(&mut self) {
-        self.collect_questions();
-        match self.workspace.untrusted() {
-            parts if parts.is_empty() => self.get_ready(),
-            parts => self.dialog = Some(Box::new(Trust::new(parts))),
-        }
-    }
-
-    /// Takes in the config, which trusting the project changes.
-    fn get_ready(&mut self) {
-        self.workspace.notices().into_iter().for_each(|notice| self.notify(notice));
-        self.composer.offer_commands(crate::commands::suggestions(&self.workspace.commands()));
-        self.offer_mentions(Vec::new());
-        match self.refresh_lineup() {
-            Ok(()) => self.first_prompt.take().into_iter().for_each(|prompt| self.submit(prompt)),
-            Err(error) if error.kind == ErrorKind::NoModel => self.attempt(|app| app.set_up(Step::Provider)),
-            Err(error) => self.notify(Notice::error(error.to_string())),
-        }
-        // A prompt that cannot be sent yet waits in the composer.
-        self.first_prompt.take().inspect(|prompt| self.composer.set(prompt));
     }
 
     /// Closes the turn, if one is running.
@@ -142,11 +127,16 @@ impl App {
     }
 
     fn offer_mentions(&mut self, files: Vec<String>) {
-        let advisor = Item::new("advisor", "Ask the advisor yourself, at the start of a prompt");
-        let agent = |agent: Agent| Item::new(agent.name, agent.description.unwrap_or_default());
-        let agents = std::iter::once(advisor).chain(self.agents(true).into_iter().map(agent));
-        self.composer
-            .offer_mentions(agents.chain(files.into_iter().map(|file| Item::new(file, ""))).collect());
+        let mut mentions = vec![Item::new("advisor", "Ask the advisor yourself, at the start of a prompt")];
+        for agent in self.agents(true) {
+            mentions.push(Item::new(agent.name, agent.description.unwrap_or_default()));
+        }
+        mentions.extend(files.into_iter().map(|file| Item::new(file, "")));
+        self.composer.offer_mentions(mentions);
+    }
+
+    fn show(&mut self, dialog: impl Dialog + 'static) {
+        self.dialog = Some(Box::new(dialog));
     }
 
     pub fn notify(&mut self, notice: Notice) {
@@ -166,7 +156,10 @@ impl App {
     }
 
     fn interrupt(&mut self) {
-        if let Some(id) = self.conversation.id().filter(|_| self.conversation.is_busy()).map(str::to_owned) {
+        if self.conversation.is_busy()
+            && let Some(id) = self.conversation.id()
+        {
+            let id = id.to_owned();
             self.jobs
                 .in_order(|workspace| async move { workspace.abort(&id).await.map(|()| Report::Nothing) });
         }

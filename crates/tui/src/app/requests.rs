@@ -51,7 +51,10 @@ impl Requests {
     }
 
     pub fn current(&mut self) -> Option<&mut Box<dyn Dialog>> {
-        self.waiting.front_mut().filter(|_| self.shown).map(|(_, dialog)| dialog)
+        match self.waiting.front_mut() {
+            Some((_, dialog)) if self.shown => Some(dialog),
+            _ => None,
+        }
     }
 }
 
@@ -64,9 +67,9 @@ mod tests {
     fn a_request_takes_no_keys_while_the_user_types_or_before_it_is_drawn() {
         let mut requests = Requests::default();
         requests.typed(1000, true);
-        ["a", "b"]
-            .into_iter()
-            .for_each(|id| requests.add(id, Permission::new(Default::default(), false, None)));
+        for id in ["a", "b"] {
+            requests.add(id, Permission::new(Default::default(), false, None));
+        }
         requests.reveal(1500);
         assert!(requests.current().is_none());
         requests.reveal(1800);

@@ -9,15 +9,17 @@ use crate::dialogs::pickers;
 
 impl App {
     pub(super) fn revert(&mut self, undo: bool) -> Result<()> {
-        let session = self.idle_session()?;
+        let session = self.conversation.idle_session()?;
         if !undo && session.revert.is_none() {
             return Err(Error::invalid("There is nothing to redo."));
         }
-        let (id, mark) = (session.id.clone(), self.conversation.transcript.printer.mark());
+        let id = session.id.clone();
+        let mark = self.conversation.transcript.printer.mark();
         self.jobs.in_order(|workspace| async move {
-            let session = match undo {
-                true => workspace.revert(&id, None).await?,
-                false => workspace.unrevert(&id, false).await?,
+            let session = if undo {
+                workspace.revert(&id, None).await?
+            } else {
+                workspace.unrevert(&id, false).await?
             };
             Ok(Report::Reverted { session: Box::new(session), undone: undo, mark })
         });
@@ -27,14 +29,12 @@ impl App {
     /// Draws the conversation as an undo or a redo has left it.
     pub(super) fn show_revert(&mut self, session: Session, undone: bool, mark: usize) -> Result<()> {
         let messages = self.workspace.messages(&session.id)?;
-        let first_hidden = |session: Option<&Session>| {
-            let hidden = &session?.revert.as_ref()?.message_id;
-            pickers::typed_prompt(messages.iter().find(|message| message.info.id() == hidden)?)
-        };
+        let first_hidden = messages.get(session.standing(&messages).len());
         // The undone prompt is offered for another try, unless the user has written something else.
         let draft = self.composer.text();
         if draft.is_empty() || messages.iter().any(|message| pickers::typed_prompt(message) == Some(&draft)) {
-            self.composer.set(first_hidden(Some(&session)).filter(|_| undone).unwrap_or_default());
+            let prompt = if undone { first_hidden.and_then(pickers::typed_prompt) } else { None };
+            self.composer.set(prompt.unwrap_or_default());
         }
         // These name the files that were not restored.
         let warnings = self.conversation.transcript.printer.notices_after(mark);
@@ -43,11 +43,14 @@ impl App {
         self.collect_questions();
         self.conversation.transcript.printer.skip_to_last(0);
         self.effects.push(Effect::Redraw);
-        self.notify(Notice::info(match undone {
-            true => "Undid the last turn. /redo restores it.",
-            false => "Restored the turn.",
+        self.notify(Notice::info(if undone {
+            "Undid the last turn. /redo restores it."
+        } else {
+            "Restored the turn."
         }));
-        warnings.into_iter().for_each(|warning| self.notify(warning));
+        for warning in warnings {
+            self.notify(warning);
+        }
         self.refresh_lineup()
     }
 }

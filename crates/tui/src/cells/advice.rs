@@ -36,7 +36,9 @@ impl Consulting {
             span(waiting, MUTED),
         ];
         let mut rows = vec![truncate(heading, width)];
-        rows.extend(asked(subject).map(|asked| truncate(vec![span(asked, MUTED.italic())], width)));
+        if let Some(asked) = asked(subject) {
+            rows.push(truncate(vec![span(asked, MUTED.italic())], width));
+        }
         let mut draft = markdown::render(&self.draft, width);
         rows.extend(draft.split_off(draft.len().saturating_sub(8)));
         barred(rows)
@@ -68,19 +70,26 @@ impl Card {
     /// Without `billed` the cost is left for later: a native one is known only when the response ends.
     pub fn of(consultation: &Consultation, billed: bool) -> Self {
         let readable = consultation.status == ConsultationStatus::Completed && !consultation.encrypted;
-        let took = consultation.duration.filter(|&took| took >= 100).map(|took| duration(between(0, took)));
-        let cost = consultation.cost.map_or_else(|| "cost unknown".into(), dollars);
-        let native = (consultation.transport == Transport::Native).then(|| "native".to_owned());
+        let mut facts = Vec::new();
+        if consultation.transport == Transport::Native {
+            facts.push("native".to_owned());
+        }
+        if let Some(took @ 100..) = consultation.duration {
+            facts.push(duration(between(0, took)));
+        }
+        if billed {
+            facts.push(consultation.cost.map(dollars).unwrap_or_else(|| "cost unknown".into()));
+        }
+        let remark_style = if consultation.encrypted { MUTED } else { WARNING };
         Self {
             subject: consultation.subject.clone(),
             trigger: consultation.trigger,
             advisor: Some(consultation.model.clone()),
-            facts: [native, took, billed.then_some(cost)].into_iter().flatten().collect(),
-            prose: consultation.advice.clone().filter(|_| readable),
+            facts,
+            prose: if readable { consultation.advice.clone() } else { None },
             opinion: consultation.opinion.clone(),
             verdict: consultation.verdict.clone(),
-            remark: (!readable)
-                .then(|| (consultation.text(), if consultation.encrypted { MUTED } else { WARNING })),
+            remark: if readable { None } else { Some((consultation.text(), remark_style)) },
             held: None,
             rebuttal: None,
             why: None,
@@ -125,10 +134,13 @@ impl Card {
 
     pub fn rows(&self, view: View) -> Vec<Row> {
         let width = view.prose();
-        let facts =
-            self.advisor.iter().map(|model| model_name(model)).chain(self.facts.iter().map(String::as_str));
         let mut heading = vec![span(title(&self.subject, self.trigger), ADVISOR.bold())];
-        heading.extend(facts.map(|fact| span(format!(" · {fact}"), MUTED)));
+        if let Some(model) = &self.advisor {
+            heading.push(span(format!(" · {}", model_name(model)), MUTED));
+        }
+        for fact in &self.facts {
+            heading.push(span(format!(" · {fact}"), MUTED));
+        }
         let sections = match &self.subject {
             Subject::Decision(decision) => self.decision(decision, width),
             Subject::RedTeam { proposal } => self.red_team(proposal, width),
@@ -143,12 +155,17 @@ impl Card {
     }
 
     fn remark(&self, width: usize) -> Vec<Row> {
-        self.remark.iter().flat_map(|(remark, style)| paragraph(remark, *style, width)).collect()
+        match &self.remark {
+            Some((remark, style)) => paragraph(remark, *style, width),
+            None => Vec::new(),
+        }
     }
 
     fn decision(&self, decision: &Decision, width: usize) -> Vec<Vec<Row>> {
         let mut question = paragraph(&decision.question, BOLD, width);
-        question.extend(decision.context.iter().flat_map(|context| paragraph(context, MUTED, width)));
+        if let Some(context) = &decision.context {
+            question.extend(paragraph(context, MUTED, width));
+        }
         let paired = width >= NARROWEST_PAIR;
         let column = if paired { (width - 3) / 2 } else { width };
         let executor = [
@@ -169,9 +186,12 @@ impl Card {
     fn advisors_view(&self, width: usize) -> Vec<Row> {
         let name = span("Advisor", ADVISOR);
         let Some(opinion) = &self.opinion else {
-            let remark = self.remark(width);
-            let silent = remark.is_empty().then(|| Row::from(span("Not consulted.", MUTED)));
-            return std::iter::once(Row::from(name)).chain(remark).chain(silent).collect();
+            let mut rows = vec![Row::from(name)];
+            rows.extend(self.remark(width));
+            if self.remark.is_none() {
+                rows.push(Row::from(span("Not consulted.", MUTED)));
+            }
+            return rows;
         };
         let sure = usize::from(opinion.confidence.min(10));
         let heading = [
@@ -191,17 +211,22 @@ impl Card {
     fn conclusion(&self, decision: &Decision, width: usize) -> Vec<Row> {
         let mut said: Vec<Span> = Vec::new();
         if let Some(opinion) = &self.opinion {
-            said.push(
-                match opinion.choice.trim().to_lowercase() == decision.recommendation.trim().to_lowercase() {
-                    true => span("= They agree. ", GOOD.bold()),
-                    false => span("≠ They disagree. ", WARNING.bold()),
-                },
-            );
+            let agree = opinion.choice.trim().to_lowercase() == decision.recommendation.trim().to_lowercase();
+            said.push(if agree {
+                span("= They agree. ", GOOD.bold())
+            } else {
+                span("≠ They disagree. ", WARNING.bold())
+            });
         }
-        said.extend(self.why.as_ref().map(|why| span(why, MUTED)));
+        if let Some(why) = &self.why {
+            said.push(span(why, MUTED));
+        }
         if let (Some(count), Some(opinion)) = (self.auto_execution, &self.opinion) {
             said.push(span(format!("\n» Auto-executed ({count}/{AUTO_EXECUTIONS}): "), ADVISOR.bold()));
             said.push(span(&opinion.choice, BOLD));
+            if opinion.evidence.is_empty() {
+                said.push(span(" · no citations", WARNING));
+            }
         }
         if said.is_empty() { Vec::new() } else { wrap(&said, width) }
     }
@@ -215,13 +240,21 @@ impl Card {
             rows if rows.is_empty() => rows,
             rows => [vec![Row::from(span(name, BOLD))], rows].concat(),
         };
-        vec![
-            subject,
-            self.verdict.as_ref().map_or_else(|| self.remark(width), |verdict| attacks(verdict, width)),
-            speech("Strongest defense", self.verdict.as_ref().map_or("", |verdict| &verdict.defense)),
-            speech("Rebuttal", self.rebuttal.as_deref().unwrap_or_default()),
-            self.why.iter().flat_map(|why| paragraph(why, MUTED, width)).collect(),
-        ]
+        let mut sections = vec![subject];
+        match &self.verdict {
+            Some(verdict) => {
+                sections.push(attacks(verdict, width));
+                sections.push(speech("Strongest defense", &verdict.defense));
+            }
+            None => sections.push(self.remark(width)),
+        }
+        if let Some(rebuttal) = &self.rebuttal {
+            sections.push(speech("Rebuttal", rebuttal));
+        }
+        if let Some(why) = &self.why {
+            sections.push(paragraph(why, MUTED, width));
+        }
+        sections
     }
 }
 
@@ -240,16 +273,19 @@ fn attacks(verdict: &Verdict, width: usize) -> Vec<Row> {
             Severity::Low => MUTED,
         };
         let mut said = vec![span(&attack.claim, PLAIN)];
-        said.extend(attack.evidence.as_ref().map(|evidence| span(format!("\n{}", evidence.trim()), MUTED)));
+        if let Some(evidence) = &attack.evidence {
+            said.push(span(format!("\n{}", evidence.trim()), MUTED));
+        }
         rows.extend(hang(span(format!("{rank}. {:<9}", attack.severity.name()), style), &said, width));
     }
     rows
 }
 
 fn citation(cited: &Citation, width: usize) -> Vec<Row> {
-    let (mark, check) = match cited.verified {
-        true => (span("✓ ", GOOD), span(" quote checked", MUTED)),
-        false => (span("✗ ", BAD), span(" quote not found", BAD)),
+    let (mark, check) = if cited.verified {
+        (span("✓ ", GOOD), span(" quote checked", MUTED))
+    } else {
+        (span("✗ ", BAD), span(" quote not found", BAD))
     };
     let quote = paragraph(&format!("“{}”", cited.quote.trim()), MUTED.italic(), width.saturating_sub(2));
     [hang(mark, &[span(&cited.path, PLAIN), check], width), indent(quote, 2)].concat()

@@ -8,7 +8,7 @@ mod tool;
 use std::time::Duration;
 
 use counsel_api::format::{counted, duration, reveal};
-use counsel_api::{FileDiff, Level, Millis, Notice, Place};
+use counsel_api::{FileDiff, Level, Millis, Notice, Place, pasted};
 
 pub use self::advice::{AUTO_EXECUTIONS, Card, Consulting};
 pub use self::todos::checklist;
@@ -44,10 +44,18 @@ impl View<'_> {
 
     /// A path as short as it can be written.
     pub fn path(&self, path: &str) -> String {
-        let inside =
-            |folder: &str| path.strip_prefix(folder)?.strip_prefix('/').filter(|_| !folder.is_empty());
-        let in_home = || inside(&self.place.home).map(|rest| format!("~/{rest}"));
-        inside(&self.place.directory).map(str::to_owned).or_else(in_home).unwrap_or_else(|| path.to_owned())
+        let inside = |folder: &str| path.strip_prefix(folder)?.strip_prefix('/');
+        if !self.place.directory.is_empty()
+            && let Some(rest) = inside(&self.place.directory)
+        {
+            return rest.to_owned();
+        }
+        if !self.place.home.is_empty()
+            && let Some(rest) = inside(&self.place.home)
+        {
+            return format!("~/{rest}");
+        }
+        path.to_owned()
     }
 }
 
@@ -80,7 +88,8 @@ pub enum Cell {
 
 impl Cell {
     pub fn rows(&self, view: View) -> Vec<Row> {
-        let (width, inner) = (view.width, view.width.saturating_sub(2));
+        let width = view.width;
+        let inner = width.saturating_sub(2);
         match self {
             Self::Banner(title) => banner(title.as_deref(), view),
             Self::Prompt(text) => prompt(text, view),
@@ -94,9 +103,9 @@ impl Cell {
             Self::Advice(card) => card.rows(view),
             Self::Summary(text) => {
                 let mut rows = hang(span("● ", MUTED), &[span("Compacted the conversation", MUTED)], width);
-                rows.extend(
-                    view.full.then(|| indent(markdown::render(text, view.prose()), 2)).into_iter().flatten(),
-                );
+                if view.full {
+                    rows.extend(indent(markdown::render(text, view.prose()), 2));
+                }
                 rows
             }
             Self::Choice(text) => {
@@ -135,17 +144,21 @@ fn banner(title: Option<&str>, view: View) -> Vec<Row> {
         Row::default(),
         truncate(vec![span("◆ counsel", ACCENT.bold()), span(about, MUTED)], view.width),
     ];
-    rows.extend(title.map(|title| truncate(vec![span(format!("  {title}"), BOLD)], view.width)));
+    if let Some(title) = title {
+        rows.push(truncate(vec![span(format!("  {title}"), BOLD)], view.width));
+    }
     rows
 }
 
 fn prompt(text: &str, view: View) -> Vec<Row> {
     let band = PLAIN.bg(BAND);
-    let mut rows = paragraph(text, band.bold(), view.width.saturating_sub(3));
+    let mut rows = paragraph(&pasted::unmarked(text), band.bold(), view.width.saturating_sub(3));
     if !view.full {
         rows = crate::layout::clip(rows, 20, view.width.saturating_sub(2));
     }
-    rows.iter_mut().for_each(|row| row.style = band);
+    for row in &mut rows {
+        row.style = band;
+    }
     prefix(rows, &span("› ", band.patch(ACCENT).bold()), &span("  ", band))
 }
 

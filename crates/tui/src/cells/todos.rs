@@ -20,6 +20,8 @@ pub fn checklist(todos: &[Todo], limit: usize, width: usize) -> Vec<Row> {
     };
     let mut rows: Vec<Row> = todos.iter().skip(first).take(limit).map(item).collect();
     let later = todos.len() - first - rows.len();
-    rows.extend((later > 0).then(|| Row::from(span(format!("    and {later} more"), MUTED))));
+    if later > 0 {
+        rows.push(Row::from(span(format!("    and {later} more"), MUTED)));
+    }
     rows
 }

@@ -1,6 +1,6 @@
 //! A tool call: one row that says what it did, and under it as much of the result as is worth a glance.
 
-use counsel_api::format::{between, counted, duration};
+use counsel_api::format::{bad_ending, between, counted, duration};
 use counsel_api::{Todo, ToolPart, ToolState, printable};
 use serde::Deserialize;
 use serde_json::Value;
@@ -34,34 +34,16 @@ impl Call {
         self.part.state.input().get(key).and_then(Value::as_str).unwrap_or_default()
     }
 
-    fn metadata(&self, key: &str) -> Option<&Value> {
-        self.part.state.metadata()?.get(key)
-    }
-
-    /// The session of the subagent that it runs.
-    pub fn child(&self) -> Option<&str> {
-        self.metadata("sessionId")?.as_str()
-    }
-
     fn output(&self) -> &str {
-        let output = match &self.part.state {
-            ToolState::Completed { output, .. } => output,
-            ToolState::Error { error, .. } if self.metadata("interrupted").is_some() => error,
-            _ => self.metadata("output").and_then(Value::as_str).unwrap_or_default(),
-        };
-        if self.part.tool != "bash" {
-            return output;
-        }
-        // The heading says what these notes tell the model.
-        let printed =
-            ["\n\n[Exit status ", "\n\n[Interrupted"].iter().find_map(|note| output.rsplit_once(note));
-        Some(printed.map_or(output, |(printed, _)| printed))
-            .filter(|printed| *printed != "(no output)")
-            .unwrap_or_default()
+        let view = self.part.view();
+        if self.part.state.is_final() { view.printed() } else { view.live_output().unwrap_or_default() }
     }
 
     fn diff(&self) -> Option<Diff> {
-        Some(Diff::parse(self.metadata("diff")?.as_str()?)).filter(|diff| !diff.is_empty())
+        if !matches!(self.part.state, ToolState::Completed { .. }) {
+            return None;
+        }
+        Some(Diff::parse(self.part.view().diff()?)).filter(|diff| !diff.is_empty())
     }
 
     fn todos(&self) -> Vec<Todo> {
@@ -71,10 +53,6 @@ impl Call {
             .get("todos")
             .and_then(|todos| Vec::deserialize(todos).ok())
             .unwrap_or_default()
-    }
-
-    fn exit(&self) -> Option<i64> {
-        self.metadata("exit")?.as_i64().filter(|&status| status != 0)
     }
 
     /// Whether it takes one row, so that a run of such calls needs no gaps.
@@ -90,8 +68,9 @@ impl Call {
 
     pub fn rows(&self, view: View) -> Vec<Row> {
         let inner = view.width.saturating_sub(2);
-        let diff = self.diff().filter(|_| matches!(self.part.state, ToolState::Completed { .. }));
-        let (name, result) = (self.name(view), self.result(diff.as_ref(), view));
+        let diff = self.diff();
+        let name = self.name(view);
+        let result = self.result(diff.as_ref(), view);
         let heading = if view.full || (self.part.tool == "bash" && self.part.state.is_final()) {
             let rows = wrap(&[name, result].concat(), inner);
             if view.full { rows } else { clip(rows, 4, inner) }
@@ -113,8 +92,8 @@ impl Call {
         match &self.part.state {
             ToolState::Running { title: None, .. } => span("○ ", MUTED),
             ToolState::Pending { .. } | ToolState::Running { .. } => span(view.spinner(), ACCENT),
-            ToolState::Completed { .. } if self.exit().is_none() => span("● ", GOOD),
-            _ if self.metadata("notRun").or(self.metadata("interrupted")).is_some() => span("⊘ ", WARNING),
+            ToolState::Completed { .. } if !self.part.view().command_failed() => span("● ", GOOD),
+            _ if self.part.never_ran() || self.part.was_interrupted() => span("⊘ ", WARNING),
             _ => span("✗ ", BAD),
         }
     }
@@ -157,10 +136,10 @@ impl Call {
         if let Some(diff) = diff {
             return [vec![spaces(1)], diff.summary()].concat();
         }
-        let count = |key| self.metadata(key).and_then(Value::as_u64).map(|count| count as usize);
-        let mut facts: Vec<String> = match &*self.part.tool {
-            "grep" => count("matches").map(|matches| format!("{matches} found")),
-            "glob" => count("count").map(|files| counted(files, "file")),
+        let found = self.part.view().found();
+        let amount = match &*self.part.tool {
+            "grep" => found.map(|matches| format!("{matches} found")),
+            "glob" => found.map(|files| counted(files as usize, "file")),
             "task" => self.progress.as_ref().map(|(calls, _)| counted(*calls, "call")),
             "read" => self.part.state.input().get("offset").map(|line| format!("from line {line}")),
             "todowrite" if self.part.state.is_final() => {
@@ -169,17 +148,23 @@ impl Call {
                 Some(format!("{done} of {} done", todos.len()))
             }
             _ => None,
+        };
+        let mut spans = Vec::new();
+        if let Some(amount) = amount {
+            spans.push(span(format!(" · {amount}"), MUTED));
         }
-        .into_iter()
-        .collect();
-        if let Some(time) = self.part.state.time().filter(|_| matches!(&*self.part.tool, "bash" | "task")) {
+        if matches!(&*self.part.tool, "bash" | "task")
+            && self.part.state.title().is_some()
+            && let Some(time) = self.part.state.time()
+        {
             let took = between(time.start, time.end.unwrap_or(view.now));
-            facts.extend((took.as_secs() >= 3 && self.part.state.title().is_some()).then(|| duration(took)));
+            if took.as_secs() >= 3 {
+                spans.push(span(format!(" · {}", duration(took)), MUTED));
+            }
         }
-        let mut spans: Vec<Span> = facts.iter().map(|fact| span(format!(" · {fact}"), MUTED)).collect();
-        spans.extend(
-            self.exit().into_iter().flat_map(|exit| [span(" · ", MUTED), span(format!("exit {exit}"), BAD)]),
-        );
+        if let Some(ending) = bad_ending(&self.part) {
+            spans.extend([span(" · ", MUTED), span(ending, BAD)]);
+        }
         spans
     }
 
@@ -197,9 +182,9 @@ impl Call {
                 };
             }
             "task" if !self.part.state.is_final() => {
-                let latest = self.progress.iter().map(|(_, part)| Self::new(part.clone()).name(view));
-                let muted = |name: Vec<Span>| name.into_iter().map(|span| span.style(MUTED)).collect();
-                latest.map(|name| truncate(muted(name), inner)).collect()
+                let Some((_, latest)) = &self.progress else { return Vec::new() };
+                let name = Self::new(latest.clone()).name(view);
+                vec![truncate(name.into_iter().map(|span| span.style(MUTED)).collect(), inner)]
             }
             _ if view.full => chop(&[span(self.output().trim_end(), MUTED)], inner),
             "bash" => tail(self.output(), if self.own { OWN_OUTPUT_LINES } else { OUTPUT_LINES }, inner),
@@ -215,10 +200,13 @@ impl Call {
 
     fn error(&self, view: View) -> Vec<Row> {
         let ToolState::Error { error, .. } = &self.part.state else { return Vec::new() };
-        let (text, style) = match (self.metadata("interrupted"), self.metadata("notRun")) {
-            (Some(_), _) => return Vec::new(),
-            (_, Some(_)) if !view.full => (error.lines().next().unwrap_or_default(), MUTED),
-            _ => (error.as_str(), BAD),
+        if self.part.was_interrupted() {
+            return Vec::new();
+        }
+        let (text, style) = if self.part.never_ran() && !view.full {
+            (error.lines().next().unwrap_or_default(), MUTED)
+        } else {
+            (error.as_str(), BAD)
         };
         let rows = paragraph(text, style, view.prose());
         indent(if view.full { rows } else { clip(rows, 4, view.prose()) }, 2)
@@ -234,10 +222,14 @@ fn patched_files(patch: &str) -> String {
 fn tail(output: &str, limit: usize, width: usize) -> Vec<Row> {
     let lines: Vec<&str> = output.trim_end().trim_start_matches('\n').lines().collect();
     let hidden = if lines.len() > limit + 1 { lines.len() - limit } else { 0 };
-    let shown = lines.iter().skip(hidden).map(|line| {
+    let mut rows = Vec::new();
+    if hidden > 0 {
+        rows.push(omitted(hidden, width));
+    }
+    for line in &lines[hidden..] {
         // A progress bar redraws its line after each carriage return.
         let line = printable(line.trim_end().rsplit('\r').next().unwrap_or_default());
-        truncate(vec![span(line, MUTED)], width)
-    });
-    (hidden > 0).then(|| omitted(hidden, width)).into_iter().chain(shown).collect()
+        rows.push(truncate(vec![span(line, MUTED)], width));
+    }
+    rows
 }

@@ -44,12 +44,21 @@ impl Editor {
     /// The cursor's line, before and after it.
     pub fn around_cursor(&self) -> (&str, &str) {
         let cursor = self.area.cursor();
-        let line = self.area.lines().get(cursor.0).map_or("", String::as_str);
-        line.split_at(line.char_indices().nth(cursor.1).map_or(line.len(), |(at, _)| at))
+        let line = self.area.lines().get(cursor.0).map(String::as_str).unwrap_or_default();
+        let before: usize = line.chars().take(cursor.1).map(char::len_utf8).sum();
+        line.split_at(before)
+    }
+
+    /// The byte of [`Self::text`] at which the cursor stands.
+    pub fn cursor(&self) -> usize {
+        let above = self.area.lines().iter().take(self.area.cursor().0);
+        above.map(|line| line.len() + 1).sum::<usize>() + self.around_cursor().0.len()
     }
 
     pub fn delete_before_cursor(&mut self, chars: usize) {
-        (0..chars).for_each(|_| _ = self.area.delete_char());
+        for _ in 0..chars {
+            self.area.delete_char();
+        }
     }
 
     /// For text of one line.
@@ -64,22 +73,29 @@ impl Editor {
     /// The usual Emacs keys. What looks like one character is crossed and deleted as one.
     pub fn key(&mut self, key: KeyEvent) {
         let (before, after) = self.around_cursor();
-        let chars = |grapheme: Option<&str>| grapheme.map_or(1, |grapheme| grapheme.chars().count());
-        let (back, forward) =
-            (chars(before.graphemes(true).next_back()), chars(after.graphemes(true).next()));
+        let back = before.graphemes(true).next_back().unwrap_or("\n").chars().count();
+        let forward = after.graphemes(true).next().unwrap_or("\n").chars().count();
         let word = key.modifiers.intersects(KeyModifiers::ALT | KeyModifiers::CONTROL);
         let area = &mut self.area;
         match (key.code, control(key)) {
             (KeyCode::Left, _) if word => area.move_cursor(CursorMove::WordBack),
             (KeyCode::Right, _) if word => area.move_cursor(CursorMove::WordForward),
             (KeyCode::Backspace, _) if word => _ = area.delete_word(),
-            (KeyCode::Left, _) | (_, Some('b')) => (0..back).for_each(|_| area.move_cursor(CursorMove::Back)),
+            (KeyCode::Left, _) | (_, Some('b')) => {
+                for _ in 0..back {
+                    area.move_cursor(CursorMove::Back);
+                }
+            }
             (KeyCode::Right, _) | (_, Some('f')) => {
-                (0..forward).for_each(|_| area.move_cursor(CursorMove::Forward))
+                for _ in 0..forward {
+                    area.move_cursor(CursorMove::Forward);
+                }
             }
             (KeyCode::Backspace, _) | (_, Some('h')) => self.delete_before_cursor(back),
             (KeyCode::Delete, _) | (_, Some('d')) if !word || key.code != KeyCode::Delete => {
-                (0..forward).for_each(|_| _ = area.delete_next_char());
+                for _ in 0..forward {
+                    area.delete_next_char();
+                }
             }
             (_, Some('u')) => _ = area.delete_line_by_head(),
             // Terminals report Ctrl+_ as any of these.
@@ -115,12 +131,14 @@ impl Editor {
         let column = text[rows[row].start..at].width();
         let line = &text[target.clone()];
         let wraps = rows.iter().any(|next| next.start == target.end && next != target);
-        let stops = line.grapheme_indices(true).map(|(stop, _)| stop).chain((!wraps).then_some(line.len()));
-        let to = target.start
-            + stops.take_while(|&stop| line[..stop].width() <= column).last().unwrap_or_default();
-        let before = &text[..to];
-        let (line, column) =
-            (before.matches('\n').count(), before.chars().rev().take_while(|&c| c != '\n').count());
+        let mut stops: Vec<usize> = line.grapheme_indices(true).map(|(stop, _)| stop).collect();
+        if !wraps {
+            stops.push(line.len());
+        }
+        let stop = stops.into_iter().take_while(|&stop| line[..stop].width() <= column).last();
+        let before = &text[..target.start + stop.unwrap_or_default()];
+        let line = before.matches('\n').count();
+        let column = before.chars().rev().take_while(|&c| c != '\n').count();
         let narrow = |count: usize| count.try_into().unwrap_or(u16::MAX);
         self.area.move_cursor(CursorMove::Jump(narrow(line), narrow(column)));
         true
@@ -128,16 +146,17 @@ impl Editor {
 
     /// At most `height` rows around the cursor, hanging from `marker`.
     pub fn view(&mut self, marker: Span, placeholder: &str, width: usize, height: usize) -> Live {
-        self.view_styled(marker, placeholder, width, height, |_| PLAIN)
+        self.view_styled(marker, placeholder, width, height, |_, _| PLAIN)
     }
 
+    /// `style_of_word` gets each word, and the byte at which it starts.
     pub fn view_styled(
         &mut self,
         marker: Span,
         placeholder: &str,
         width: usize,
         height: usize,
-        style_of_word: impl Fn(&str) -> Style,
+        style_of_word: impl Fn(&str, usize) -> Style,
     ) -> Live {
         let margin = marker.width();
         // The last column is for the cursor.
@@ -146,12 +165,18 @@ impl Editor {
         let column = margin + text[ranges[row].start..at].width().min(self.width);
         let first = (row + 1).saturating_sub(height.max(1));
         let draw = |range: &Range<usize>| {
-            let words = text[range.clone()].trim_end().split_inclusive(' ');
-            words.map(|word| span(word, style_of_word(word))).collect::<Row>()
+            let mut row = Row::default();
+            let mut start = range.start;
+            for word in text[range.clone()].trim_end().split_inclusive(' ') {
+                row.spans.push(span(word, style_of_word(word, start)));
+                start += word.len();
+            }
+            row
         };
-        let rows = match text.is_empty() {
-            true => vec![truncate(vec![span(placeholder, MUTED)], self.width)],
-            false => ranges.iter().skip(first).take(height.max(1)).map(draw).collect(),
+        let rows = if text.is_empty() {
+            vec![truncate(vec![span(placeholder, MUTED)], self.width)]
+        } else {
+            ranges.iter().skip(first).take(height.max(1)).map(draw).collect()
         };
         Live { rows: prefix(rows, &marker, &spaces(margin)), cursor: Some((row - first, column)) }
     }

@@ -29,9 +29,10 @@ impl History {
     }
 
     pub fn add(&mut self, prompt: &str) {
-        if self.prompts().last().is_none_or(|last| last != prompt) || self.last_is_draft {
+        let is_new = self.prompts().last().is_none_or(|last| last != prompt) || self.last_is_draft;
+        if is_new && let Some(file) = &self.file {
             // The prompt is in its session too, so a history that cannot be written loses nothing.
-            _ = self.file.as_deref().map(|file| append(file, prompt));
+            _ = append(file, prompt);
         }
         self.keep_draft(prompt);
         self.last_is_draft = false;
@@ -47,7 +48,10 @@ impl History {
     }
 
     pub fn earlier(&mut self, draft: String) -> Option<String> {
-        let back = self.browsing.as_ref().map_or(0, |(back, _)| back + 1);
+        let back = match &self.browsing {
+            Some((back, _)) => back + 1,
+            None => 0,
+        };
         let prompt = self.prompts().iter().nth_back(back)?.clone();
         self.browsing.get_or_insert((back, draft)).0 = back;
         Some(prompt)
@@ -73,7 +77,9 @@ fn read(file: &Path) -> io::Result<Vec<String>> {
 }
 
 fn append(file: &Path, prompt: &str) -> io::Result<()> {
-    file.parent().map(fs::create_dir_all).transpose()?;
+    if let Some(folder) = file.parent() {
+        fs::create_dir_all(folder)?;
+    }
     let line = serde_json::to_string(prompt)? + "\n";
     OpenOptions::new().create(true).append(true).mode(0o600).open(file)?.write_all(line.as_bytes())
 }
@@ -87,7 +93,9 @@ mod tests {
         let folder = tempfile::tempdir().unwrap();
         let file = Some(folder.path().join("state/history"));
         let mut first = History::new(file.clone());
-        ["one", "two\nlines", "two\nlines"].iter().for_each(|prompt| first.add(prompt));
+        for prompt in ["one", "two\nlines", "two\nlines"] {
+            first.add(prompt);
+        }
 
         first.keep_draft("a secret");
         assert_eq!(first.earlier(String::new()).unwrap(), "a secret");

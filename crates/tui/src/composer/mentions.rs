@@ -2,35 +2,54 @@
 
 use std::path::{Path, PathBuf};
 
+use counsel_api::pasted::{self, Piece};
 use counsel_api::{PartInput, Place};
 use url::Url;
 
-/// More paths than this with no `@` are a pasted listing, whose files would each be paid for.
+/// More paths than this with no `@` are a listing, whose files would each be paid for.
 const MOST_BARE_PATHS: usize = 8;
+const PUNCTUATION: [char; 7] = [',', '.', ';', ':', '!', '?', ')'];
 
-/// A part for each `@agent` and `@path`, and for each image or PDF whose path stands in the text.
+/// A part for each `@agent` and `@path` that the user typed, and for each image or PDF whose path they did.
 pub fn parts(text: &str, subagents: &[String], place: &Place) -> Vec<PartInput> {
+    let mut typed = Vec::new();
+    for piece in pasted::pieces(text) {
+        if let Piece::Typed(text) = piece {
+            typed.extend(words(text));
+        }
+    }
+    let bare = typed.iter().filter(|word| !word.starts_with('@') && media_type(word).is_some()).count();
+    let part_for = |word: &str| match word.strip_prefix('@') {
+        Some(name) if subagents.iter().any(|agent| agent == name) => {
+            Some(PartInput::Agent { id: None, name: name.to_owned() })
+        }
+        Some(name) => file(name, place),
+        None if bare <= MOST_BARE_PATHS && media_type(word).is_some() => file(word, place),
+        None => None,
+    };
     let mut parts = Vec::new();
-    let words = words(text);
-    let bare = words.iter().filter(|word| !word.starts_with('@') && media_type(word).is_some()).count();
-    for word in words {
-        let mention = word.strip_prefix('@');
-        let name = mention.unwrap_or(&word);
-        let part =
-            [name, name.trim_end_matches([',', '.', ';', ':', '!', '?', ')'])].into_iter().find_map(|name| {
-                match mention {
-                    Some(_) if subagents.iter().any(|agent| agent == name) => {
-                        Some(PartInput::Agent { id: None, name: name.to_owned() })
-                    }
-                    None if bare > MOST_BARE_PATHS || media_type(name).is_none() => None,
-                    _ => file(name, place),
-                }
-            });
-        if let Some(part) = part.filter(|part| !parts.contains(part)) {
+    for word in &typed {
+        let without_punctuation = word.trim_end_matches(PUNCTUATION);
+        if let Some(part) = part_for(word).or_else(|| part_for(without_punctuation))
+            && !parts.contains(&part)
+        {
             parts.push(part);
         }
     }
     parts
+}
+
+/// Whether a paste is what a terminal sends when images or PDFs are dropped on it: their full paths alone.
+pub fn is_dropped(text: &str) -> bool {
+    let is_full_path = |word: &str| word.starts_with('/') || word.starts_with("file://");
+    words(text).iter().all(|word| is_full_path(word) && media_type(word).is_some())
+}
+
+/// Whether a paste is one word, such as a name or an address, that would mean nothing more if it were typed.
+pub fn is_plain_word(text: &str) -> bool {
+    !text.trim().contains(|c: char| c.is_whitespace() || c.is_control() || c == '@')
+        && !text.trim().starts_with(['/', '!'])
+        && words(text).iter().all(|word| media_type(word.trim_end_matches(PUNCTUATION)).is_none())
 }
 
 /// How to write a path so that it is read back as one mention.
@@ -39,12 +58,16 @@ pub fn mention(path: &str) -> String {
 }
 
 fn file(name: &str, place: &Place) -> Option<PartInput> {
-    let path = match (name.strip_prefix("~/"), name.starts_with("file://")) {
-        (Some(rest), _) => Path::new(&place.home).join(rest),
-        (_, true) => Url::parse(name).ok()?.to_file_path().ok()?,
-        _ => PathBuf::from(&place.directory).join(name),
+    let path = if name.is_empty() {
+        return None;
+    } else if let Some(rest) = name.strip_prefix("~/") {
+        Path::new(&place.home).join(rest)
+    } else if name.starts_with("file://") {
+        Url::parse(name).ok()?.to_file_path().ok()?
+    } else {
+        PathBuf::from(&place.directory).join(name)
     };
-    let is_folder = path.metadata().ok().filter(|_| !name.is_empty())?.is_dir();
+    let is_folder = path.metadata().ok()?.is_dir();
     let mime = if is_folder { "application/x-directory" } else { media_type(name).unwrap_or("text/plain") };
     Some(PartInput::file(mime, Url::from_file_path(path).ok()?, Some(name.to_owned())))
 }
@@ -62,25 +85,30 @@ fn media_type(name: &str) -> Option<&'static str> {
 
 /// Splits at spaces, except those that a terminal quotes or escapes when a file is dropped on it.
 fn words(text: &str) -> Vec<String> {
-    let (mut words, mut word, mut rest) = (Vec::new(), String::new(), text);
+    let mut words = Vec::new();
+    let mut word = String::new();
+    let mut rest = text;
     while let Some(c) = rest.chars().next() {
         rest = &rest[c.len_utf8()..];
-        let opens = matches!(c, '"' | '\'') && matches!(&*word, "" | "@");
-        let quoted = opens.then(|| rest.split_once(c)).flatten();
-        match (
-            c,
-            quoted.filter(|(inside, _)| {
-                !inside.contains('\n') && (word == "@" || media_type(inside).is_some())
-            }),
-        ) {
-            (_, Some((inside, after))) => (word, rest) = (word + inside, after),
-            ('\\', _) if rest.starts_with([' ', '(', ')']) => (word, rest) = (word + &rest[..1], &rest[1..]),
-            ('(', _) if word.is_empty() => {}
-            _ if c.is_whitespace() => words.push(std::mem::take(&mut word)),
-            _ => word.push(c),
+        if matches!(c, '"' | '\'')
+            && matches!(&*word, "" | "@")
+            && let Some((inside, after)) = rest.split_once(c)
+            && !inside.contains('\n')
+            && (word == "@" || media_type(inside).is_some())
+        {
+            word += inside;
+            rest = after;
+        } else if c == '\\' && rest.starts_with([' ', '(', ')']) {
+            word += &rest[..1];
+            rest = &rest[1..];
+        } else if c.is_whitespace() {
+            words.push(std::mem::take(&mut word));
+        } else if c != '(' || !word.is_empty() {
+            word.push(c);
         }
     }
     words.push(word);
+    words.retain(|word| !word.is_empty());
     words
 }
 
@@ -120,7 +148,9 @@ mod tests {
     fn a_listing_of_images_attaches_only_what_is_mentioned() {
         let folder = tempfile::tempdir().unwrap();
         let names: Vec<_> = (0..=MOST_BARE_PATHS).map(|n| format!("{n}.png")).collect();
-        names.iter().for_each(|name| std::fs::write(folder.path().join(name), "").unwrap());
+        for name in &names {
+            std::fs::write(folder.path().join(name), "").unwrap();
+        }
         let place = Place { directory: folder.path().to_string_lossy().into_owned(), ..Place::default() };
 
         assert_eq!(parts(&names[1..].join("\n"), &[], &place).len(), MOST_BARE_PATHS);

@@ -26,6 +26,8 @@ pub struct Menu {
     pub selected: usize,
     ticked: Option<Vec<usize>>,
     typing: Option<Editor>,
+    /// Words are coming in that the menu has no place for. Their digits, and the Enter that ends them, choose nothing.
+    in_stray_words: bool,
 }
 
 impl Menu {
@@ -34,47 +36,83 @@ impl Menu {
         Self { options, ..Self::default() }
     }
 
-    pub fn with(self, several: bool, typing: bool) -> Self {
-        Self { ticked: several.then(Vec::new), typing: typing.then(Editor::default), ..self }
+    pub fn with(mut self, several: bool, typing: bool) -> Self {
+        if several {
+            self.ticked = Some(Vec::new());
+        }
+        if typing {
+            self.typing = Some(Editor::default());
+        }
+        self
+    }
+
+    /// The keys that choose an option now.
+    pub fn keys(&self) -> String {
+        if self.in_stray_words {
+            "↑↓".to_owned()
+        } else {
+            format!("1-{}", self.options.len().clamp(1, 9))
+        }
     }
 
     pub fn input(&mut self, input: &Input) -> Option<Picked> {
-        let (options, count) = (self.options.len(), self.options.len() + usize::from(self.typing.is_some()));
-        let Input::Key(key) = *input else { return self.type_in(input) };
-        let choosing = self.selected < options;
-        let number =
-            typed(key).and_then(|c| c.to_digit(10)).and_then(|digit| (digit as usize).checked_sub(1));
-        match (key.code, control(key), number.filter(|&number| choosing && number < count)) {
-            _ if cancels(key) => return Some(Picked::Cancelled),
-            (KeyCode::Up | KeyCode::BackTab, ..) | (_, Some('p'), _) => {
+        let Input::Key(key) = *input else {
+            self.type_in(input);
+            return None;
+        };
+        if cancels(key) {
+            return Some(Picked::Cancelled);
+        }
+        if self.in_stray_words {
+            self.in_stray_words = !matches!(key.code, KeyCode::Up | KeyCode::Down | KeyCode::Enter);
+            if self.in_stray_words || key.code == KeyCode::Enter {
+                return None;
+            }
+        }
+        let count = self.options.len() + usize::from(self.typing.is_some());
+        let choosing = self.selected < self.options.len();
+        if choosing
+            && let Some(digit @ 1..) = typed(key).and_then(|c| c.to_digit(10))
+            && digit as usize <= count
+        {
+            return self.pick(digit as usize - 1);
+        }
+        match (key.code, control(key)) {
+            (KeyCode::Up | KeyCode::BackTab, _) | (_, Some('p')) => {
                 self.selected = self.selected.checked_sub(1).unwrap_or(count.saturating_sub(1));
             }
-            (KeyCode::Down | KeyCode::Tab, ..) | (_, Some('n'), _) => {
+            (KeyCode::Down | KeyCode::Tab, _) | (_, Some('n')) => {
                 self.selected = (self.selected + 1) % count.max(1)
             }
-            (KeyCode::Enter, ..) => return self.confirm(),
-            (KeyCode::Char(' '), ..) if choosing => self.tick(),
-            (.., Some(number)) => {
-                self.selected = number;
-                self.tick();
-                return (number < options && self.ticked.is_none()).then_some(Picked::Option(number));
-            }
-            _ if typed(key).is_some() || !choosing => return self.type_in(input),
+            (KeyCode::Enter, _) => return self.confirm(),
+            (KeyCode::Char(' '), _) if choosing => self.tick(),
+            _ if typed(key).is_some() || !choosing => self.type_in(input),
             _ => {}
         }
         None
     }
 
-    fn type_in(&mut self, input: &Input) -> Option<Picked> {
-        self.typing.as_mut()?.input(input);
-        self.selected = self.options.len();
-        None
+    fn pick(&mut self, index: usize) -> Option<Picked> {
+        self.selected = index;
+        self.tick();
+        if index < self.options.len() && self.ticked.is_none() { Some(Picked::Option(index)) } else { None }
+    }
+
+    fn type_in(&mut self, input: &Input) {
+        match &mut self.typing {
+            Some(editor) => {
+                editor.input(input);
+                self.selected = self.options.len();
+            }
+            None => self.in_stray_words = true,
+        }
     }
 
     fn tick(&mut self) {
-        let Some(ticked) = self.ticked.as_mut().filter(|_| self.selected < self.options.len()) else {
+        let Some(ticked) = &mut self.ticked else { return };
+        if self.selected >= self.options.len() {
             return;
-        };
+        }
         match ticked.binary_search(&self.selected) {
             Ok(at) => _ = ticked.remove(at),
             Err(at) => ticked.insert(at, self.selected),
@@ -86,7 +124,8 @@ impl Menu {
         match &self.ticked {
             Some(ticked) if !ticked.is_empty() => Some(Picked::Several(ticked.clone(), text)),
             _ if self.selected < self.options.len() => Some(Picked::Option(self.selected)),
-            _ => (!text.is_empty()).then_some(Picked::Typed(text)),
+            _ if text.is_empty() => None,
+            _ => Some(Picked::Typed(text)),
         }
     }
 
@@ -101,13 +140,15 @@ impl Menu {
         };
         let column =
             self.options.iter().map(|(label, _)| label.width()).max().unwrap_or_default().min(width / 3);
-        let (mut live, mut selection_end) = (Live::default(), 0);
+        let mut live = Live::default();
+        let mut selection_end = 0;
         for (index, (label, about)) in self.options.iter().enumerate() {
             let (marker, style) = marker(index);
-            let tick = self
-                .ticked
-                .as_ref()
-                .map_or("", |ticked| if ticked.contains(&index) { "[x] " } else { "[ ] " });
+            let tick = match &self.ticked {
+                Some(ticked) if ticked.contains(&index) => "[x] ",
+                Some(_) => "[ ] ",
+                None => "",
+            };
             let gap = spaces(column.saturating_sub(label.width()) + 2);
             let spans = [span(format!("{tick}{label}"), style), gap, span(about, MUTED)];
             live.rows.extend(hang(marker, &spans, width));
@@ -117,9 +158,12 @@ impl Menu {
         }
         if let Some(editor) = &mut self.typing {
             let field = editor.view(marker(self.options.len()).0, "Type your own answer", width, 4);
-            let focused = self.selected == self.options.len();
-            live.append(Live { cursor: field.cursor.filter(|_| focused), ..field });
-            selection_end = if focused { live.rows.len() } else { selection_end };
+            if self.selected == self.options.len() {
+                live.append(field);
+                selection_end = live.rows.len();
+            } else {
+                live.rows.extend(field.rows);
+            }
         }
         live.rows.truncate(height.max(selection_end));
         live.keep_last(height.max(1));
@@ -145,6 +189,13 @@ mod tests {
         assert_eq!(press(&mut menu(false), "2"), Some(Picked::Option(1)));
         assert_eq!(press(&mut menu(false), "use 2 of them\r"), Some(Picked::Typed("use 2 of them".into())));
         assert_eq!(press(&mut menu(false), "4\r1 day\r"), Some(Picked::Typed("1 day".into())));
+    }
+
+    #[test]
+    fn a_sentence_chooses_nothing_where_words_are_no_answer() {
+        let mut menu = Menu::new([("a", ""), ("b", "")]);
+        assert_eq!(press(&mut menu, "not 1 of them\r"), None);
+        assert_eq!(press(&mut menu, "2"), Some(Picked::Option(1)));
     }
 
     #[test]

@@ -7,12 +7,14 @@ mod picker;
 pub mod pickers;
 mod question;
 pub mod setup;
+mod trust;
 
 use counsel_api::PermissionReply;
 use ratatui::style::Style;
 
 pub use self::permission::Permission;
 pub use self::question::Questions;
+pub use self::trust::Trust;
 use crate::cells::{Cell, View};
 use crate::layout::{Row, hints, span, truncate};
 use crate::terminal::Live;

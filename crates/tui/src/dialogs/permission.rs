@@ -33,13 +33,14 @@ impl Permission {
             [all] if all == "*" => format!("every {}", request.permission),
             patterns => reveal(&patterns.join(", ")).into_owned(),
         };
-        let mut options = vec![
-            (PermissionReply::Once, ("Allow once", String::new())),
-            (PermissionReply::Always, ("Always", format!("{scope}, until counsel exits"))),
-            (PermissionReply::Reject, ("Reject", "and say why".into())),
-        ];
-        options.retain(|(reply, _)| *reply != PermissionReply::Always || !request.always.is_empty());
-        let (replies, labels): (_, Vec<_>) = options.into_iter().unzip();
+        let mut replies = vec![PermissionReply::Once];
+        let mut labels = vec![("Allow once", String::new())];
+        if !request.always.is_empty() {
+            replies.push(PermissionReply::Always);
+            labels.push(("Always", format!("{scope}, until counsel exits")));
+        }
+        replies.push(PermissionReply::Reject);
+        labels.push(("Reject", "and say why".into()));
         Self {
             request,
             from_subagent,
@@ -82,25 +83,25 @@ impl Dialog for Permission {
             match input.key() {
                 Some(key) if cancels(key) => self.reason = None,
                 Some(key) if key.code == KeyCode::Enter => {
-                    let reason = Some(reason.text().trim().to_owned()).filter(|reason| !reason.is_empty());
+                    let text = reason.text().trim().to_owned();
+                    let reason = if text.is_empty() { None } else { Some(text) };
                     return self.reply(PermissionReply::Reject, reason);
                 }
                 _ => reason.input(input),
             }
             return None;
         }
-        let reply = match input.typed() {
-            Some('y') => PermissionReply::Once,
-            Some('n') => PermissionReply::Reject,
-            // Words are a reason to reject, so a `y`, a digit or the Enter in a sentence allows nothing.
-            Some(letter) if !letter.is_ascii_digit() && letter != ' ' => {
-                self.reason.insert(Editor::default()).input(input);
-                return None;
-            }
-            _ => match self.menu.input(input)? {
-                Picked::Option(index) => *self.replies.get(index)?,
-                _ => return self.reply(PermissionReply::Reject, None),
-            },
+        // Words are a reason to reject, so a digit or the Enter in a sentence allows nothing.
+        let is_number = |c: char| {
+            c.to_digit(10).is_some_and(|digit| (1..=self.replies.len()).contains(&(digit as usize)))
+        };
+        if matches!(input, Input::Paste(_)) || input.typed().is_some_and(|c| !is_number(c)) {
+            self.reason.insert(Editor::default()).input(input);
+            return None;
+        }
+        let reply = match self.menu.input(input)? {
+            Picked::Option(index) => *self.replies.get(index)?,
+            _ => return self.reply(PermissionReply::Reject, None),
         };
         if reply == PermissionReply::Reject {
             self.reason = Some(Editor::default());
@@ -145,17 +146,22 @@ impl Dialog for Permission {
         if let Some(diff) = self.metadata("diff") {
             return Some(Cell::Patch(diff.to_owned()));
         }
-        let patterns = self.request.patterns.iter().filter(|pattern| *pattern != "*").map(String::as_str);
-        let input = self.request.metadata.get("input").map(|input| format!("{input:#}"));
-        // A folder alone does not say what would be done in it.
-        let call = self.call.as_ref().filter(|_| self.request.permission == "external_directory");
-        let call = call.map(|call| format!("{} {}", call.tool, subject(call)));
-        let lines: Vec<&str> = match self.metadata("command") {
-            Some(command) if self.request.permission == "bash" => vec![command],
-            command => {
-                command.or(call.as_deref()).into_iter().chain(patterns).chain(input.as_deref()).collect()
+        let mut lines = Vec::new();
+        match (self.metadata("command"), &self.call) {
+            (Some(command), _) if self.request.permission == "bash" => {
+                return Some(Cell::Verbatim(command.to_owned()));
             }
-        };
-        (!lines.is_empty()).then(|| Cell::Verbatim(lines.join("\n")))
+            (Some(command), _) => lines.push(command.to_owned()),
+            // A folder alone does not say what would be done in it.
+            (None, Some(call)) if self.request.permission == "external_directory" => {
+                lines.push(format!("{} {}", call.tool, subject(call)))
+            }
+            (None, _) => {}
+        }
+        lines.extend(self.request.patterns.iter().filter(|pattern| *pattern != "*").cloned());
+        if let Some(input) = self.request.metadata.get("input") {
+            lines.push(format!("{input:#}"));
+        }
+        if lines.is_empty() { None } else { Some(Cell::Verbatim(lines.join("\n"))) }
     }
 }

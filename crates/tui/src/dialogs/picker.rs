@@ -31,10 +31,9 @@ pub struct Picker {
 impl Picker {
     pub fn new(title: &str, about: &str, choices: impl IntoIterator<Item = (Item, Action)>) -> Self {
         let (items, actions) = choices.into_iter().unzip();
-        let (title, about) = (title.to_owned(), about.to_owned());
         Self {
-            title,
-            about,
+            title: title.to_owned(),
+            about: about.to_owned(),
             query: Editor::default(),
             list: List::new(items),
             actions,
@@ -69,11 +68,8 @@ impl Picker {
         let typed = self.query.text();
         match self.list.selected() {
             Some((index, _)) => self.actions.get(index).cloned(),
-            None => self
-                .otherwise
-                .as_ref()
-                .filter(|_| !typed.trim().is_empty())
-                .map(|action| action(typed.trim())),
+            None if typed.trim().is_empty() => None,
+            None => self.otherwise.as_ref().map(|action| action(typed.trim())),
         }
     }
 
@@ -109,7 +105,9 @@ impl Dialog for Picker {
         } else {
             "  Nothing matches."
         };
-        live.rows.extend(rows.is_empty().then(|| Row::from(span(nothing, MUTED))));
+        if rows.is_empty() {
+            live.rows.push(Row::from(span(nothing, MUTED)));
+        }
         live.rows.extend(rows);
         live.rows.extend(footer(&[("↑↓", "move"), ("enter", "choose"), ("esc", "cancel")], view.width));
         live

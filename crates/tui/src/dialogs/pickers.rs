@@ -3,7 +3,7 @@
 use std::cmp::Reverse;
 
 use counsel_api::format::{between, dollars, tokens};
-use counsel_api::{Agent, MessageWithParts, Millis, Mode, Model, PartKind, Provider, Session};
+use counsel_api::{Agent, MessageWithParts, Millis, Mode, Model, PartKind, Provider, Session, pasted};
 
 use super::Action;
 use super::picker::Picker;
@@ -46,9 +46,10 @@ pub fn model_items<'a>(providers: impl IntoIterator<Item = &'a Provider>) -> Vec
 }
 
 fn terms(model: &Model) -> String {
-    let price = match model.priced {
-        true => format!("{} / {:>7}", dollars(model.cost.input), dollars(model.cost.output)),
-        false => "price unknown".into(),
+    let price = if model.priced {
+        format!("{} / {:>7}", dollars(model.cost.input), dollars(model.cost.output))
+    } else {
+        "price unknown".into()
     };
     let window = if model.limit.context > 0 { tokens(model.limit.context) } else { String::new() };
     format!("{window:>5}  {price:>16}")
@@ -93,7 +94,10 @@ pub fn modes(current: Mode, status: &str) -> Picker {
 
 /// What the user typed, if the message is a prompt.
 pub fn typed_prompt(message: &MessageWithParts) -> Option<&str> {
-    message.parts.iter().filter(|_| message.info.assistant().is_none()).find_map(|part| match &part.kind {
+    if message.info.assistant().is_some() {
+        return None;
+    }
+    message.parts.iter().find_map(|part| match &part.kind {
         PartKind::Text(text) if !text.synthetic => Some(text.text.as_str()),
         _ => None,
     })
@@ -123,6 +127,6 @@ pub fn history(prompts: &[String]) -> Picker {
     )
 }
 
-fn gist(prompt: &str) -> &str {
-    &prompt[..prompt.floor_char_boundary(300)]
+fn gist(prompt: &str) -> String {
+    pasted::unmarked(prompt).chars().take(300).collect()
 }

@@ -53,12 +53,19 @@ impl Dialog for Questions {
             Picked::Option(index) => label(index).into_iter().collect(),
             Picked::Typed(text) => vec![text],
             Picked::Several(ticked, text) => {
-                ticked.into_iter().filter_map(label).chain((!text.is_empty()).then_some(text)).collect()
+                let mut answer: Vec<String> = ticked.into_iter().filter_map(label).collect();
+                if !text.is_empty() {
+                    answer.push(text);
+                }
+                answer
             }
         };
         self.answers.push(answer);
         self.next();
-        self.current().is_none().then(|| Action::Answer { request, answers: Some(self.answers.clone()) })
+        if self.current().is_some() {
+            return None;
+        }
+        Some(Action::Answer { request, answers: Some(self.answers.clone()) })
     }
 
     fn view(&mut self, view: View, height: usize) -> Live {
@@ -83,7 +90,7 @@ impl Dialog for Questions {
             live.rows.push(Row::default());
         }
         live.append(menu);
-        let numbers = format!("1-{}", question.options.len().clamp(1, 9));
+        let numbers = self.menu.keys();
         let choose = if question.multiple { ("space", "tick") } else { (&*numbers, "choose") };
         live.rows.extend(footer(&[choose, ("enter", "confirm"), ("esc", "dismiss")], view.width));
         live
@@ -91,7 +98,9 @@ impl Dialog for Questions {
 
     /// A dilemma has none, since its card is in the conversation.
     fn details(&self) -> Option<Cell> {
-        let question = self.current().filter(|_| self.request.dilemma.is_none())?;
-        Some(Cell::Answer(question.question.clone()))
+        if self.request.dilemma.is_some() {
+            return None;
+        }
+        Some(Cell::Answer(self.current()?.question.clone()))
     }
 }

@@ -1,20 +1,19 @@
-//! Getting started: trusting the project, then a provider, its key, an executor and an advisor.
+//! Getting started: a provider, its key, an executor and an advisor.
 
 use counsel_api::Provider;
-use counsel_api::format::reveal;
+
 use crossterm::event::KeyCode;
 
-use super::menu::{Menu, Picked};
 use super::picker::Picker;
 use super::pickers::{PRICES, model_items};
 use super::{Action, Dialog, footer, heading};
-use crate::cells::{Cell, View};
+use crate::cells::View;
 use crate::composer::Editor;
-use crate::layout::{Row, clip, hang, indent, paragraph, span};
+use crate::layout::{Row, indent, paragraph, span};
 use crate::list::Item;
 use crate::terminal::Live;
 use crate::terminal::input::{Input, cancels};
-use crate::theme::{ACCENT, PLAIN, WARNING};
+use crate::theme::{ACCENT, PLAIN};
 
 /// These stand first among the providers.
 const POPULAR: [&str; 5] = ["anthropic", "openai", "google", "openrouter", "deepseek"];
@@ -110,9 +109,11 @@ impl Dialog for Key {
         match *input {
             Input::Key(key) if cancels(key) => return Some(Action::Setup(Step::Provider)),
             Input::Key(key) if key.code == KeyCode::Enter => {
-                let key = Some(self.editor.text().trim().to_owned()).filter(|key| !key.is_empty());
-                let ready = key.is_some() || self.optional;
-                return ready.then(|| Action::Setup(Step::Executor { provider: self.provider.clone(), key }));
+                let typed = self.editor.text().trim().to_owned();
+                let key = if typed.is_empty() { None } else { Some(typed) };
+                if key.is_some() || self.optional {
+                    return Some(Action::Setup(Step::Executor { provider: self.provider.clone(), key }));
+                }
             }
             _ => self.editor.input(input),
         }
@@ -126,59 +127,5 @@ impl Dialog for Key {
         live.append(self.editor.view(span("› ", ACCENT.bold()), "", view.width, 3));
         live.rows.extend(footer(&[("enter", "continue"), ("esc", "back")], view.width));
         live
-    }
-}
-
-pub struct Trust {
-    /// The parts of the project's config that need trust.
-    parts: Vec<String>,
-    menu: Menu,
-    /// The user is typing a prompt, whose digits are no answer.
-    typing: bool,
-}
-
-impl Trust {
-    pub fn new(parts: Vec<String>) -> Self {
-        let mut menu =
-            Menu::new([("Trust it", "until these settings change"), ("Not now", "go on without them")]);
-        // Keys typed ahead at start-up must not grant trust.
-        menu.selected = 1;
-        Self { parts, menu, typing: false }
-    }
-}
-
-impl Dialog for Trust {
-    fn input(&mut self, input: &Input) -> Option<Action> {
-        self.typing = match input.typed() {
-            Some('1' | '2') => self.typing,
-            Some(_) => true,
-            None => {
-                self.typing && !matches!(input.key().map(|key| key.code), Some(KeyCode::Up | KeyCode::Down))
-            }
-        };
-        // Tab would move the selection under the Enter that ends the prompt.
-        if self.typing && !input.key().is_some_and(|key| cancels(key) || key.code == KeyCode::Enter) {
-            return None;
-        }
-        Some(Action::Trust(self.menu.input(input)? == Picked::Option(0)))
-    }
-
-    fn view(&mut self, view: View, height: usize) -> Live {
-        let about =
-            "Its config has settings that can run commands, redirect your keys or loosen your permissions:";
-        let mut live = Live::from(vec![heading("Trust this project?", WARNING, view.width)]);
-        live.rows.extend(indent(paragraph(about, PLAIN, view.prose()), 2));
-        let item = |part: &String| hang(span("  • ", PLAIN), &[span(reveal(part), PLAIN)], view.width);
-        let parts = self.parts.iter().flat_map(item).collect();
-        live.rows.extend(clip(parts, height.saturating_sub(live.rows.len() + 5).max(2), view.width));
-        live.rows.push(Row::default());
-        live.append(self.menu.view(view.width, 4));
-        let choose = if self.typing { ("↑↓", "move") } else { ("1-2", "choose") };
-        live.rows.extend(footer(&[choose, ("enter", "confirm")], view.width));
-        live
-    }
-
-    fn details(&self) -> Option<Cell> {
-        Some(Cell::Verbatim(self.parts.iter().map(|part| format!("• {part}")).collect::<Vec<_>>().join("\n")))
     }
 }

@@ -125,7 +125,9 @@ impl Writer<'_> {
                 self.emit(code.lines().flat_map(|line| code_line(&mut highlighter, line, room)).collect());
             }
             TagEnd::TableCell => {
-                self.table.iter_mut().for_each(|table| table.push(std::mem::take(&mut self.inline)))
+                if let Some(table) = &mut self.table {
+                    table.push(std::mem::take(&mut self.inline));
+                }
             }
             TagEnd::Table => {
                 let rows = self.table.take().map(|table| table.rows(self.room()));

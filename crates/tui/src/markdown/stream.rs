@@ -56,14 +56,17 @@ impl Stream {
 
     fn emit(&mut self, mut rows: Vec<Row>) -> Vec<Row> {
         if !rows.is_empty() {
-            rows.splice(..0, std::mem::take(&mut self.gap).then(Row::default));
+            if std::mem::take(&mut self.gap) {
+                rows.insert(0, Row::default());
+            }
             self.started = true;
         }
         rows
     }
 
     fn settle_code(&mut self, width: usize) -> Vec<Row> {
-        let (mut rows, mut taken) = (Vec::new(), 0);
+        let mut rows = Vec::new();
+        let mut taken = 0;
         for line in self.rest.split_inclusive('\n').take_while(|line| line.ends_with('\n')) {
             let Some((fence, code)) = &mut self.code else { break };
             let marks = line.trim();
@@ -85,7 +88,7 @@ impl Stream {
 
     fn settle_blocks(&mut self, width: usize) -> Vec<Row> {
         // A line that is not complete may yet turn out to continue the block before it.
-        let complete = &self.rest[..self.rest.rfind('\n').map_or(0, |at| at + 1)];
+        let complete = &self.rest[..start_of_last_line(&self.rest)];
         let (cut, fence) = last_block(complete);
         if cut > 0 {
             let rows = self.emit(render(&self.rest[..cut], width));
@@ -96,7 +99,9 @@ impl Stream {
         if let Some(info) = fence {
             let fence = self.rest.chars().take_while(|&c| self.rest.starts_with(c)).collect();
             self.code = Some((fence, Highlighter::for_language(&info)));
-            self.rest.drain(..self.rest.find('\n').map_or(0, |at| at + 1));
+            if let Some(newline) = self.rest.find('\n') {
+                self.rest.drain(..=newline);
+            }
             return Vec::new();
         }
         let Some(cut) = self.inside_long_paragraph() else { return Vec::new() };
@@ -119,18 +124,28 @@ impl Stream {
             let mut starts = text.rmatch_indices(mark).map(|(at, _)| at + mark.len_utf8());
             starts.find(|&at| text[at..].starts_with(char::is_alphabetic))
         };
-        after('\n').or_else(|| {
-            [' ', '。'].into_iter().find_map(after).filter(|_| text.len() > 2 * LONGEST_OPEN_PARAGRAPH)
-        })
+        match after('\n') {
+            None if text.len() > 2 * LONGEST_OPEN_PARAGRAPH => after(' ').or_else(|| after('。')),
+            line => line,
+        }
+    }
+}
+
+fn start_of_last_line(text: &str) -> usize {
+    match text.rfind('\n') {
+        Some(newline) => newline + 1,
+        None => 0,
     }
 }
 
 /// Where the line of the last outer block or list item starts, and its info string if that is a code fence.
 fn last_block(source: &str) -> (usize, Option<String>) {
-    let (mut last, mut depth, mut in_list) = ((0, None), 0, false);
+    let mut last = (0, None);
+    let mut depth = 0;
+    let mut in_list = false;
     for (event, range) in parser(source).into_offset_iter() {
         let outer = depth == 0 || (depth == 1 && in_list);
-        let line = || source[..range.start].rfind('\n').map_or(0, |at| at + 1);
+        let line = || start_of_last_line(&source[..range.start]);
         match event {
             Event::End(_) => depth -= 1,
             Event::Start(tag) => {

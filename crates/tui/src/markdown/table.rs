@@ -80,11 +80,13 @@ impl Table {
     fn as_list(&self, width: usize) -> Vec<Row> {
         let mut records = self.records();
         let headings = records.next().unwrap_or_default();
-        let fields = records.flat_map(|record| headings.iter().zip(record).enumerate());
-        let field = |(index, (heading, value)): (usize, (&Vec<Span>, &Vec<Span>))| {
-            let spans = [heading.as_slice(), &[span(": ", MUTED)], value].concat();
-            hang(span(if index == 0 { "• " } else { "  " }, MUTED), &spans, width)
-        };
-        fields.flat_map(field).collect()
+        let mut rows = Vec::new();
+        for record in records {
+            for (index, (heading, value)) in headings.iter().zip(record).enumerate() {
+                let spans = [heading.as_slice(), &[span(": ", MUTED)], value].concat();
+                rows.extend(hang(span(if index == 0 { "• " } else { "  " }, MUTED), &spans, width));
+            }
+        }
+        rows
     }
 }

@@ -67,12 +67,12 @@ fn tone(answer: &str) -> Option<Tone> {
 
 /// The letter of a key pressed with Ctrl.
 pub fn control(key: KeyEvent) -> Option<char> {
-    key.code.as_char().filter(|_| key.modifiers == KeyModifiers::CONTROL)
+    if key.modifiers == KeyModifiers::CONTROL { key.code.as_char() } else { None }
 }
 
 /// The character of a key pressed alone or with Shift.
 pub fn typed(key: KeyEvent) -> Option<char> {
-    key.code.as_char().filter(|_| (key.modifiers - KeyModifiers::SHIFT).is_empty())
+    if (key.modifiers - KeyModifiers::SHIFT).is_empty() { key.code.as_char() } else { None }
 }
 
 /// Esc or Ctrl+C.

@@ -49,7 +49,8 @@ pub struct Terminal {
 
 impl Terminal {
     pub fn open() -> io::Result<Self> {
-        let (owner, report) = (std::thread::current().id(), std::panic::take_hook());
+        let owner = std::thread::current().id();
+        let report = std::panic::take_hook();
         std::panic::set_hook(Box::new(move |panic| {
             // A panic elsewhere ends one task, and the interface goes on.
             if std::thread::current().id() == owner {
@@ -124,11 +125,12 @@ impl Terminal {
         match frame {
             Frame::Inline { finished, live, redraw } => {
                 self.leave_page()?;
-                let erase = redraw.then(|| format!("\x1b[?2026h{}", self.inline.rewind(self.size.width)));
-                send(
-                    &(erase.unwrap_or_default()
-                        + &self.inline.draw(&finished, live, self.size, self.palette)),
-                )
+                let mut bytes = String::new();
+                if redraw {
+                    bytes = format!("\x1b[?2026h{}", self.inline.rewind(self.size.width));
+                }
+                bytes += &self.inline.draw(&finished, live, self.size, self.palette);
+                send(&bytes)
             }
             Frame::Page(live) => {
                 if !PAGED.swap(true, Ordering::SeqCst) {

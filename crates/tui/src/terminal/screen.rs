@@ -85,7 +85,7 @@ impl Screen {
             if index > start {
                 out.push_str("\r\n");
             }
-            let old = self.shown.rows.get(index).filter(|_| finished.is_empty());
+            let old = if finished.is_empty() { self.shown.rows.get(index) } else { None };
             if old != Some(row) {
                 if old.is_none_or(|old| old.width() > row.width()) {
                     out.push_str(ERASE_ROW);
@@ -117,7 +117,8 @@ impl Screen {
         let live = self.shown.rows.iter().take(self.cursor_row()).map(Row::width);
         let height = |cells: usize| cells.div_ceil(width.max(1)).max(1);
         let above: usize = self.printed.iter().copied().chain(live).map(height).sum();
-        let wrapped = self.shown.cursor.map_or(0, |(_, column)| column / width.max(1));
+        let (_, column) = self.shown.cursor.unwrap_or_default();
+        let wrapped = column / width.max(1);
         let mut out = String::new();
         move_between(&mut out, above + wrapped, 0);
         *self = Self::default();
@@ -133,7 +134,10 @@ impl Screen {
     }
 
     fn cursor_row(&self) -> usize {
-        self.shown.cursor.map_or(self.shown.rows.len().saturating_sub(1), |(row, _)| row)
+        match self.shown.cursor {
+            Some((row, _)) => row,
+            None => self.shown.rows.len().saturating_sub(1),
+        }
     }
 }
 
@@ -146,7 +150,7 @@ fn move_between(out: &mut String, from: usize, to: usize) {
 
 fn write_row(out: &mut String, row: &Row, width: usize, palette: Palette) {
     let cells = row.width();
-    let cut = (cells > width).then(|| truncate(row.spans.clone(), width));
+    let cut = if cells > width { Some(truncate(row.spans.clone(), width)) } else { None };
     let mut current = Style::new();
     let mut set = |out: &mut String, style: Style| {
         if std::mem::replace(&mut current, style) != style {

@@ -27,8 +27,11 @@ pub struct Consultations {
 
 impl Consultations {
     pub fn expect(&mut self, question: &QuestionRequest) {
-        let call = question.tool.clone().filter(|_| question.dilemma.is_some());
-        self.asked.extend(call.map(|call| (call.message_id, call.call_id)));
+        if question.dilemma.is_some()
+            && let Some(call) = &question.tool
+        {
+            self.asked.insert((call.message_id.clone(), call.call_id.clone()));
+        }
     }
 
     pub fn was_asked(&self, part: &Part, tool: &ToolPart) -> bool {
@@ -56,17 +59,21 @@ impl Consultations {
         self.echo = false;
     }
 
-    pub fn contested(&self, view: View) -> impl Iterator<Item = Row> {
-        self.contested.iter().flat_map(move |card| std::iter::once(Row::default()).chain(card.rows(view)))
+    pub fn contested(&self, view: View) -> Vec<Row> {
+        match &self.contested {
+            Some(card) => [vec![Row::default()], card.rows(view)].concat(),
+            None => Vec::new(),
+        }
     }
 }
 
 impl Transcript {
     pub(super) fn consultation(&mut self, part: &Part, tool: &ToolPart, consultation: Consultation) {
-        let (id, finished) = (&part.id, tool.state.is_final());
+        let id = &part.id;
+        let finished = tool.state.is_final();
         if self.consultations.unbilled.contains(id) {
             if finished {
-                let cost = consultation.cost.map_or_else(|| "an unknown amount".into(), dollars);
+                let cost = consultation.cost.map(dollars).unwrap_or_else(|| "an unknown amount".into());
                 self.close(id, Some(Cell::Notice(Notice::info(format!("The advice cost {cost}.")))));
             }
             return;
@@ -93,7 +100,9 @@ impl Transcript {
             self.close(id, None);
         } else {
             self.close(id, Some(Cell::Advice(Box::new(card))));
-            consultation.answer.into_iter().for_each(|answer| self.printer.push(Cell::Choice(answer)));
+            if let Some(answer) = consultation.answer {
+                self.printer.push(Cell::Choice(answer));
+            }
         }
         if !billed {
             self.closed.remove(id);
@@ -112,11 +121,13 @@ impl Transcript {
             }
             _ => None,
         });
-        let consulted = self.consultations.contested.take().or_else(|| {
-            let (id, card) = decided?;
+        let mut consulted = self.consultations.contested.take();
+        if consulted.is_none()
+            && let Some((id, card)) = decided
+        {
             self.close(&id, None);
-            Some(card)
-        });
+            consulted = Some(card);
+        }
         self.printer.push(Cell::Advice(Box::new(Card::asking(dilemma, consulted))));
     }
 }

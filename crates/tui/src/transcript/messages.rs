@@ -14,12 +14,17 @@ pub struct Queued {
 }
 
 impl Transcript {
-    pub fn queued(&self) -> impl Iterator<Item = &str> {
-        let prompts = self.queued.iter().flat_map(|queued| &queued.cells).filter_map(|cell| match cell {
-            Cell::Prompt(text) => Some(text.as_str()),
-            _ => None,
-        });
-        prompts.chain(self.sent.iter().filter(|_| self.in_turn).map(|(_, typed)| typed.as_str()))
+    pub fn queued(&self) -> Vec<&str> {
+        let mut prompts = Vec::new();
+        for cell in self.queued.iter().flat_map(|queued| &queued.cells) {
+            if let Cell::Prompt(text) = cell {
+                prompts.push(text.as_str());
+            }
+        }
+        if self.in_turn {
+            prompts.extend(self.sent.iter().map(|(_, typed)| typed.as_str()));
+        }
+        prompts
     }
 
     pub(super) fn message(&mut self, info: &Message) {
@@ -43,15 +48,20 @@ impl Transcript {
             }
             None => {
                 self.consultations.new_turn(&mut self.printer);
-                (self.in_turn, self.unprompted) = (true, true);
+                self.in_turn = true;
+                self.unprompted = true;
             }
             Some(assistant) => {
                 let answered = self.queued.iter().position(|queued| queued.message == assistant.parent_id);
                 // A message that is whole from its start is counsel's own note, and answers one prompt only.
                 let is_note = assistant.time.completed.is_some();
-                self.deliver(answered.map_or(0..0, |last| if is_note { last } else { 0 }..last + 1));
+                if let Some(last) = answered {
+                    let first = if is_note { last } else { 0 };
+                    self.deliver(first..last + 1);
+                }
                 if !is_note {
-                    (self.in_turn, self.responding) = (true, Some(role));
+                    self.in_turn = true;
+                    self.responding = Some(role);
                 }
             }
         }
@@ -61,7 +71,9 @@ impl Transcript {
         for queued in self.queued.drain(prompts) {
             self.consultations.new_turn(&mut self.printer);
             self.unprompted = queued.cells.is_empty();
-            queued.cells.into_iter().for_each(|cell| self.printer.push(cell));
+            for cell in queued.cells {
+                self.printer.push(cell);
+            }
         }
     }
 
@@ -80,9 +92,10 @@ impl Transcript {
             _ => return,
         };
         self.unprompted = false;
+        let Some(cell) = cell else { return };
         match self.queued.iter_mut().find(|queued| queued.message == part.message_id) {
-            Some(queued) => queued.cells.extend(cell),
-            None => cell.into_iter().for_each(|cell| self.printer.push(cell)),
+            Some(queued) => queued.cells.push(cell),
+            None => self.printer.push(cell),
         }
     }
 }

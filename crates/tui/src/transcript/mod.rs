@@ -73,16 +73,22 @@ impl Transcript {
 
     /// Adds an old conversation. Returns how many of its cells will not be printed.
     pub fn load(&mut self, messages: &[MessageWithParts], waiting: &[QuestionRequest]) -> usize {
-        waiting.iter().for_each(|question| self.consultations.expect(question));
+        for question in waiting {
+            self.consultations.expect(question);
+        }
         for MessageWithParts { info, parts } in messages {
             self.in_turn = false;
             self.message(info);
-            parts.iter().for_each(|part| self.part(part));
+            for part in parts {
+                self.part(part);
+            }
             if let Some(error) = info.assistant().and_then(|assistant| assistant.error.as_ref()) {
                 self.failed(error);
             }
         }
-        waiting.iter().for_each(|question| self.asked(question));
+        for question in waiting {
+            self.asked(question);
+        }
         self.end_turn();
         self.printer.skip_to_last(CELLS_SHOWN_AT_OPENING)
     }
@@ -131,11 +137,17 @@ impl Transcript {
 
     /// A call that has not ended: the session's own, or a subagent's latest.
     pub fn running(&self, call_id: &str) -> Option<&ToolPart> {
-        let calls = self.open.iter().filter_map(|(_, cell)| match cell {
-            Cell::Call(call) => Some(call.progress.as_ref().map_or(&call.part, |(_, latest)| latest)),
-            _ => None,
-        });
-        calls.rev().find(|call| call.call_id == call_id)
+        for (_, cell) in self.open.iter().rev() {
+            let Cell::Call(call) = cell else { continue };
+            let latest = match &call.progress {
+                Some((_, latest)) => latest,
+                None => &call.part,
+            };
+            if latest.call_id == call_id {
+                return Some(latest);
+            }
+        }
+        None
     }
 
     /// What the agent is doing, in a word or two.
@@ -163,11 +175,15 @@ impl Transcript {
 
     pub fn end_turn(&mut self) {
         for (id, cell) in std::mem::take(&mut self.open) {
-            self.close(&id, matches!(cell, Cell::Call(_)).then_some(cell));
+            self.close(&id, None);
+            if matches!(cell, Cell::Call(_)) {
+                self.printer.push(cell);
+            }
         }
         self.consultations.release(&mut self.printer);
         self.deliver(0..self.queued.len());
-        (self.in_turn, self.responding) = (false, None);
+        self.in_turn = false;
+        self.responding = None;
     }
 
     fn opened(&mut self, id: &str) -> Option<&mut Cell> {
@@ -187,6 +203,8 @@ impl Transcript {
         }
         self.open.retain(|(open, _)| open != id);
         self.closed.insert(id.to_owned());
-        cell.into_iter().for_each(|cell| self.printer.push(cell));
+        if let Some(cell) = cell {
+            self.printer.push(cell);
+        }
     }
 }

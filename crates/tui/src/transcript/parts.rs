@@ -37,11 +37,14 @@ impl Transcript {
         }
         let repeats_card = text.ignored && self.consultations.is_echo();
         self.consultations.release(&mut self.printer);
-        let cell = match text.ignored {
-            true => Cell::Notice(Notice::info(&text.text)),
-            false => Cell::Answer(text.text.clone()),
+        let cell = if repeats_card || text.text.trim().is_empty() {
+            None
+        } else if text.ignored {
+            Some(Cell::Notice(Notice::info(&text.text)))
+        } else {
+            Some(Cell::Answer(text.text.clone()))
         };
-        self.close(id, (!repeats_card && !text.text.trim().is_empty()).then_some(cell));
+        self.close(id, cell);
     }
 
     fn reasoning(&mut self, id: &str, text: &TextPart) {
@@ -50,7 +53,7 @@ impl Transcript {
         }
         let took = text.time.and_then(|time| Some(between(time.start, time.end?))).unwrap_or_default();
         let cell = Cell::Thinking { text: text.text.clone(), took: Some(took) };
-        self.close(id, (!text.text.trim().is_empty()).then_some(cell));
+        self.close(id, if text.text.trim().is_empty() { None } else { Some(cell) });
     }
 
     fn tool(&mut self, part: &Part, tool: &ToolPart) {
@@ -67,21 +70,23 @@ impl Transcript {
         }
         // The card of a dilemma stands for the `decide` or `red_team` call that raised it.
         let replaced = tool.tool != "bash" && self.consultations.was_asked(part, tool);
-        self.close(&part.id, (!replaced).then_some(cell));
+        self.close(&part.id, if replaced { None } else { Some(cell) });
     }
 
     /// A subagent shows its consultations, and of its other work only the latest call.
     pub(super) fn subagent_part(&mut self, part: &Part) {
         let PartKind::Tool(tool) = &part.kind else { return };
-        if let Some(consultation) = tool.consultation().filter(|_| !self.closed.contains(&part.id)) {
+        if let Some(consultation) = tool.consultation()
+            && !self.closed.contains(&part.id)
+        {
             return self.consultation(part, tool, consultation);
         }
         for (_, cell) in &mut self.open {
             if let Cell::Call(call) = cell
-                && call.child() == Some(&part.session_id)
+                && call.part.subagent() == Some(&part.session_id)
                 && !tool.state.input().is_empty()
             {
-                let calls = call.progress.as_ref().map_or(0, |(calls, _)| *calls);
+                let calls = call.progress.as_ref().map(|(calls, _)| *calls).unwrap_or_default();
                 call.progress = Some((calls + usize::from(tool.state.is_final()), tool.clone()));
             }
         }

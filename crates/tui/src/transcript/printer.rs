@@ -22,8 +22,11 @@ struct Writing {
 
 impl Writing {
     fn spaced(&self, rows: Vec<Row>) -> Vec<Row> {
-        let gap = (!self.begun && !rows.is_empty()).then(Row::default);
-        gap.into_iter().chain(indent(rows, 2)).collect()
+        let mut rows = indent(rows, 2);
+        if !self.begun && !rows.is_empty() {
+            rows.insert(0, Row::default());
+        }
+        rows
     }
 
     fn settle(&mut self, view: View) -> Vec<Row> {
@@ -97,8 +100,10 @@ impl Printer {
     /// Ends the answer, with the whole of its text if that is known.
     pub fn end(&mut self, whole: Option<&str>) {
         let Some(writing) = self.writings.back_mut().filter(|writing| !writing.ended) else { return };
-        writing.stream.push(whole.and_then(|whole| whole.strip_prefix(&writing.text)).unwrap_or_default());
-        writing.text = whole.map_or(std::mem::take(&mut writing.text), str::to_owned);
+        if let Some(whole) = whole {
+            writing.stream.push(whole.strip_prefix(&writing.text).unwrap_or_default());
+            whole.clone_into(&mut writing.text);
+        }
         writing.ended = true;
         self.cells[writing.index] = Rc::new(Cell::Answer(writing.text.clone()));
     }
@@ -135,7 +140,8 @@ impl Printer {
     pub fn retake(&mut self, count: usize, view: View) -> Vec<Row> {
         let mut rows = Vec::new();
         if let Some(writing) = self.writings.front_mut() {
-            (writing.stream, writing.begun) = (Stream::default(), false);
+            writing.stream = Stream::default();
+            writing.begun = false;
             writing.stream.push(&writing.text);
             rows = writing.settle(view);
         }

@@ -23,7 +23,9 @@ impl Story {
 
     /// The printed rows, then the live ones.
     fn tell(&mut self, events: impl IntoIterator<Item = Event>) -> [String; 2] {
-        events.into_iter().for_each(|event| self.transcript.apply(&event));
+        for event in events {
+            self.transcript.apply(&event);
+        }
         let view = View { width: 40, full: false, now: 0, place: &self.place };
         self.printed.extend(self.transcript.printer.take(view));
         [to_text(&self.printed), to_text(&self.transcript.live(view))]

@@ -13,7 +13,10 @@ fn several_lines_and_a_long_paste_are_sent_as_one_prompt() {
     terminal.wait_for("› One\n  Two\n  [paste 1: 500 lines]");
     ask(&terminal, "Three", "Read.");
 
-    assert_eq!(app.last_request().prompts(), [format!("One\nTwo\n{}Three", "log line\n".repeat(500))]);
+    assert_eq!(
+        app.last_request().prompts(),
+        [format!("One\nTwo\n<pasted_text>{}</pasted_text>Three", "log line\n".repeat(500))]
+    );
 }
 
 #[test]

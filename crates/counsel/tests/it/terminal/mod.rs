@@ -3,6 +3,7 @@
 mod advisor;
 mod commands;
 mod composer;
+mod pastes;
 mod process;
 mod prompts;
 mod turns;

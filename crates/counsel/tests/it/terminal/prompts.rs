@@ -19,7 +19,7 @@ fn enter_allows_a_command_once() {
 
     terminal.send(keys::ENTER);
     terminal.wait_for("─\n  touch two");
-    terminal.send("y");
+    terminal.send("1");
 
     settle(&terminal, "Made.");
     assert!(app.exists("one") && app.exists("two"));
@@ -173,16 +173,20 @@ fn a_local_server_is_set_up_with_no_key_and_a_typed_model() {
 }
 
 #[test]
-fn a_sentence_typed_at_a_permission_rejects_it_and_is_the_reason() {
-    let app = asking("bash");
-    app.script(SONNET, [bash("touch one"), says("Understood.")]);
-    let terminal = open(&app, &["--prompt", "Make a file"]);
-    terminal.wait_for("Allow once");
+fn a_sentence_at_a_permission_rejects_it_and_is_the_whole_reason() {
+    let typed = ["you should not", "no, too noisy", "Yes but 1 only", "4 is 1 too many"];
+    let pasted = "\x1b[200~1 is enough\x1b[201~";
+    for (keys, reason) in typed.into_iter().zip(typed).chain([(pasted, "1 is enough")]) {
+        let app = asking("bash");
+        app.script(SONNET, [bash("touch one"), says("Understood.")]);
+        let terminal = open(&app, &["--prompt", "Make a file"]);
+        terminal.wait_for("Allow once");
 
-    ask(&terminal, "why 2 files", "Understood.");
+        ask(&terminal, keys, "Understood.");
 
-    assert!(!app.exists("one"));
-    assert_has(app.last_request().last_result(), "They said: why 2 files");
+        assert!(!app.exists("one"), "{reason}");
+        assert_has(app.last_request().last_result(), &format!("They said: {reason}"));
+    }
 }
 
 #[test]
@@ -204,7 +208,9 @@ fn a_prompt_typed_ahead_grants_no_trust() {
     let terminal = app.terminal(&[]);
     terminal.wait_for("Trust this project?");
 
-    terminal.enter("Fix @iss\t 1");
+    terminal.send(keys::UP);
+    terminal.enter("yes, fix @iss\t 1");
+    terminal.send("2");
 
     ready(terminal);
     app.counsel(["doctor"]).prints("Waiting for `counsel trust`");
