@@ -2,6 +2,9 @@
 
 use std::fmt::Display;
 
+use counsel_config::ConfigError;
+use counsel_server::http::StartError;
+
 use crate::style::{self, Tone};
 
 /// Exit statuses.
@@ -22,15 +25,23 @@ pub type Result<T = ()> = std::result::Result<T, Error>;
 
 #[derive(Debug)]
 pub struct Error {
-    pub message: String,
-    /// Absent when the message names the next step itself, as those of the library crates do.
-    pub hint: Option<String>,
+    message: String,
+    /// Absent when the message names the next step itself.
+    hint: Option<String>,
+    /// What JSON output says. There the hint of a library's error follows its message.
+    pub for_programs: String,
     pub status: u8,
 }
 
 impl Error {
     pub fn new(message: impl Display, hint: impl Display) -> Self {
-        Self { message: message.to_string(), hint: Some(hint.to_string()), status: status::FAILED }
+        Self { hint: Some(hint.to_string()), ..Self::plain(message) }
+    }
+
+    /// For a message that names the next step itself.
+    pub fn plain(message: impl Display) -> Self {
+        let message = message.to_string();
+        Self { for_programs: message.clone(), message, hint: None, status: status::FAILED }
     }
 
     pub fn usage(message: impl Display, hint: impl Display) -> Self {
@@ -38,22 +49,70 @@ impl Error {
     }
 
     pub fn interrupted(status: u8, consequence: &str) -> Self {
-        Self { message: format!("interrupted; {consequence}"), hint: None, status }
+        Self { status, ..Self::plain(format!("interrupted; {consequence}")) }
     }
 
-    /// The lines for standard error. A hint inside the message knows the cause better, and wins.
+    /// The lines for standard error.
     pub fn render(&self) -> String {
-        let (message, hint) = match self.message.split_once("\nhint: ") {
-            Some((message, hint)) => (message, Some(hint)),
-            None => (self.message.as_str(), self.hint.as_deref()),
-        };
-        let hint = hint.map(|hint| style::labelled(Tone::Accent, "hint", hint));
-        style::labelled(Tone::Bad, "error", message) + &hint.unwrap_or_default()
+        let mut lines = style::labelled(Tone::Bad, "error", &self.message);
+        if let Some(hint) = &self.hint {
+            lines += &style::labelled(Tone::Accent, "hint", hint);
+        }
+        lines
     }
 }
 
-impl<E: std::error::Error> From<E> for Error {
-    fn from(error: E) -> Self {
-        Self { message: error.to_string(), hint: None, status: status::FAILED }
+impl From<counsel_api::Error> for Error {
+    fn from(error: counsel_api::Error) -> Self {
+        Self {
+            for_programs: error.to_string(),
+            message: error.message,
+            hint: error.hint,
+            status: status::FAILED,
+        }
+    }
+}
+
+impl From<ConfigError> for Error {
+    fn from(error: ConfigError) -> Self {
+        let one_line = |text: &str| text.replace(char::is_control, " ");
+        let message = one_line(&format!("{}: {}", error.place, error.message));
+        counsel_api::Error::invalid(message).with_hint(one_line(&error.hint)).into()
+    }
+}
+
+impl From<StartError> for Error {
+    fn from(error: StartError) -> Self {
+        match error {
+            StartError::Workspace(error) => error.into(),
+            other => Self::plain(other),
+        }
+    }
+}
+
+impl From<counsel_tui::Error> for Error {
+    fn from(error: counsel_tui::Error) -> Self {
+        match error {
+            counsel_tui::Error::Workspace(error) => error.into(),
+            other => Self::plain(other),
+        }
+    }
+}
+
+impl From<counsel_store::Error> for Error {
+    fn from(error: counsel_store::Error) -> Self {
+        Self::plain(error)
+    }
+}
+
+impl From<std::io::Error> for Error {
+    fn from(error: std::io::Error) -> Self {
+        Self::plain(error)
+    }
+}
+
+impl From<rustix::io::Errno> for Error {
+    fn from(error: rustix::io::Errno) -> Self {
+        Self::plain(error)
     }
 }

@@ -57,7 +57,7 @@ impl Args {
         // Libraries log whole requests, with their keys, so only counsel's own crates are heard.
         let ours = Targets::new().with_target("counsel", level);
         let lines = tracing_subscriber::fmt::layer().with_writer(writer).log_internal_errors(false);
-        tracing_subscriber::registry().with(lines).with(ours).try_init()?;
+        tracing_subscriber::registry().with(lines).with(ours).try_init().map_err(Error::plain)?;
         tracing::info!(version = env!("CARGO_PKG_VERSION"), "started");
         Ok(())
     }

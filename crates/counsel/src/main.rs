@@ -39,8 +39,16 @@ struct Cli {
 }
 
 fn main() {
-    let cli = Cli::try_parse().map_err(|error| mistakes::explain(&error).unwrap_or_else(|| error.exit()));
-    cli.and_then(run).unwrap_or_else(|error| exit(Err(error)))
+    let cli = match Cli::try_parse() {
+        Ok(cli) => cli,
+        Err(error) => match mistakes::explain(&error) {
+            Some(better) => exit(Err(better)),
+            None => error.exit(),
+        },
+    };
+    if let Err(error) = run(cli) {
+        exit(Err(error))
+    }
 }
 
 fn run(cli: Cli) -> Result {

@@ -81,15 +81,25 @@ pub fn explain(error: &clap::Error) -> Option<Error> {
 
 /// The error for a first argument that is neither a command nor a folder.
 pub fn unknown_word(word: &str) -> Error {
-    lacking(word).unwrap_or_else(|| {
-        let cli = Cli::command();
-        let names = cli.get_subcommands().map(clap::Command::get_name);
-        let nearest = names.map(|name| (strsim::damerau_levenshtein(name, word), name)).min();
-        let nearest = nearest.filter(|(edits, name)| edits * 3 <= name.len()).map(|(_, name)| name);
-        let meant = ELSEWHERE.iter().find(|(other, _)| *other == word).map(|(_, ours)| *ours).or(nearest);
-        let hint = meant.map_or(FOR_A_TASK.into(), |meant| format!("did you mean `counsel {meant}`?"));
-        Error::usage(format!("`{word}` is neither a command nor a folder"), hint)
-    })
+    if let Some(error) = lacking(word) {
+        return error;
+    }
+    let hint = match meant(word) {
+        Some(meant) => format!("did you mean `counsel {meant}`?"),
+        None => FOR_A_TASK.to_owned(),
+    };
+    Error::usage(format!("`{word}` is neither a command nor a folder"), hint)
+}
+
+/// counsel's name for what another program calls `word`, or the command that it is a slip for.
+fn meant(word: &str) -> Option<String> {
+    if let Some((_, ours)) = ELSEWHERE.iter().find(|(other, _)| *other == word) {
+        return Some((*ours).to_owned());
+    }
+    let cli = Cli::command();
+    let names = cli.get_subcommands().map(clap::Command::get_name);
+    let (edits, nearest) = names.map(|name| (strsim::damerau_levenshtein(name, word), name)).min()?;
+    if edits * 3 <= nearest.len() { Some(nearest.to_owned()) } else { None }
 }
 
 fn lacking(name: &str) -> Option<Error> {

@@ -44,7 +44,7 @@ pub fn print(text: &str) -> Result {
 }
 
 pub fn print_json(value: &impl Serialize) -> Result {
-    write(json_line(serde_json::to_string_pretty(value)?).as_bytes())
+    write(json_line(serde_json::to_string_pretty(value).map_err(Error::plain)?).as_bytes())
 }
 
 /// Ends JSON with a line feed, and escapes the controls that JSON allows in a string and a terminal obeys.
@@ -53,14 +53,15 @@ pub fn json_line(mut json: String) -> String {
     if printable(&json).len() == json.len() {
         return json;
     }
-    json.chars().fold(String::with_capacity(json.len()), |mut escaped, c| {
+    let mut escaped = String::with_capacity(json.len());
+    for c in json.chars() {
         if printable(c.encode_utf8(&mut [0; 4])).is_empty() {
             _ = write!(escaped, "\\u{:04x}", u32::from(c));
         } else {
             escaped.push(c);
         }
-        escaped
-    })
+    }
+    escaped
 }
 
 /// Writes to standard output. A reader that has seen enough, such as `head`, is no error.

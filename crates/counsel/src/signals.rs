@@ -36,10 +36,12 @@ pub fn survive_file_size_limit() {
 
 async fn next(watched: &mut [(i32, Signal)]) -> u8 {
     poll_fn(|context| {
-        let mut arrived = watched.iter_mut().filter_map(|(number, signal)| {
-            signal.poll_recv(context).is_ready().then(|| status::of_signal(*number))
-        });
-        arrived.next().map_or(Poll::Pending, Poll::Ready)
+        for (number, signal) in watched.iter_mut() {
+            if signal.poll_recv(context).is_ready() {
+                return Poll::Ready(status::of_signal(*number));
+            }
+        }
+        Poll::Pending
     })
     .await
 }

@@ -55,7 +55,10 @@ pub fn notice(notice: &Notice) -> String {
 
 /// The columns of the terminal behind a stream, if there is one.
 pub fn window_width(stream: impl AsFd) -> Option<usize> {
-    Some(rustix::termios::tcgetwinsize(stream).ok()?.ws_col.into()).filter(|&columns| columns > 0)
+    match rustix::termios::tcgetwinsize(stream).ok()?.ws_col {
+        0 => None,
+        columns => Some(columns.into()),
+    }
 }
 
 /// `text` on one line of at most `width` columns.

@@ -34,9 +34,13 @@ impl<const N: usize> Table<N> {
         if let Some(prose) = columns.iter().position(|column| matches!(column, Column::Prose(_))) {
             let widths = table.widths();
             let others = widths.iter().sum::<usize>() - widths[prose] + GAP.len() * (N - 1);
-            let left = |window: usize| window.saturating_sub(others).max(NARROWEST_PROSE);
-            let width = window_width(io::stdout()).map_or(PIPED_PROSE, left);
-            table.rows.iter_mut().for_each(|row| row[prose] = one_line(&row[prose], width));
+            let width = match window_width(io::stdout()) {
+                Some(window) => window.saturating_sub(others).max(NARROWEST_PROSE),
+                None => PIPED_PROSE,
+            };
+            for row in &mut table.rows {
+                row[prose] = one_line(&row[prose], width);
+            }
         }
         table
     }

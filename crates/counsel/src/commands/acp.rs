@@ -19,7 +19,7 @@ pub struct Args {
 /// Ends when the editor hangs up or sends a signal.
 pub async fn run(args: Args, context: &Context) -> Result {
     let directory = folder(args.cwd.as_deref())?;
-    let open = context.opener(args.trust.then(|| directory.clone()));
+    let open = context.opener(if args.trust { Some(directory.clone()) } else { None });
     tokio::select! {
         _ = signals::first()? => Ok(()),
         served = counsel_server::acp::serve(Box::new(open), directory) => served.map_err(|error| {

@@ -30,7 +30,7 @@ fn row(agent: &Agent) -> [String; 5] {
         AgentMode::Subagent => "subagent",
         AgentMode::All => "all",
     };
-    let model = agent.model.as_ref().map_or("-".into(), ToString::to_string);
+    let model = agent.model.as_ref().map(ToString::to_string).unwrap_or("-".into());
     let advisor = agent.options.get("advisor").and_then(|advisor| advisor["model"].as_str()).unwrap_or("-");
     [agent.name.clone(), mode.into(), model, advisor.into(), agent.description.clone().unwrap_or_default()]
 }

@@ -92,9 +92,12 @@ fn choose(providers: &[Listing]) -> Result<&Listing> {
         output::report(&format!("{number:>3}  {}\n", style::one_line(&provider.id, usize::MAX)));
     }
     let answer = ask::line("Provider (number or name): ")?;
-    let numbered =
-        answer.trim().parse::<usize>().ok().and_then(|number| providers.get(number.checked_sub(1)?));
-    numbered.map_or_else(|| find(providers, &answer), Ok)
+    if let Ok(number @ 1..) = answer.trim().parse::<usize>()
+        && let Some(provider) = providers.get(number - 1)
+    {
+        return Ok(provider);
+    }
+    find(providers, &answer)
 }
 
 fn logout(name: &str, context: &Context) -> Result {

@@ -1,5 +1,6 @@
 //! `counsel doctor`
 
+use std::io::{self, Write};
 use std::path::Path;
 
 use counsel_api::format::dollars;
@@ -12,6 +13,9 @@ use super::auth::{self, KeyInUse};
 use crate::context::Context;
 use crate::error::{Result, status};
 use crate::output::Format;
+
+/// A disk with less room than this cannot take a turn.
+const PROBE_BYTES: usize = 1 << 20;
 
 #[derive(clap::Args)]
 #[command(
@@ -43,10 +47,25 @@ struct Findings {
 pub fn run(args: Args, context: &Context) -> Result<u8> {
     let mut findings = Findings { version: env!("CARGO_PKG_VERSION"), ..Findings::default() };
     if let Err(error) = findings.examine(context) {
-        findings.problems.push(error.message);
+        findings.problems.push(error.for_programs);
+    }
+    let data = context.environment.data_dir();
+    if data.is_dir()
+        && let Err(cause) = probe(&data)
+    {
+        findings.problems.push(format!(
+            "no session can be saved in {}: {cause}\nhint: free some space on that disk, or make the folder writable", data.display()
+        ));
     }
     args.format.print(&findings, Findings::readable)?;
     Ok(if findings.problems.is_empty() { status::OK } else { status::FAILED })
+}
+
+/// Writes a file that has no name, since free space, quotas and limits each stop a write in their own way.
+fn probe(folder: &Path) -> io::Result<()> {
+    let mut file = tempfile::tempfile_in(folder)?;
+    file.write_all(&vec![0; PROBE_BYTES])?;
+    file.sync_data()
 }
 
 impl Findings {
@@ -63,13 +82,13 @@ impl Findings {
         let (keys, unused) = auth::keys(&config);
         self.keys = keys;
         self.skipped.extend(unused);
-        self.seat_agents(context.engine.lineups(&config.directory)?);
+        self.add_agents(context.engine.lineups(&config.directory)?);
         self.mode_source = mode::read(&config.root, &config.directory)?.1.as_deref().map(shown);
         context.engine.store()?.list(&Filter { limit: Some(1), ..Filter::default() })?;
         Ok(())
     }
 
-    fn seat_agents(&mut self, lineups: Vec<counsel_api::Result<Lineup>>) {
+    fn add_agents(&mut self, lineups: Vec<counsel_api::Result<Lineup>>) {
         for lineup in lineups {
             match lineup {
                 Ok(lineup) => self.agents.push(lineup),
@@ -96,12 +115,17 @@ impl Findings {
             report += &format!("\n{heading}\n");
             report.extend(items.iter().map(|item| format!("  {}\n", item.replace('\n', "\n    "))));
         }
-        report + if self.problems.is_empty() { "\nNo problem found." } else { "" }
+        if self.problems.is_empty() {
+            report += "\nNo problem found.";
+        }
+        report
     }
 
     fn decisions(&self, lineup: &Lineup) -> Vec<String> {
-        let source =
-            self.mode_source.as_deref().map_or("the default".into(), |path| format!("set in {path}"));
+        let source = match &self.mode_source {
+            Some(path) => format!("set in {path}"),
+            None => "the default".to_owned(),
+        };
         let consultant =
             lineup.consultant.as_deref().unwrap_or("the executor's own model; set agent.advisor.model");
         vec![format!("mode: {}, {source}", lineup.mode.name()), format!("@advisor: {consultant}")]
@@ -109,14 +133,20 @@ impl Findings {
 }
 
 fn agent(lineup: &Lineup) -> String {
-    let advisor = lineup.advisor.as_ref().map_or("no advisor".into(), seat);
+    let advisor = lineup.advisor.as_ref().map(advisor).unwrap_or("no advisor".into());
     format!("{}: {}, {advisor}", lineup.agent, lineup.model)
 }
 
-fn seat(seat: &AdvisorSeat) -> String {
+fn advisor(seat: &AdvisorSeat) -> String {
     let mut lines = vec![format!("advised by {} ({})", seat.model, seat.transport.name())];
-    lines.extend(seat.why_not_native.iter().map(|why| format!("not native: {why}")));
-    lines.extend(seat.encrypted.then(|| counsel_api::Consultation::ENCRYPTED.to_owned()));
-    lines.extend(seat.budget.map(|budget| format!("budget: {} a session", dollars(budget))));
+    if let Some(why) = &seat.why_not_native {
+        lines.push(format!("not native: {why}"));
+    }
+    if seat.encrypted {
+        lines.push(counsel_api::Consultation::ENCRYPTED.to_owned());
+    }
+    if let Some(budget) = seat.budget {
+        lines.push(format!("budget: {} a session", dollars(budget)));
+    }
     lines.join("\n")
 }

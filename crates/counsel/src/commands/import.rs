@@ -90,15 +90,19 @@ fn read(file: &Path) -> std::result::Result<Value, String> {
 
 /// Each session joins the project that it was recorded in. One that cannot be read does not stop the others.
 fn from_opencode(here: &Project, context: &Context) -> Result {
-    let database = Database::open(&context.environment.opencode_data_dir().join("opencode.db"))?;
-    let (ids, store) = (database.session_ids()?, context.engine.store()?);
+    let database =
+        Database::open(&context.environment.opencode_data_dir().join("opencode.db")).map_err(Error::plain)?;
+    let ids = database.session_ids().map_err(Error::plain)?;
+    let store = context.engine.store()?;
     // OpenCode's id for this project, which still finds its sessions after the folder has moved.
     let known_as = std::fs::read_to_string(here.root.join(".git/opencode")).ok();
-    let (mut tally, mut failures, mut progress) = (Tally::default(), Vec::new(), Progress::new(ids.len()));
+    let mut tally = Tally::default();
+    let mut failures = Vec::new();
+    let mut progress = Progress::new(ids.len());
     for (done, id) in ids.iter().enumerate() {
         progress.show(done);
         let converted = match database.export(id) {
-            Err(changed @ opencode::Error::Changed(_)) => return Err(changed.into()),
+            Err(changed @ opencode::Error::Changed(_)) => return Err(Error::plain(changed)),
             Err(error) => Err(error.to_string()),
             Ok(export) => convert(export).map_err(|why| why.to_string()),
         };
@@ -111,9 +115,11 @@ fn from_opencode(here: &Project, context: &Context) -> Result {
                     Err(_) => {}
                 }
             }
-            tally.add(store, &sessions, left_out).map_err(|error| error.message)
+            tally.add(store, &sessions, left_out).map_err(|error| error.for_programs)
         });
-        failures.extend(added.err().map(|why| Notice::warning(format!("Session {id} was skipped: {why}"))));
+        if let Err(why) = added {
+            failures.push(Notice::warning(format!("Session {id} was skipped: {why}")));
+        }
     }
     drop(progress);
     output::report_notices(&[tally.notices(), failures.clone()].concat());
@@ -174,16 +180,19 @@ impl Tally {
     }
 
     fn notices(&self) -> Vec<Notice> {
-        let gone = self.projects.iter().filter(|project| !Path::new(project).is_dir()).map(|project| {
-            format!(
+        let mut notes = Vec::new();
+        for project in self.projects.iter().filter(|project| !Path::new(project).is_dir()) {
+            notes.push(format!(
                 "{project} no longer exists. Its sessions can be continued anywhere, with `--session ID`."
-            )
-        });
-        let behind = self.behind.iter().map(|id| {
-            format!("{id} has grown since it was imported. To replace it, run `counsel session delete {id}` first.")
-        });
-        let left_out = (!self.left_out.is_empty()).then(|| format!("Not imported: {}.", self.left_out));
-        gone.chain(behind).chain(left_out).map(Notice::info).collect()
+            ));
+        }
+        for id in &self.behind {
+            notes.push(format!("{id} has grown since it was imported. To replace it, run `counsel session delete {id}` first."));
+        }
+        if !self.left_out.is_empty() {
+            notes.push(format!("Not imported: {}.", self.left_out));
+        }
+        notes.into_iter().map(Notice::info).collect()
     }
 }
 
@@ -210,8 +219,11 @@ impl Progress {
         self.drawn = Some(Instant::now());
         let filled = Self::WIDTH * done / self.total;
         let bar = style::paint(style::Tone::Accent, &"█".repeat(filled)) + &"░".repeat(Self::WIDTH - filled);
-        let left = (done > 0).then(|| self.began.elapsed().mul_f64((self.total - done) as f64 / done as f64));
-        let left = left.map(|left| format!(", {} left", duration(left))).unwrap_or_default();
+        let mut left = String::new();
+        if done > 0 {
+            let time = self.began.elapsed().mul_f64((self.total - done) as f64 / done as f64);
+            left = format!(", {} left", duration(time));
+        }
         output::report(&format!("{}{bar} {done}/{} sessions{left}", Self::CLEAR_LINE, self.total));
     }
 }

@@ -1,6 +1,6 @@
 //! `counsel models`
 
-use counsel_api::format::{counted, tokens};
+use counsel_api::format::{counted, tokens, two_to_four_decimals};
 use counsel_api::{Notice, dollars};
 use counsel_engine::models::{self, Access, Listing};
 use counsel_provider::Model;
@@ -56,7 +56,7 @@ struct Price {
 pub async fn run(args: Args, context: &Context) -> Result {
     let config = context.config()?;
     if args.refresh {
-        let count = counted(models::refresh(&config).await?, "model");
+        let count = counted(models::refresh(&config).await.map_err(counsel_api::Error::from)?, "model");
         output::report_notices(&[Notice::info(format!("the new catalogue has {count}"))]);
     }
     let providers = models::list(&config);
@@ -128,13 +128,10 @@ fn entry<'a>(model: &'a Model, provider: &Listing) -> Entry<'a> {
 }
 
 fn row(entry: &Entry) -> [String; 5] {
-    let rates = entry.price.map(|price| [price.input, price.cache_read, price.output].map(rate));
-    let [input, cached, output] = rates.unwrap_or_else(|| ["?"; 3].map(str::to_owned));
-    [entry.model.clone(), entry.context.map_or("?".into(), tokens), input, cached, output]
-}
-
-/// Two decimals, or up to four where the rate has them.
-fn rate(rate: f64) -> String {
-    let exact = format!("{rate:.4}");
-    exact.strip_suffix("00").or_else(|| exact.strip_suffix('0')).unwrap_or(&exact).to_owned()
+    let [input, cached, output] = match entry.price {
+        Some(price) => [price.input, price.cache_read, price.output].map(two_to_four_decimals),
+        None => ["?", "?", "?"].map(str::to_owned),
+    };
+    let context = entry.context.map(tokens).unwrap_or("?".into());
+    [entry.model.clone(), context, input, cached, output]
 }

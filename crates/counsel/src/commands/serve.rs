@@ -31,10 +31,11 @@ pub struct Args {
 pub async fn run(args: Args, context: &Context) -> Result {
     let Args { port, hostname, cors, no_auth, trust } = args;
     let directory = folder(None)?;
-    let open = context.opener(trust.then(|| directory.clone()));
+    let open = context.opener(if trust { Some(directory.clone()) } else { None });
     let config_schema = counsel_config::schema;
     let options = http::Options { directory, hostname, port, cors, no_auth, config_schema };
-    let (signal, engine) = (signals::first()?, context.engine.clone());
+    let signal = signals::first()?;
+    let engine = context.engine.clone();
     let stopped = async move {
         signal.await;
         engine.shutdown().await;

@@ -51,8 +51,8 @@ pub async fn run(command: Command, context: &Context) -> Result {
 
 fn table(sessions: &[Session]) -> String {
     let rows = sessions.iter().map(|session| {
-        let (updated, cost) =
-            (output::moment(session.time.updated), output::cost(session.cost, session.partial));
+        let updated = output::moment(session.time.updated);
+        let cost = output::cost(session.cost, session.partial);
         [session.id.clone(), updated, cost, session.title.clone()]
     });
     Table::new([Text("Session"), Text("Updated"), Number("Cost"), Prose("Title")], rows).or("No sessions.")

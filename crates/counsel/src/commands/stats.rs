@@ -10,7 +10,7 @@ use jiff::{Span, ZonedDateTime};
 use serde::Serialize;
 
 use crate::context::{Context, project};
-use crate::error::Result;
+use crate::error::{Error, Result};
 use crate::output::{self, Format, percent};
 use crate::table::Column::{Number, Text};
 use crate::table::Table;
@@ -71,18 +71,22 @@ struct Tally {
 
 pub fn run(args: Args, context: &Context) -> Result {
     let project = args.project.as_deref().map(project_root).transpose()?;
-    let since = args.days.map(start_of_last).transpose()?.unwrap_or(Millis::MIN);
+    let since = match args.days {
+        Some(days) => start_of_last(days).map_err(Error::plain)?,
+        None => Millis::MIN,
+    };
     let mut tally = Tally::default();
     context.engine.store()?.charges(project.as_deref(), since, |charge| tally.add(charge))?;
     args.format.print(&tally.finish(), readable)
 }
 
 fn project_root(path: &str) -> Result<String> {
-    Ok(project((!path.is_empty()).then_some(path.as_ref()))?.root.to_string_lossy().into_owned())
+    let folder = if path.is_empty() { None } else { Some(path.as_ref()) };
+    Ok(project(folder)?.root.to_string_lossy().into_owned())
 }
 
 /// The local midnight at which the last `days` days began.
-fn start_of_last(days: u16) -> Result<Millis> {
+fn start_of_last(days: u16) -> std::result::Result<Millis, jiff::Error> {
     let first = ZonedDateTime::now().checked_sub(Span::new().try_days(days - 1)?)?;
     Ok(first.start_of_day()?.timestamp().as_millisecond())
 }
@@ -96,8 +100,14 @@ impl Sum {
 
     fn line(self, name: String) -> Line {
         let Spend { total, advisor, partial, .. } = self.spend;
-        let (cost, advisor_cost) = (dollars(total), dollars(advisor));
-        Line { name, cost, advisor_cost, partial, passes: self.passes, tokens: self.tokens.into() }
+        Line {
+            name,
+            cost: dollars(total),
+            advisor_cost: dollars(advisor),
+            partial,
+            passes: self.passes,
+            tokens: self.tokens.into(),
+        }
     }
 }
 
@@ -132,8 +142,10 @@ fn readable(stats: &Stats) -> String {
     if passes == 0 {
         return "Nothing was spent.".into();
     }
-    let (sessions, share) = (counted(stats.sessions, "session"), percent(advisor_cost, cost));
-    let (cost, advice) = (output::cost(cost, partial), format::dollars(advisor_cost));
+    let sessions = counted(stats.sessions, "session");
+    let share = percent(advisor_cost, cost);
+    let cost = output::cost(cost, partial);
+    let advice = format::dollars(advisor_cost);
     let mut report = format!("{cost} in {sessions}, of which advice was {advice} ({share}).\n");
     for (heading, lines) in [("Day", &stats.days), ("Model", &stats.models), ("Advisor", &stats.advisors)] {
         let columns = [

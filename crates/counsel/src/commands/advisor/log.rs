@@ -45,7 +45,7 @@ fn row(consultation: &Consultation) -> [String; 7] {
         consultation.trigger.name().into(),
         consultation.model.clone(),
         result.into(),
-        consultation.cost.map_or("unknown".into(), dollars),
+        consultation.cost.map(dollars).unwrap_or("unknown".into()),
         consultation.text(),
     ]
 }

@@ -27,18 +27,23 @@ pub fn gather(session: Option<&str>, context: &Context) -> Result<Stats> {
         None => (store.list(&everything)?, store.list(&Filter { consulted: true, ..everything })?),
     };
     let mut spend = Spend::default();
-    paying.iter().for_each(|session| spend += session.summary.spend);
-    let logs = consulting.iter().map(|session| store.load(&session.header.id));
-    Ok(stats(logs.collect::<counsel_store::Result<Vec<_>>>()?.iter().flat_map(record), spend))
+    for session in &paying {
+        spend += session.summary.spend;
+    }
+    let mut logs = Vec::new();
+    for session in &consulting {
+        logs.push(store.load(&session.header.id)?);
+    }
+    Ok(stats(logs.iter().flat_map(record), spend))
 }
 
 pub fn readable(stats: &Stats) -> String {
     if stats.all.attempted == 0 {
         return NONE.into();
     }
-    let (advice, total) = (dollars(stats.advisor_cost), dollars(stats.total_cost));
-    let (share, advice, total) =
-        (percent(advice, total), format::dollars(advice), output::cost(total, stats.partial));
+    let share = percent(dollars(stats.advisor_cost), dollars(stats.total_cost));
+    let advice = format::dollars(dollars(stats.advisor_cost));
+    let total = output::cost(dollars(stats.total_cost), stats.partial);
     let mut paragraphs =
         vec![format!("Advice cost {advice} of {total}: {share} of the spend.\n"), kinds(stats)];
     if stats.decisions.opinions > 0 {
@@ -52,24 +57,31 @@ pub fn readable(stats: &Stats) -> String {
 }
 
 fn kinds(stats: &Stats) -> String {
-    let row = |kind: &str, it: &Attempts| {
-        let [attempted, answered, malformed, failed, abandoned] =
-            [it.attempted, it.answered, it.malformed, it.failed, it.abandoned].map(|count| count.to_string());
+    let row = |kind: &str, attempts: &Attempts| {
         [
             kind.to_owned(),
-            attempted,
-            answered,
-            malformed,
-            failed,
-            abandoned,
-            format::dollars(dollars(it.cost)),
+            attempts.attempted.to_string(),
+            attempts.answered.to_string(),
+            attempts.malformed.to_string(),
+            attempts.failed.to_string(),
+            attempts.abandoned.to_string(),
+            format::dollars(dollars(attempts.cost)),
         ]
     };
-    let [attempts, answered, malformed, failed, abandoned, cost] =
-        ["Attempts", "Answered", "Malformed", "Failed", "Abandoned", "Cost"].map(Number);
-    let total = (stats.by_kind.len() > 1).then(|| row("all", &stats.all));
-    let rows = stats.by_kind.iter().map(|(kind, it)| row(kind, it)).chain(total);
-    Table::new([Text("Kind"), attempts, answered, malformed, failed, abandoned, cost], rows).to_string()
+    let mut rows: Vec<_> = stats.by_kind.iter().map(|(kind, attempts)| row(kind, attempts)).collect();
+    if rows.len() > 1 {
+        rows.push(row("all", &stats.all));
+    }
+    let columns = [
+        Text("Kind"),
+        Number("Attempts"),
+        Number("Answered"),
+        Number("Malformed"),
+        Number("Failed"),
+        Number("Abandoned"),
+        Number("Cost"),
+    ];
+    Table::new(columns, rows).to_string()
 }
 
 fn decisions(decisions: &Decisions) -> String {

@@ -35,8 +35,14 @@ enum Line {
 impl Console {
     pub fn new() -> Self {
         let shares_screen = io::stdout().is_terminal() && io::stderr().is_terminal();
-        let (out, err) = Default::default();
-        Self { out, err, out_open: false, line: Line::Empty, shares_screen, broken: None }
+        Self {
+            out: String::new(),
+            err: String::new(),
+            out_open: false,
+            line: Line::Empty,
+            shares_screen,
+            broken: None,
+        }
     }
 
     /// More of the answer, for standard output.
@@ -80,7 +86,7 @@ impl Console {
     /// Shows a line until the next output replaces it. It needs a screen, and never breaks into other text.
     pub fn status(&mut self, text: &str) {
         if *IS_SCREEN && matches!(self.line, Line::Empty | Line::Status) {
-            let width = style::window_width(io::stderr()).map_or(usize::MAX, |columns| columns - 1);
+            let width = style::window_width(io::stderr()).unwrap_or(usize::MAX) - 1;
             self.report(&style::paint(Tone::Quiet, &style::one_line(text, width)));
             self.line = Line::Status;
         }

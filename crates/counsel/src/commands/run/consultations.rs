@@ -80,7 +80,8 @@ impl Consultations {
     /// Shows more of the advice that is being written.
     pub fn add(&mut self, part: &str, delta: &str, console: &mut Console) {
         if let Some(running) = self.running.iter_mut().find(|it| it.part == part && it.is_guidance) {
-            (running.streamed, running.last_told) = (true, Instant::now());
+            running.streamed = true;
+            running.last_told = Instant::now();
             console.quote(Tone::Plain, delta);
         }
     }
@@ -117,13 +118,19 @@ fn words(consultation: &Consultation) -> Option<&str> {
     let passed = consultation.verdict.as_ref().is_some_and(|verdict| verdict.ruling != Ruling::Fails);
     let shown =
         consultation.kind == ConsultationKind::Guidance || passed && consultation.trigger != Trigger::User;
-    consultation.advice.as_deref().filter(|_| shown)
+    if shown { consultation.advice.as_deref() } else { None }
 }
 
 fn closing(consultation: &Consultation) -> (Tone, String) {
-    let elapsed = consultation.duration.map(|millis| between(0, millis));
-    let figures: Vec<_> = elapsed.map(duration).into_iter().chain(consultation.cost.map(dollars)).collect();
-    let (model, figures) = (&consultation.model, figures.join(", "));
+    let mut figures = Vec::new();
+    if let Some(millis) = consultation.duration {
+        figures.push(duration(between(0, millis)));
+    }
+    if let Some(cost) = consultation.cost {
+        figures.push(dollars(cost));
+    }
+    let figures = figures.join(", ");
+    let model = &consultation.model;
     match consultation.status {
         // The turn ends with the cause.
         ConsultationStatus::Failed if consultation.kind == ConsultationKind::Manual => {
@@ -152,7 +159,10 @@ fn auto_execution(consultation: &Consultation) -> Option<(String, String)> {
     let (Subject::Decision(decision), Some(opinion)) = (&consultation.subject, &consultation.opinion) else {
         return None;
     };
-    let headline = format!("auto-executed {count}/{}: {}", MOST_AUTO_EXECUTIONS, opinion.choice);
+    let mut headline = format!("auto-executed {count}/{MOST_AUTO_EXECUTIONS}: {}", opinion.choice);
+    if opinion.evidence.is_empty() {
+        headline += " (no citations)";
+    }
     let advice = consultation.advice.as_deref().unwrap_or_default();
     let reasons = format!("{}\nExecutor: {}\nAdvisor: {advice}", decision.question, decision.recommendation);
     Some((headline, reasons))

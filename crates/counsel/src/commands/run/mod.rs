@@ -71,7 +71,9 @@ enum Format {
 pub async fn run(args: Args, context: &Context) -> Result<u8> {
     let result = attempt(&args, context).await;
     if let (Err(error), Format::Json) = (&result, args.format) {
-        output::write(json::error(None, &MessageError::new(ErrorName::Unknown, &error.message)).as_bytes())?;
+        output::write(
+            json::error(None, &MessageError::new(ErrorName::Unknown, &error.for_programs)).as_bytes(),
+        )?;
     }
     result
 }
@@ -138,10 +140,13 @@ impl Args {
 
     /// `/review main`, as in the interface. Piped text never names a command.
     fn typed_command<'a>(&self, workspace: &dyn Workspace, text: &'a str) -> Option<(&'a str, &'a str)> {
-        let is_typed = self.message.first().is_some_and(|word| word.starts_with('/'));
-        let line = text.strip_prefix('/').filter(|_| is_typed && intent(text).is_none())?;
+        if !self.message.first()?.starts_with('/') || intent(text).is_some() {
+            return None;
+        }
+        let line = text.strip_prefix('/')?;
         let (name, arguments) = line.split_once(char::is_whitespace).unwrap_or((line, ""));
-        workspace.commands().iter().any(|command| command.name == name).then(|| (name, arguments.trim()))
+        let is_known = workspace.commands().iter().any(|command| command.name == name);
+        if is_known { Some((name, arguments.trim())) } else { None }
     }
 
     fn session(&self, workspace: &dyn Workspace, earlier: Option<Session>) -> Result<Session> {
@@ -166,8 +171,13 @@ impl Args {
         let selection = self.start.selection();
         let named = self.command().map(|name| (name, text.as_str()));
         if let Some((name, arguments)) = named.or_else(|| self.typed_command(workspace, &text)) {
-            let (command, arguments) = (name.to_owned(), arguments.to_owned());
-            let input = CommandInput { message_id: None, command, arguments, parts, selection };
+            let input = CommandInput {
+                message_id: None,
+                command: name.to_owned(),
+                arguments: arguments.to_owned(),
+                parts,
+                selection,
+            };
             return workspace.command(session, input).await;
         }
         parts.insert(0, PartInput::text(text));
@@ -195,12 +205,18 @@ async fn follow(
             biased;
             status = &mut signal, if cut_short.is_none() => signalled = Some(status),
             outcome = &mut turn => break outcome,
-            1.. = events.recv_many(&mut batch, BATCH) => batch.drain(..).for_each(|event| report.take(&event)),
+            1.. = events.recv_many(&mut batch, BATCH) => {
+                for event in batch.drain(..) {
+                    report.take(&event);
+                }
+            }
             _ = clock.tick(), if report.shows_a_clock() => report.tick(),
         }
-        if let (None, Some(status)) = (cut_short, signalled.or(report.flush())) {
-            cut_short = Some(status);
-            let (workspace, session) = (Arc::clone(workspace), session.to_owned());
+        let stop = signalled.or(report.flush());
+        if cut_short.is_none() && stop.is_some() {
+            cut_short = stop;
+            let workspace = Arc::clone(workspace);
+            let session = session.to_owned();
             tokio::spawn(async move { workspace.abort(&session).await });
         }
     };

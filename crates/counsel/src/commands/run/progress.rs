@@ -23,8 +23,12 @@ pub struct Progress {
 
 impl Progress {
     pub fn new(root: &str) -> Self {
-        let (prefixes, running, consultations) = Default::default();
-        Self { root: root.to_owned(), prefixes, running, consultations }
+        Self {
+            root: root.to_owned(),
+            prefixes: HashMap::new(),
+            running: HashSet::new(),
+            consultations: Consultations::default(),
+        }
     }
 
     pub fn take(&mut self, event: &Event, console: &mut Console) {
@@ -61,8 +65,8 @@ impl Progress {
     fn part(&mut self, part: &Part, console: &mut Console) {
         let PartKind::Tool(call) = &part.kind else { return };
         if let Some(consultation) = call.consultation() {
-            let prefix = self.prefixes.get(&part.session_id).map_or("", String::as_str);
-            self.consultations.update(&part.id, &consultation, prefix, console);
+            let prefix = self.prefix(&part.session_id);
+            self.consultations.update(&part.id, &consultation, &prefix, console);
             return;
         }
         let is_final = call.state.is_final();
@@ -82,20 +86,22 @@ impl Progress {
     }
 
     fn tell(&self, session: &str, line: &str, console: &mut Console) {
-        console.report(&format!("{}{line}", self.prefixes.get(session).map_or("", String::as_str)));
+        console.report(&(self.prefix(session) + line));
+    }
+
+    fn prefix(&self, session: &str) -> String {
+        self.prefixes.get(session).cloned().unwrap_or_default()
     }
 }
 
 fn trouble(call: &ToolPart) -> Option<String> {
     match &call.state {
         // After its first sentence, a refusal tells the model what to do next.
-        ToolState::Error { error, metadata, .. } if metadata.contains_key("notRun") => {
+        ToolState::Error { error, .. } if call.never_ran() => {
             error.split_inclusive(". ").flat_map(str::lines).next().map(str::to_owned)
         }
         ToolState::Error { error, .. } => Some(error.clone()),
-        state => {
-            let status = state.metadata()?.get("exit")?.as_i64().filter(|status| *status != 0)?;
-            Some(format!("exit status {status}"))
-        }
+        _ if call.view().timed_out() => Some("timed out".to_owned()),
+        _ => call.view().failing_exit().map(|status| format!("exit status {status}")),
     }
 }

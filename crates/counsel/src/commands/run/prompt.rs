@@ -5,34 +5,35 @@ use std::path::Path;
 use std::sync::mpsc;
 use std::time::Duration;
 
-use counsel_api::{Notice, PartInput};
+use counsel_api::{LONGEST_PROMPT, Notice, PartInput};
 use url::Url;
 
 use crate::error::{Error, Result};
 use crate::output;
 
-/// More than any model's context holds.
-const MAX_PIPED_MIB: u64 = 8;
 /// A pipe that is open for this long may be one that a parent process forgot to close.
 const PATIENCE: Duration = Duration::from_secs(3);
 
 /// The words joined by spaces, and then the piped input on a line of its own.
 pub fn text(words: &[String]) -> Result<String> {
-    let pieces = [words.join(" "), piped()?];
-    Ok(pieces.into_iter().filter(|piece| !piece.trim().is_empty()).collect::<Vec<_>>().join("\n"))
+    let mut pieces = vec![words.join(" "), piped()?];
+    pieces.retain(|piece| !piece.trim().is_empty());
+    Ok(pieces.join("\n"))
 }
 
 fn piped() -> Result<String> {
     if io::stdin().is_terminal() {
         return Ok(String::new());
     }
-    let limit = MAX_PIPED_MIB << 20;
-    let bytes = read_stdin(limit + 1).map_err(|error| {
+    let bytes = read_stdin(LONGEST_PROMPT as u64 + 1).map_err(|error| {
         Error::new(format!("cannot read standard input: {error}"), "add `< /dev/null` to run without it")
     })?;
-    if bytes.len() as u64 > limit {
+    if bytes.len() > LONGEST_PROMPT {
         let hint = "save it to a file and name the file in the prompt, so that the model can search it";
-        return Err(Error::new(format!("the piped input is over the limit of {MAX_PIPED_MIB} MiB"), hint));
+        return Err(Error::new(
+            format!("the piped input is over the limit of {} MiB", LONGEST_PROMPT >> 20),
+            hint,
+        ));
     }
     if bytes.contains(&0) {
         let hint = "pipe UTF-8 text, or attach an image or a PDF with --file";

@@ -27,8 +27,15 @@ pub struct Report {
 
 impl Report {
     pub fn new(before: Session, format: Format, thinking: bool) -> Self {
-        let (answer, progress) = (Answer::new(thinking), Progress::new(&before.id));
-        Self { before, began: Instant::now(), format, thinking, console: Console::new(), answer, progress }
+        Self {
+            began: Instant::now(),
+            format,
+            thinking,
+            console: Console::new(),
+            answer: Answer::new(thinking),
+            progress: Progress::new(&before.id),
+            before,
+        }
     }
 
     pub fn take(&mut self, event: &Event) {
@@ -106,7 +113,8 @@ impl Report {
 }
 
 fn spent(before: &Session, after: &Session) -> String {
-    let (total, advice) = (after.cost - before.cost, after.advisor_cost - before.advisor_cost);
+    let total = after.cost - before.cost;
+    let advice = after.advisor_cost - before.advisor_cost;
     let mut line = format!("cost {}", dollars(total));
     if advice > 0.0 {
         line += &format!(" (advisor {}, {})", dollars(advice), percent(advice, total));

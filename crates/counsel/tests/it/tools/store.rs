@@ -89,6 +89,14 @@ fn a_read_only_store_can_still_be_read() {
     assert_continues(&app);
 }
 
+#[test]
+fn doctor_names_a_disk_that_takes_no_more() {
+    let (app, _) = with_session();
+    app.counsel(["doctor"]).ok();
+    let full = app.program("bash", ["-c", "ulimit -f 200; exec \"$0\" doctor", BINARY]).output();
+    full.exits(1).prints("no session can be saved").prints("free some space");
+}
+
 /// A limit on the size of files stands in for the disk, which fills at another point of the turn each time.
 #[test]
 fn a_disk_that_fills_stops_the_turn_before_anything_unrecorded_runs() {
