@@ -41,7 +41,8 @@ impl App {
     pub fn new(binary: impl Into<PathBuf>) -> Self {
         let temporary = std::env::temp_dir().canonicalize().expect("a temporary folder");
         let root = TempDir::with_prefix_in("counsel-", temporary).expect("a scratch folder");
-        let (home, project) = (root.path().join("home"), root.path().join("project"));
+        let home = root.path().join("home");
+        let project = root.path().join("project");
         let app = Self { provider: Provider::start(), home, project, binary: binary.into(), root };
         fs::create_dir(app.temporary()).expect("a scratch folder");
         app.write(app.home.join(".gitconfig"), GIT_CONFIG);
@@ -225,7 +226,10 @@ impl App {
     /// For each consultation, the values of `fields` joined by spaces, such as `guidance completed null`.
     #[track_caller]
     pub fn recorded(&self, fields: &[&str]) -> Vec<String> {
-        let word = |value: &Value| value.as_str().map_or_else(|| value.to_string(), str::to_owned);
+        let word = |value: &Value| match value.as_str() {
+            Some(text) => text.to_owned(),
+            None => value.to_string(),
+        };
         let line =
             |entry: &Value| fields.iter().map(|field| word(&entry[field])).collect::<Vec<_>>().join(" ");
         self.record().iter().map(line).collect()

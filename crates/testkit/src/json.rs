@@ -7,7 +7,7 @@ pub(crate) fn text(value: &Value) -> &str {
 }
 
 pub(crate) fn list(value: &Value) -> &[Value] {
-    value.as_array().map_or(&[], Vec::as_slice)
+    value.as_array().map(Vec::as_slice).unwrap_or_default()
 }
 
 /// Every string in `value`, one a line.

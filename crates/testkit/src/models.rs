@@ -32,7 +32,10 @@ const PRICES: [(&str, u32, u32); 8] = [
 
 /// The id that a request carries for `provider/model`. A bare id stays as it is.
 pub fn wire_id(model: &str) -> &str {
-    model.split_once('/').map_or(model, |(_, id)| id)
+    match model.split_once('/') {
+        Some((_, id)) => id,
+        None => model,
+    }
 }
 
 /// The input and output price of a model above.

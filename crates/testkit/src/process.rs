@@ -53,7 +53,8 @@ impl Invocation {
 
     pub fn spawn(mut self) -> Process {
         let capture = || NamedTempFile::new().expect("a temporary file");
-        let (stdout, stderr) = (capture(), capture());
+        let stdout = capture();
+        let stderr = capture();
         let writer = |file: &NamedTempFile| File::options().append(true).open(file).expect("the file opens");
         // A group of its own keeps it away from the terminal that runs the tests.
         self.command.stdout(writer(&stdout)).stderr(writer(&stderr)).process_group(0);

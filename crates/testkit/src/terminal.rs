@@ -90,7 +90,9 @@ impl Terminal {
         builder.cwd(command.get_current_dir().expect("a working folder"));
         builder.env_clear();
         builder.env("TERM", "xterm-256color");
-        command.get_envs().for_each(|(name, value)| builder.env(name, value.unwrap_or_default()));
+        for (name, value) in command.get_envs() {
+            builder.env(name, value.unwrap_or_default());
+        }
 
         let pair = native_pty_system().openpty(size(rows, columns)).expect("a pseudo-terminal");
         let child = pair.slave.spawn_command(builder).expect("the program starts");

@@ -2,10 +2,12 @@
 
 mod acp;
 mod advisor;
+mod architecture;
 mod cli;
 mod clients;
 mod history;
 mod http;
+mod locked_store;
 mod providers;
 mod setup;
 mod terminal;
