@@ -4,11 +4,13 @@
 //! the call needs; the caller judges them, and [`Prepared::run`] does the work. Nothing here reads config.
 
 mod activity;
+mod arguments;
 mod call;
 mod files;
 mod formatter;
 mod http;
 mod limits;
+mod lookalike;
 pub mod mcp;
 pub mod media;
 mod paths;
@@ -23,6 +25,7 @@ mod toolbox;
 pub mod web;
 
 pub use activity::Activity;
+pub use arguments::conform;
 pub use call::{Effect, Need, Output, Progress, Seen, ToolError};
 pub use files::read::{Attached, quote_is_in_file};
 pub use formatter::Formatter;

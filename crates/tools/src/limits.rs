@@ -9,6 +9,7 @@ use std::time::Duration;
 use memchr::{memchr_iter, memrchr_iter};
 
 const MAX_SPILL: usize = 32 << 20;
+const MAX_ALL_SPILLS: u64 = 128 << 20;
 const SPILL_PREFIX: &str = "tool_";
 const SPILL_LIFETIME: Duration = Duration::from_secs(7 * 24 * 60 * 60);
 
@@ -143,13 +144,24 @@ fn tail(text: &[u8], lines: usize, bytes: usize) -> &[u8] {
     }
 }
 
-/// Makes a private file, and clears out old ones while it is there.
+/// Makes a private file, and room for it.
 fn create_spill(folder: &Path) -> io::Result<(File, PathBuf)> {
     DirBuilder::new().recursive(true).mode(0o700).create(folder)?;
+    let mut saved = Vec::new();
     for entry in fs::read_dir(folder)?.flatten() {
-        let age = entry.metadata().and_then(|meta| meta.modified()).ok().and_then(|time| time.elapsed().ok());
-        if age > Some(SPILL_LIFETIME) && entry.file_name().to_string_lossy().starts_with(SPILL_PREFIX) {
-            fs::remove_file(entry.path()).ok();
+        if entry.file_name().to_string_lossy().starts_with(SPILL_PREFIX)
+            && let Ok(metadata) = entry.metadata()
+        {
+            saved.push((metadata.modified()?.elapsed().unwrap_or_default(), metadata.len(), entry.path()));
+        }
+    }
+    // The newest first.
+    saved.sort();
+    let mut total = MAX_SPILL as u64;
+    for (age, size, path) in saved {
+        total += size;
+        if age > SPILL_LIFETIME || total > MAX_ALL_SPILLS {
+            fs::remove_file(path).ok();
         }
     }
     Ok(tempfile::Builder::new().prefix(SPILL_PREFIX).rand_bytes(12).tempfile_in(folder)?.keep()?)

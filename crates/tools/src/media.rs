@@ -25,8 +25,7 @@ pub fn attachment(content: &[u8]) -> Result<Attachment, &'static str> {
     if mime.starts_with("image/") && content.len() > MAX_IMAGE_BYTES {
         return Err("the image is larger than 3.75 MB");
     }
-    let side =
-        |at: usize| content.get(at..).and_then(<[u8]>::first_chunk).map(|side| u32::from_be_bytes(*side));
+    let side = |at: usize| Some(u32::from_be_bytes(*content.get(at..)?.first_chunk()?));
     if mime == "image/png" && side(16).max(side(20)) > Some(MAX_IMAGE_SIDE) {
         return Err("a side of the image is over 8000 pixels");
     }

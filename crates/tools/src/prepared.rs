@@ -9,12 +9,13 @@ use tokio_util::sync::CancellationToken;
 
 use crate::call::{Effect, Need, Output, Plan, Progress, Seen, ToolError, blocking};
 use crate::files::{change, edit, patch, read};
+use crate::search::{glob, grep};
 use crate::toolbox::Toolbox;
-use crate::{parse_input, search, shell};
+use crate::{parse_input, shell};
 
 /// The built-in tools. With `patch`, `apply_patch` takes the place of `edit` and `write`.
 pub fn specs(patch: bool) -> Vec<ToolSpec> {
-    let mut specs = vec![shell::spec(), read::spec(), search::glob_spec(), search::grep_spec()];
+    let mut specs = vec![shell::spec(), read::spec(), glob::spec(), grep::spec()];
     if patch {
         specs.push(patch::spec());
     } else {
@@ -48,8 +49,8 @@ pub struct Prepared {
 
 enum Action {
     Read(read::Read),
-    Glob(search::Glob),
-    Grep(search::Grep),
+    Glob(glob::Glob),
+    Grep(grep::Grep),
     Change(change::Changes),
     Shell(shell::Job),
 }
@@ -76,8 +77,8 @@ fn plan(toolbox: &Toolbox, name: &str, input: &Value) -> Result<Plan<Action>, To
     Ok(match name {
         "bash" => shell::plan(toolbox, parse_input(name, input)?)?.map(Action::Shell),
         "read" => read::plan(toolbox, parse_input(name, input)?).map(Action::Read),
-        "glob" => search::plan_glob(toolbox, parse_input(name, input)?)?.map(Action::Glob),
-        "grep" => search::plan_grep(toolbox, parse_input(name, input)?)?.map(Action::Grep),
+        "glob" => glob::plan(toolbox, parse_input(name, input)?)?.map(Action::Glob),
+        "grep" => grep::plan(toolbox, parse_input(name, input)?)?.map(Action::Grep),
         "edit" => edit::plan_edit(toolbox, &parse_input(name, input)?).map(Action::Change),
         "write" => edit::plan_write(toolbox, &parse_input(name, input)?).map(Action::Change),
         "apply_patch" => patch::plan(toolbox, &parse_input(name, input)?)?.map(Action::Change),
@@ -120,7 +121,7 @@ impl Prepared {
         let activity = toolbox.activity.clone();
         let output = match action {
             Action::Read(read) => {
-                let reading = cancel.run_until_cancelled(blocking(move || read.run(toolbox.limits)));
+                let reading = cancel.run_until_cancelled(blocking(move || read.run()));
                 reading.await.unwrap_or_else(|| Err(ToolError::interrupted()))
             }
             Action::Glob(glob) => blocking(move || glob.run(&cancel)).await,

@@ -9,6 +9,7 @@ use crate::activity::Activity;
 use crate::call::Need;
 use crate::formatter::{Formatter, Site};
 use crate::limits::{Bounded, Collector, Limits};
+use crate::lookalike;
 use crate::paths::{Place, distinct, resolve};
 
 /// Where the tools work, and their settings.
@@ -62,6 +63,11 @@ impl Toolbox {
 
     pub(crate) fn place(&self, path: &str) -> Place {
         Place::of(&self.absolute(path))
+    }
+
+    /// As [`place`](Self::place), but a name that is not there leads to the one that looks the same.
+    pub(crate) fn find(&self, path: &str) -> Place {
+        Place::of(&lookalike::correct(&self.absolute(path)))
     }
 
     fn absolute(&self, path: &str) -> PathBuf {

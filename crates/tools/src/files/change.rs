@@ -6,20 +6,16 @@ use std::sync::Arc;
 
 use counsel_session::FileStamp;
 use serde_json::{Value, json};
-use similar::DiffTag;
 use tokio_util::sync::CancellationToken;
 
-use super::commit::{Change, commit};
-use super::document::{diff_lines, normalize, require_small};
-use super::{MAX_FILE, load, load_existing, stamp};
+use super::commit::{Change, cannot_change, commit};
+use super::cuts::require_no_new_notice;
+use super::document::require_small;
+use super::{MAX_FILE, load, load_existing, metadata, stamp};
 use crate::call::{Plan, blocking};
 use crate::formatter;
-use crate::limits::clip;
 use crate::paths::{Place, distinct};
 use crate::{Need, Output, Seen, ToolError, Toolbox};
-
-/// A diff goes into the log and to every client.
-const MAX_DIFF: usize = 256 << 10;
 
 /// Which tool reports the change.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -47,10 +43,6 @@ pub struct Changes {
     metadata: Value,
 }
 
-pub fn cannot_change(path: &Path, cause: impl std::fmt::Display) -> ToolError {
-    ToolError::failed(format!("Cannot change {}: {cause}. Nothing was written.", path.display()))
-}
-
 impl<'a> Draft<'a> {
     /// `places` are all the files that the call names.
     pub fn new(toolbox: &'a Toolbox, places: Vec<Place>, style: Style) -> Self {
@@ -63,14 +55,26 @@ impl<'a> Draft<'a> {
         place: &Place,
         update: impl FnOnce(Option<&[u8]>) -> io::Result<Option<Vec<u8>>>,
     ) -> Result<(), ToolError> {
-        let updated = self.change(&place.real).and_then(|change| {
-            change.after = update(change.after.as_deref())?;
-            match &change.after {
-                None if place.named != place.real => Err(io::Error::other("it is a symlink; use bash")),
-                content => require_small(content.as_deref().unwrap_or_default()),
+        self.try_update(place, update).map_err(|error| cannot_change(&place.named, error))
+    }
+
+    fn try_update(
+        &mut self,
+        place: &Place,
+        update: impl FnOnce(Option<&[u8]>) -> io::Result<Option<Vec<u8>>>,
+    ) -> io::Result<()> {
+        let change = self.change(&place.real)?;
+        let updated = update(change.after.as_deref())?;
+        match &updated {
+            Some(content) => {
+                require_small(content)?;
+                require_no_new_notice(change.after.as_deref().unwrap_or_default(), content)?;
             }
-        });
-        updated.map_err(|error| cannot_change(&place.named, error))
+            None if place.named != place.real => return Err(io::Error::other("it is a symlink; use bash")),
+            None => {}
+        }
+        change.after = updated;
+        Ok(())
     }
 
     pub fn rename(&mut self, from: &Place, to: &Place) -> Result<(), ToolError> {
@@ -79,10 +83,12 @@ impl<'a> Draft<'a> {
             content = old.map(<[u8]>::to_vec);
             Ok(None)
         })?;
-        self.update(to, |old| {
-            if old.is_some() { Err(io::Error::other("it exists already")) } else { Ok(content) }
-        })?;
-        self.change(&to.real).map_err(|error| cannot_change(&to.named, error))?.like = from.real.clone();
+        let target = self.change(&to.real).map_err(|error| cannot_change(&to.named, error))?;
+        if target.after.is_some() {
+            return Err(cannot_change(&to.named, "it exists already"));
+        }
+        target.after = content;
+        target.like = from.real.clone();
         Ok(())
     }
 
@@ -90,9 +96,8 @@ impl<'a> Draft<'a> {
         if let Some(index) = self.changes.iter().position(|change| change.path == path) {
             return Ok(&mut self.changes[index]);
         }
-        if self.changes.iter().filter_map(|change| change.before.as_ref()).map(Vec::len).sum::<usize>()
-            > MAX_FILE
-        {
+        let held: usize = self.changes.iter().flat_map(|change| &change.before).map(Vec::len).sum();
+        if held > MAX_FILE {
             return Err(io::Error::other("the files before it hold over 10 MB; split the patch"));
         }
         let before = load_existing(path)?;
@@ -111,7 +116,10 @@ impl<'a> Draft<'a> {
         changes.retain(|change| outcome.is_ok() && (change.before.is_some() || change.after.is_some()));
         let title = distinct(places.iter().map(|place| toolbox.label(&place.named))).join(", ");
         let filepath = places.first().map(|place| place.real.to_string_lossy());
-        let metadata = describe(toolbox, &changes, style);
+        let metadata = match style {
+            Style::Patch => metadata::of_patch(toolbox, &changes),
+            Style::Edit | Style::Write => metadata::of_one_file(changes.first()),
+        };
         let asked = json!({ "filepath": filepath, "diff": metadata["diff"] });
         let secrets = places.iter().filter(|place| style != Style::Write && place.is_secret());
         let mut needs = vec![toolbox.external(&places), toolbox.need("read", secrets)];
@@ -120,49 +128,6 @@ impl<'a> Draft<'a> {
         let changes = Changes { style, bases, drafted: outcome.map(|()| changes), guarded, metadata };
         Plan::new(needs, title, changes)
     }
-}
-
-/// The metadata from which clients draw the change.
-fn describe(toolbox: &Toolbox, changes: &[Change], style: Style) -> Value {
-    let diffs: Vec<Value> = changes.iter().map(file_diff).collect();
-    let diff: String = diffs.iter().filter_map(|diff| diff["patch"].as_str()).collect();
-    let mut metadata = json!({ "diagnostics": {}, "diff": diff, "truncated": false });
-    let mut files = changes.iter().zip(diffs);
-    if style == Style::Patch {
-        let files = files.map(|(change, mut file)| {
-            file["filePath"] = file["file"].clone();
-            file["relativePath"] = toolbox.label(&change.path).into();
-            file["type"] = change.kind().into();
-            file
-        });
-        metadata["files"] = files.collect();
-    } else if let Some((change, file)) = files.next() {
-        metadata["filepath"] = file["file"].clone();
-        metadata["exists"] = change.before.is_some().into();
-        metadata["filediff"] = file;
-    }
-    metadata
-}
-
-fn file_diff(change: &Change) -> Value {
-    let [before, after] = [&change.before, &change.after].map(|content| {
-        let text = content.as_deref().filter(|content| super::require_text(content).is_ok());
-        normalize(&String::from_utf8_lossy(text.unwrap_or_default()))
-    });
-    let diff = diff_lines(&before, &after);
-    let changed = diff.ops().iter().filter(|op| op.tag() != DiffTag::Equal);
-    let (additions, deletions) = changed
-        .fold((0, 0), |(added, removed), op| (added + op.new_range().len(), removed + op.old_range().len()));
-    let file = change.path.to_string_lossy();
-    let mut patch = format!("Index: {file}\n{}\n--- {file}\n+++ {file}\n", "=".repeat(67));
-    for hunk in diff.unified_diff().iter_hunks() {
-        patch += &hunk.to_string();
-        if patch.len() > MAX_DIFF {
-            patch = format!("{}\n\\ The rest of the diff is left out\n", clip(&patch, MAX_DIFF));
-            break;
-        }
-    }
-    json!({ "file": file, "patch": patch, "additions": additions, "deletions": deletions })
 }
 
 impl Changes {
@@ -185,9 +150,10 @@ impl Changes {
 
     pub async fn run(self, toolbox: Arc<Toolbox>, cancel: &CancellationToken) -> Result<Output, ToolError> {
         let changes = self.drafted?;
-        let changes = blocking(move || commit(&changes).map(|()| changes)).await?;
-        let (mut lines, mut seen) = (Vec::new(), Vec::new());
-        for change in &changes {
+        let (other_links, changes) = blocking(move || Ok((commit(&changes)?, changes))).await?;
+        let mut lines = Vec::new();
+        let mut seen = Vec::new();
+        for (change, other_links) in changes.iter().zip(other_links) {
             let verb = match (change.kind(), self.style) {
                 ("add", _) => "Created",
                 ("delete", _) => "Deleted",
@@ -196,6 +162,11 @@ impl Changes {
             };
             lines.push(format!("{verb} {}.", toolbox.label(&change.path)));
             let Some(written) = &change.after else { continue };
+            if other_links > 0 {
+                lines.push(format!(
+                    "It had other hard links ({other_links}). They keep the old content, and are no longer linked to it."
+                ));
+            }
             let formatted =
                 formatter::format(&toolbox.formatters, &change.path, toolbox.site(), cancel).await;
             lines.extend(formatted.remarks);

@@ -1,5 +1,6 @@
 //! Writes a set of files, each atomically, and either all of them or none.
 
+use std::collections::BTreeSet;
 use std::fs::{self, Permissions};
 use std::io::{self, Write};
 use std::os::unix::fs::{MetadataExt, PermissionsExt, fchown};
@@ -8,7 +9,6 @@ use std::sync::{Mutex, PoisonError};
 
 use tempfile::TempPath;
 
-use super::change::cannot_change;
 use super::load_existing;
 use crate::paths::resolve;
 use crate::{ToolError, temporary};
@@ -54,26 +54,40 @@ struct Staged<'a> {
     metadata: Option<fs::Metadata>,
 }
 
-pub fn commit(changes: &[Change]) -> Result<(), ToolError> {
+pub fn cannot_change(path: &Path, cause: impl std::fmt::Display) -> ToolError {
+    ToolError::failed(format!("Cannot change {}: {cause}. Nothing was written.", path.display()))
+}
+
+/// Returns how many other hard links each file had. They are not written through, because they may lie outside the
+/// project, as in a package manager's shared store.
+pub fn commit(changes: &[Change]) -> Result<Vec<u64>, ToolError> {
     let _writing = WRITING.lock().unwrap_or_else(PoisonError::into_inner);
+    let mut other_links = Vec::new();
+    let mut new_folders = BTreeSet::new();
     for change in changes {
         change.verify().map_err(|error| cannot_change(&change.path, error))?;
+        other_links.push(fs::metadata(&change.like).map_or(0, |file| file.nlink().saturating_sub(1)));
+        new_folders.extend(change.path.ancestors().skip(1).take_while(|folder| !folder.exists()));
     }
-    let new_folders =
-        changes.iter().flat_map(|change| change.path.ancestors().skip(1).take_while(|up| !up.exists()));
-    let mut new_folders: Vec<&Path> = new_folders.collect();
-    let staged =
-        changes.iter().map(|change| stage(change).map_err(|error| cannot_change(&change.path, error)));
-    staged.collect::<Result<_, _>>().and_then(swap_in).inspect_err(|_| {
-        new_folders.sort_unstable();
-        new_folders.iter().rev().for_each(|folder| drop(fs::remove_dir(folder)));
-    })
+    let staged: Result<Vec<Staged<'_>>, ToolError> = changes
+        .iter()
+        .map(|change| stage(change).map_err(|error| cannot_change(&change.path, error)))
+        .collect();
+    if let Err(error) = staged.and_then(swap_in) {
+        for folder in new_folders.iter().rev() {
+            fs::remove_dir(folder).ok();
+        }
+        return Err(error);
+    }
+    Ok(other_links)
 }
 
 fn stage(change: &Change) -> io::Result<Staged<'_>> {
-    let like = fs::metadata(&change.like).ok();
-    let content = change.after.as_ref().map(|content| write_beside(&change.path, content, like.as_ref()));
-    Ok(Staged { change, content: content.transpose()?, metadata: fs::metadata(&change.path).ok() })
+    let content = match &change.after {
+        Some(content) => Some(write_beside(&change.path, content, fs::metadata(&change.like).ok().as_ref())?),
+        None => None,
+    };
+    Ok(Staged { change, content, metadata: fs::metadata(&change.path).ok() })
 }
 
 fn write_beside(path: &Path, content: &[u8], like: Option<&fs::Metadata>) -> io::Result<TempPath> {
@@ -119,9 +133,9 @@ fn put(path: &Path, content: Option<TempPath>) -> io::Result<()> {
 impl Staged<'_> {
     fn undo(&self) -> io::Result<()> {
         let Change { path, before, .. } = self.change;
-        put(
-            path,
-            before.as_ref().map(|content| write_beside(path, content, self.metadata.as_ref())).transpose()?,
-        )
+        match before {
+            Some(content) => put(path, Some(write_beside(path, content, self.metadata.as_ref())?)),
+            None => put(path, None),
+        }
     }
 }

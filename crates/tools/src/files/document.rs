@@ -61,22 +61,31 @@ impl<'a> Document<'a> {
     /// The file's bytes after `splices`, which are in order and do not overlap. New lines end as their
     /// neighbours do.
     pub fn apply(&self, splices: Vec<Splice>) -> io::Result<Vec<u8>> {
-        splices.iter().try_for_each(|splice| require_small(splice.text.as_bytes()))?;
+        for splice in &splices {
+            require_small(splice.text.as_bytes())?;
+        }
         let is_plain = self.text.as_bytes() == self.body;
         let splices =
             if is_plain { splices } else { splices.iter().flat_map(|splice| self.narrow(splice)).collect() };
-        let (mut widths, mut in_text, mut in_body) = (self.widths(), 0, 0);
+        let mut widths = self.widths();
+        let mut in_text = 0;
+        let mut in_body = 0;
+        // From an offset in the text to the same place in the body. The offsets never go back.
         let mut locate = |offset: usize| {
-            while !is_plain
-                && in_text < offset
+            if is_plain {
+                return offset;
+            }
+            while in_text < offset
                 && let Some((text, body)) = widths.next()
             {
-                (in_text, in_body) = (in_text + text, in_body + body);
+                in_text += text;
+                in_body += body;
             }
-            if is_plain { offset } else { in_body }
+            in_body
         };
         let adds_utf8 = splices.iter().any(|splice| !splice.text.is_ascii());
-        let (mut content, mut copied) = (self.bom.to_vec(), 0);
+        let mut content = self.bom.to_vec();
+        let mut copied = 0;
         for Splice { range, text } in splices {
             if !self.is_utf8 && text.contains(char::REPLACEMENT_CHARACTER) {
                 return Err(io::Error::other(
@@ -107,8 +116,11 @@ impl<'a> Document<'a> {
                 '\n' if valid[..at].ends_with('\r') => Some((1, 2)),
                 _ => Some((character.len_utf8(), character.len_utf8())),
             });
-            let invalid = chunk.invalid().len();
-            characters.chain((invalid > 0).then_some((char::REPLACEMENT_CHARACTER.len_utf8(), invalid)))
+            let replaced = match chunk.invalid().len() {
+                0 => None,
+                invalid => Some((char::REPLACEMENT_CHARACTER.len_utf8(), invalid)),
+            };
+            characters.chain(replaced)
         })
     }
 
@@ -126,7 +138,8 @@ impl<'a> Document<'a> {
             return vec![trimmed(splice.range.start, old, &splice.text)];
         }
         let diff = diff_lines(old, &splice.text);
-        let (mut parts, mut at) = (Vec::new(), splice.range.start);
+        let mut parts = Vec::new();
+        let mut at = splice.range.start;
         for (tag, old, new) in diff.ops().iter().map(|op| op.as_tag_tuple()) {
             for line in 0..old.len().max(new.len()) {
                 let old = old.clone().nth(line).and_then(|line| diff.old_slice(line)).unwrap_or_default();

@@ -52,14 +52,14 @@ pub fn write_spec() -> ToolSpec {
 }
 
 pub fn plan_edit(toolbox: &Toolbox, input: &EditInput) -> Plan<Changes> {
-    let place = toolbox.place(&input.file_path);
+    let place = toolbox.find(&input.file_path);
     let mut draft = Draft::new(toolbox, vec![place.clone()], Style::Edit);
     let outcome = draft.update(&place, |content| edited(content, input).map(Some));
     draft.plan(outcome)
 }
 
 pub fn plan_write(toolbox: &Toolbox, input: &WriteInput) -> Plan<Changes> {
-    let place = toolbox.place(&input.file_path);
+    let place = toolbox.find(&input.file_path);
     let mut draft = Draft::new(toolbox, vec![place.clone()], Style::Write);
     let outcome = draft.update(&place, |content| overwritten(content, &input.content).map(Some));
     draft.plan(outcome)
@@ -93,10 +93,10 @@ fn edited(content: Option<&[u8]>, input: &EditInput) -> io::Result<Vec<u8>> {
         return Err(io::Error::other("oldString is empty; quote the text to replace, or use write"));
     }
     let all = input.replace_all.unwrap_or(false);
-    let splices = match exact(&document.text, &old, &new, all)? {
-        none if none.is_empty() => tolerant(&document.text, &old, &new, all)?,
-        splices => splices,
-    };
+    let mut splices = exact(&document.text, &old, &new, all)?;
+    if splices.is_empty() {
+        splices = tolerant(&document.text, &old, &new, all)?;
+    }
     document.apply(splices)
 }
 
@@ -106,7 +106,9 @@ fn exact(text: &str, old: &str, new: &str, all: bool) -> io::Result<Vec<Splice>>
     if !all && let [only] = found[..] {
         // A second occurrence may overlap the first.
         let after = text.ceil_char_boundary(only + 1);
-        found.extend(text[after..].find(old).map(|at| after + at));
+        if let Some(at) = text[after..].find(old) {
+            found.push(after + at);
+        }
     }
     if !all && found.len() > 1 {
         return Err(ambiguous(found.iter().map(|&at| text[..at].matches('\n').count())));
@@ -129,15 +131,17 @@ fn tolerant(text: &str, old: &str, new: &str, all: bool) -> io::Result<Vec<Splic
         return Err(ambiguous(found.into_iter()));
     }
     require_few(found.len(), new)?;
-    let splice = |start: usize| {
-        file.replace(start, &old_lines, &new_lines).ok_or_else(|| {
-            io::Error::other(format!(
-                "oldString is indented differently at line {}; quote it exactly",
-                start + 1
-            ))
-        })
-    };
-    found.into_iter().map(splice).collect()
+    let mut splices = Vec::new();
+    for start in found {
+        let Some(splice) = file.replace(start, &old_lines, &new_lines) else {
+            let line = start + 1;
+            return Err(io::Error::other(format!(
+                "oldString is indented differently at line {line}; quote it exactly"
+            )));
+        };
+        splices.push(splice);
+    }
+    Ok(splices)
 }
 
 fn require_few(replacements: usize, new: &str) -> io::Result<()> {

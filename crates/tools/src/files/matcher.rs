@@ -5,6 +5,7 @@ use std::collections::HashMap;
 use similar::DiffTag;
 
 use super::document::{Splice, diff_lines};
+use crate::lookalike::plain;
 
 /// Bounds the search of a file whose lines are nearly all alike.
 const MAX_COMPARISONS: usize = 5_000_000;
@@ -17,17 +18,6 @@ const LIKENESS: [fn(&str, &str) -> bool; 4] = [
     |a, b| a.trim().chars().map(plain).eq(b.trim().chars().map(plain)),
 ];
 
-/// The ASCII that models type for typographic punctuation.
-fn plain(character: char) -> char {
-    match character {
-        '\u{2018}'..='\u{201B}' => '\'',
-        '\u{201C}'..='\u{201F}' => '"',
-        '\u{2010}'..='\u{2015}' | '\u{2212}' => '-',
-        _ if character.is_whitespace() => ' ',
-        _ => character,
-    }
-}
-
 pub struct Lines<'a> {
     text: &'a str,
     /// Without their endings.
@@ -38,8 +28,12 @@ pub struct Lines<'a> {
 impl<'a> Lines<'a> {
     pub fn new(text: &'a str) -> Self {
         let lines: Vec<&str> = text.split_terminator('\n').collect();
-        let starts =
-            lines.iter().scan(0, |at, line| Some(std::mem::replace(at, *at + line.len() + 1))).collect();
+        let mut starts = Vec::with_capacity(lines.len());
+        let mut start = 0;
+        for line in &lines {
+            starts.push(start);
+            start += line.len() + 1;
+        }
         Self { text, lines, starts }
     }
 
@@ -126,10 +120,19 @@ fn reindent(quoted: &str, known: &HashMap<&str, &str>) -> Option<String> {
     };
     let scaled = |quoted: &str| {
         let width = (quoted.len() * to.len()).checked_div(from.len())?;
-        (width * from.len() == quoted.len() * to.len()).then_some(to.get(..1)?.repeat(width))
+        if width * from.len() != quoted.len() * to.len() {
+            return None;
+        }
+        Some(to.get(..1)?.repeat(width))
     };
     let explains = |rule: &dyn Fn(&str) -> Option<String>| {
         known.iter().all(|(from, to)| rule(from).as_deref() == Some(to))
     };
-    if explains(&shifted) { shifted(quoted) } else { scaled(quoted).filter(|_| explains(&scaled)) }
+    if explains(&shifted) {
+        shifted(quoted)
+    } else if explains(&scaled) {
+        scaled(quoted)
+    } else {
+        None
+    }
 }

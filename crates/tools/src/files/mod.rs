@@ -2,9 +2,12 @@
 
 pub mod change;
 mod commit;
+mod cuts;
 mod document;
 pub mod edit;
 mod matcher;
+mod metadata;
+mod page;
 pub mod patch;
 pub mod read;
 
@@ -18,6 +21,8 @@ use sha2::{Digest, Sha256};
 
 /// The largest file that is held in memory.
 const MAX_FILE: usize = 10 << 20;
+/// How much of its start decides whether a file is text.
+pub const SAMPLE_BYTES: usize = 8 << 10;
 
 /// Opens a regular file. Anything else could block or never end.
 fn open(path: &Path) -> io::Result<File> {
@@ -32,8 +37,11 @@ fn open(path: &Path) -> io::Result<File> {
 pub fn load(path: &Path) -> io::Result<Vec<u8>> {
     let too_large = || io::Error::new(io::ErrorKind::FileTooLarge, "it is larger than 10 MB; use bash");
     let file = open(path)?;
-    let size = usize::try_from(file.metadata()?.len()).ok().filter(|&size| size <= MAX_FILE);
-    let mut bytes = Vec::with_capacity(size.ok_or_else(too_large)?);
+    let size = usize::try_from(file.metadata()?.len()).unwrap_or(usize::MAX);
+    if size > MAX_FILE {
+        return Err(too_large());
+    }
+    let mut bytes = Vec::with_capacity(size);
     file.take(MAX_FILE as u64 + 1).read_to_end(&mut bytes)?;
     if bytes.len() > MAX_FILE { Err(too_large()) } else { Ok(bytes) }
 }
@@ -57,8 +65,17 @@ fn require_text(content: &[u8]) -> io::Result<()> {
     if content.starts_with(b"\xFF\xFE") || content.starts_with(b"\xFE\xFF") {
         return Err(io::Error::other("it is UTF-16 text; convert it with iconv through bash"));
     }
-    if content.iter().take(8 << 10).any(|&byte| byte == 0) {
+    if is_binary(content) {
         return Err(io::Error::other("it is a binary file"));
     }
     Ok(())
+}
+
+/// A NUL marks a binary file, except for the odd one in what is otherwise UTF-8, such as a string in source code.
+pub fn is_binary(content: &[u8]) -> bool {
+    let sample = &content[..content.len().min(SAMPLE_BYTES)];
+    let nuls = memchr::memchr_iter(0, sample).count();
+    // The sample may end in the middle of a character.
+    let is_broken = || str::from_utf8(sample).is_err_and(|error| error.error_len().is_some());
+    nuls > 0 && (nuls * 16 > sample.len() || is_broken())
 }

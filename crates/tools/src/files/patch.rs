@@ -12,6 +12,7 @@ use super::edit::{line_numbers, overwritten};
 use super::matcher::{Lines, joined};
 use crate::call::Plan;
 use crate::limits::clip;
+use crate::paths::Place;
 use crate::{ToolError, Toolbox};
 
 #[derive(Deserialize, JsonSchema)]
@@ -51,25 +52,46 @@ pub fn plan(toolbox: &Toolbox, input: &Input) -> Result<Plan<Changes>, ToolError
     let text = normalize(&input.patch_text);
     let files =
         parse(&text).map_err(|cause| ToolError::failed(format!("The patch is not valid: {cause}.")))?;
-    let paths = files.iter().flat_map(|(path, operation)| match operation {
-        Operation::Update { move_to, .. } => [Some(*path), *move_to],
-        _ => [Some(*path), None],
-    });
-    let mut draft =
-        Draft::new(toolbox, paths.flatten().map(|path| toolbox.place(path)).collect(), Style::Patch);
-    let outcome = files.iter().try_for_each(|(path, operation)| {
-        let place = toolbox.place(path);
-        let missing = || io::Error::other("it does not exist");
+    let mut places = Vec::new();
+    for (path, operation) in &files {
+        places.push(toolbox.find(path));
+        if let Operation::Update { move_to: Some(target), .. } = operation {
+            places.push(destination(toolbox, target));
+        }
+    }
+    let mut draft = Draft::new(toolbox, places, Style::Patch);
+    let outcome = apply(toolbox, &files, &mut draft);
+    Ok(draft.plan(outcome))
+}
+
+fn apply(toolbox: &Toolbox, files: &[(&str, Operation<'_>)], draft: &mut Draft<'_>) -> Result<(), ToolError> {
+    let missing = || io::Error::other("it does not exist");
+    for (path, operation) in files {
+        let place = toolbox.find(path);
         match operation {
-            Operation::Add(lines) => draft.update(&place, |old| overwritten(old, &joined(lines)).map(Some)),
-            Operation::Delete => draft.update(&place, |old| old.map(|_| None).ok_or_else(missing)),
+            Operation::Add(lines) => {
+                draft.update(&place, |old| Ok(Some(overwritten(old, &joined(lines))?)))?
+            }
+            Operation::Delete => {
+                draft.update(&place, |old| if old.is_some() { Ok(None) } else { Err(missing()) })?
+            }
             Operation::Update { move_to, hunks } => {
-                draft.update(&place, |old| patched(old.ok_or_else(missing)?, hunks).map(Some))?;
-                move_to.map_or(Ok(()), |target| draft.rename(&place, &toolbox.place(target)))
+                draft.update(&place, |old| Ok(Some(patched(old.ok_or_else(missing)?, hunks)?)))?;
+                if let Some(target) = move_to {
+                    draft.rename(&place, &destination(toolbox, target))?;
+                }
             }
         }
-    });
-    Ok(draft.plan(outcome))
+    }
+    Ok(())
+}
+
+/// The new name is taken as it is typed, since a move may be meant to rid a name of an invisible character.
+fn destination(toolbox: &Toolbox, path: &str) -> Place {
+    match path.rsplit_once('/') {
+        Some((folder, name)) => Place::of(&toolbox.find(&format!("{folder}/")).real.join(name)),
+        None => toolbox.place(path),
+    }
 }
 
 /// Text around the markers, such as a code fence, is ignored.
@@ -140,7 +162,9 @@ impl<'a> Hunk<'a> {
     }
 
     fn take(&mut self, line: &'a str) -> Result<(), &'static str> {
-        match line.split_at_checked(1).unwrap_or((if line.is_empty() { " " } else { "" }, "")) {
+        // An empty line is an unchanged one that has lost its space.
+        let marked = if line.is_empty() { " " } else { line };
+        match marked.split_at_checked(1).unwrap_or_default() {
             (" ", text) => {
                 self.old.push(text);
                 self.new.push(text);
@@ -149,9 +173,10 @@ impl<'a> Hunk<'a> {
             ("+", text) => self.new.push(text),
             ("@", rest) if rest.starts_with('@') => {
                 // The line numbers of a unified diff say nothing reliable.
-                let heading =
-                    Some(rest[1..].trim()).filter(|text| !text.is_empty() && !rest.starts_with("@ -"));
-                self.headings.extend(heading);
+                let heading = rest[1..].trim();
+                if !heading.is_empty() && !rest.starts_with("@ -") {
+                    self.headings.push(heading);
+                }
             }
             _ if line.trim_end() == "*** End of File" => self.at_end = true,
             _ => return Err("a line that starts with a space, `-`, `+` or `@@`"),

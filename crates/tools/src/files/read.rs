@@ -1,7 +1,7 @@
 //! The `read` tool, and other ways of showing a file to a model.
 
 use std::fs;
-use std::io::{self, BufRead, BufReader, Read as _};
+use std::io::{self, BufRead, BufReader};
 use std::path::{Path, PathBuf};
 
 use counsel_session::{Attachment, FileStamp, ToolSpec};
@@ -10,13 +10,17 @@ use serde::Deserialize;
 use serde_json::json;
 
 use super::document::{BOM, normalize};
+use super::page::{Page, Window};
 use super::{load, open, require_text, stamp};
 use crate::call::Plan;
+use crate::lookalike::appearance;
 use crate::media::{attachment, media_type};
 use crate::paths::resolve;
 use crate::{Limits, Output, ToolError, Toolbox};
 
 const MAX_LINE_CHARS: usize = 2000;
+/// The user chose the file, so it may be several times as long as a result: about 64,000 tokens.
+const MAX_ATTACHED_BYTES: usize = 256 << 10;
 
 #[derive(Deserialize, JsonSchema)]
 #[serde(rename_all = "camelCase")]
@@ -38,56 +42,67 @@ pub fn spec() -> ToolSpec {
 }
 
 pub fn plan(toolbox: &Toolbox, input: Input) -> Plan<Read> {
-    let place = toolbox.place(&input.file_path);
+    let place = toolbox.find(&input.file_path);
     let needs = [toolbox.external([&place]), toolbox.need("read", [&place])];
     let title = toolbox.label(&place.named);
-    Plan::new(needs, title, Read { path: place.real, offset: input.offset, limit: input.limit })
+    let Limits { max_lines, max_bytes } = toolbox.limits;
+    let window = Window {
+        first: input.offset.unwrap_or(1).max(1),
+        max_lines: input.limit.filter(|&limit| limit > 0).unwrap_or(usize::MAX).min(max_lines.max(1)),
+        max_bytes,
+        // A line that is read alone may fill the result.
+        max_line_chars: if input.limit == Some(1) { max_bytes.max(MAX_LINE_CHARS) } else { MAX_LINE_CHARS },
+    };
+    Plan::new(needs, title, Read { path: place.real, window })
 }
 
 pub struct Read {
     path: PathBuf,
-    offset: Option<usize>,
-    limit: Option<usize>,
+    window: Window,
 }
 
-/// The lines that fit in one result.
-struct Page {
-    first: usize,
-    lines: Vec<String>,
-    more: bool,
+/// A result, and the page that it shows unless it is an image or a PDF.
+struct Shown {
+    output: Output,
+    page: Option<Page>,
 }
 
 impl Read {
-    pub fn run(&self, limits: Limits) -> Result<Output, ToolError> {
-        let shown = if self.path.is_dir() { self.folder(limits) } else { self.file(limits) };
+    pub fn run(&self) -> Result<Output, ToolError> {
+        Ok(self.show()?.output)
+    }
+
+    fn show(&self) -> Result<Shown, ToolError> {
+        let shown = if self.path.is_dir() { self.folder() } else { self.file() };
         shown.map_err(|error| {
-            let hint = if error.kind() == io::ErrorKind::NotFound { similar_names(&self.path) } else { None };
-            ToolError::failed(format!(
-                "Cannot read {}: {error}.{}",
-                self.path.display(),
-                hint.unwrap_or_default()
-            ))
+            let mut message = format!("Cannot read {}: {error}.", self.path.display());
+            if error.kind() == io::ErrorKind::NotFound
+                && let Some(names) = similar_names(&self.path)
+            {
+                message += &format!(" Its folder has: {names}");
+            }
+            ToolError::failed(message)
         })
     }
 
-    fn folder(&self, limits: Limits) -> io::Result<Output> {
-        let entries = fs::read_dir(&self.path)?.flatten().map(|entry| {
+    fn folder(&self) -> io::Result<Shown> {
+        let mut entries = Vec::new();
+        for entry in fs::read_dir(&self.path)?.flatten() {
             let slash = if entry.path().is_dir() { "/" } else { "" };
-            format!("{}{slash}\n", entry.file_name().to_string_lossy())
-        });
-        let mut entries: Vec<String> = entries.collect();
+            entries.push(format!("{}{slash}\n", entry.file_name().to_string_lossy()));
+        }
         entries.sort_unstable();
-        let page = self.page(entries.concat().as_bytes(), limits)?;
+        let page = Page::read(entries.concat().as_bytes(), self.window)?;
         let body = format!("{}\n\n{}", page.lines.join("\n"), page.footer("Entries", Some(entries.len())));
-        Ok(self.output("directory", &body, &page))
+        Ok(self.shown("directory", &body, page))
     }
 
-    fn file(&self, limits: Limits) -> io::Result<Output> {
+    fn file(&self) -> io::Result<Shown> {
         let content = match load(&self.path) {
             Err(error) if error.kind() == io::ErrorKind::FileTooLarge => {
                 let mut reader = BufReader::with_capacity(64 << 10, open(&self.path)?);
                 let is_media = media_type(reader.fill_buf()?).is_some();
-                return if is_media { Err(error) } else { self.text(reader, None, limits) };
+                return if is_media { Err(error) } else { self.text(reader, None) };
             }
             loaded => loaded?,
         };
@@ -95,97 +110,52 @@ impl Read {
             return self.media(mime, &content);
         }
         let total = content.split_inclusive(|&byte| byte == b'\n').count();
-        let output = self.text(content.as_slice(), Some(total), limits)?;
-        Ok(Output { seen: vec![stamp(&self.path, &content)], ..output })
+        let mut shown = self.text(content.as_slice(), Some(total))?;
+        shown.output.seen.push(stamp(&self.path, &content));
+        Ok(shown)
     }
 
-    fn text(&self, mut reader: impl BufRead, total: Option<usize>, limits: Limits) -> io::Result<Output> {
+    fn text(&self, mut reader: impl BufRead, total: Option<usize>) -> io::Result<Shown> {
         require_text(reader.fill_buf()?)?;
         if reader.fill_buf()?.starts_with(BOM.as_bytes()) {
             reader.consume(BOM.len());
         }
-        let page = self.page(reader, limits)?;
-        let numbered =
-            page.lines.iter().zip(page.first..).map(|(line, number)| format!("{number}: {line}\n"));
-        let body = format!("{}\n{}", numbered.collect::<String>(), page.footer("Lines", total));
-        Ok(self.output("file", &body, &page))
+        let page = Page::read(reader, self.window)?;
+        let numbered: String =
+            page.lines.iter().zip(page.first..).map(|(line, number)| format!("{number}: {line}\n")).collect();
+        let body = format!("{numbered}\n{}", page.footer("Lines", total));
+        Ok(self.shown("file", &body, page))
     }
 
-    fn page(&self, mut reader: impl BufRead, limits: Limits) -> io::Result<Page> {
-        let first = self.offset.unwrap_or(1).max(1);
-        for skipped in 1..first {
-            reader.skip_until(b'\n')?;
-            if reader.fill_buf()?.is_empty() {
-                return Err(io::Error::other(format!("offset {first} is past the end, at line {skipped}")));
-            }
-        }
-        let wanted = self.limit.filter(|&limit| limit > 0).unwrap_or(usize::MAX).min(limits.max_lines.max(1));
-        let (mut lines, mut bytes) = (Vec::new(), 0);
-        while lines.len() < wanted
-            && let Some(line) = next_line(&mut reader)?
-        {
-            bytes += line.len() + 1;
-            if bytes > limits.max_bytes && !lines.is_empty() {
-                return Ok(Page { first, lines, more: true });
-            }
-            lines.push(line);
-        }
-        Ok(Page { first, lines, more: !reader.fill_buf()?.is_empty() })
-    }
-
-    fn output(&self, kind: &str, body: &str, page: &Page) -> Output {
-        let text = format!(
-            "<path>{}</path>\n<type>{kind}</type>\n<content>\n{body}\n</content>",
-            self.path.display()
-        );
+    fn shown(&self, kind: &str, body: &str, page: Page) -> Shown {
+        let path = self.path.display();
+        let text = format!("<path>{path}</path>\n<type>{kind}</type>\n<content>\n{body}\n</content>");
         let preview = page.lines[..page.lines.len().min(20)].join("\n");
         let metadata = json!({ "preview": preview, "truncated": page.more, "loaded": [] });
-        Output { text, metadata, ..Output::default() }
+        Shown { output: Output { text, metadata, ..Output::default() }, page: Some(page) }
     }
 
-    fn media(&self, mime: &str, content: &[u8]) -> io::Result<Output> {
+    fn media(&self, mime: &str, content: &[u8]) -> io::Result<Shown> {
         let filename = self.path.file_name().map(|name| name.to_string_lossy().into_owned());
         let attachment = Attachment { filename, ..attachment(content).map_err(io::Error::other)? };
         let text = format!("{} is attached ({mime}, {} bytes).", self.path.display(), content.len());
         let metadata = json!({ "preview": text, "truncated": false, "loaded": [] });
-        Ok(Output { text, metadata, attachments: vec![attachment], ..Output::default() })
+        let output = Output { text, metadata, attachments: vec![attachment], ..Output::default() };
+        Ok(Shown { output, page: None })
     }
 }
 
-impl Page {
-    fn footer(&self, unit: &str, total: Option<usize>) -> String {
-        let last = self.first + self.lines.len() - 1;
-        if !self.more {
-            return format!("(End: {last} {} in all)", unit.to_lowercase());
-        }
-        let total = total.map(|total| format!(" of {total}")).unwrap_or_default();
-        format!("({unit} {}-{last}{total}. Go on with offset={})", self.first, last + 1)
-    }
-}
-
-/// The next line without its ending. Only the start of a long one is ever in memory.
-fn next_line(reader: &mut impl BufRead) -> io::Result<Option<String>> {
-    let mut bytes = Vec::new();
-    if reader.take(4 * (MAX_LINE_CHARS as u64 + 1)).read_until(b'\n', &mut bytes)? == 0 {
-        return Ok(None);
-    }
-    if !bytes.ends_with(b"\n") {
-        reader.skip_until(b'\n')?;
-    }
-    let line = String::from_utf8_lossy(&bytes);
-    let line = line.lines().next().unwrap_or_default();
-    Ok(Some(match line.char_indices().nth(MAX_LINE_CHARS) {
-        Some((end, _)) => format!("{}... (line cut at {MAX_LINE_CHARS} characters)", &line[..end]),
-        None => line.to_owned(),
-    }))
-}
-
+/// Characters that cannot be seen are spelled out, since several names may look the same.
 fn similar_names(missing: &Path) -> Option<String> {
-    let stem = missing.file_stem()?.to_string_lossy().to_lowercase();
-    let entries = fs::read_dir(missing.parent()?).ok()?.flatten();
-    let names = entries.map(|entry| entry.file_name().to_string_lossy().into_owned());
-    let similar: Vec<String> = names.filter(|name| name.to_lowercase().contains(&stem)).take(3).collect();
-    (!similar.is_empty()).then(|| format!(" Its folder has: {}", similar.join(", ")))
+    let stem = appearance(missing.file_stem()?).to_lowercase();
+    let mut similar = Vec::new();
+    for entry in fs::read_dir(missing.parent()?).ok()?.flatten() {
+        let name = entry.file_name();
+        if similar.len() < 3 && appearance(&name).to_lowercase().contains(&stem) {
+            similar.push(name.to_string_lossy().escape_debug().to_string());
+        }
+    }
+    if similar.is_empty() { None } else { Some(similar.join(", ")) }
 }
 
 /// A file or folder that the user put in a prompt.
@@ -207,10 +177,17 @@ impl Toolbox {
         first: Option<usize>,
         last: Option<usize>,
     ) -> Result<Attached, ToolError> {
-        let limit = last.map(|last| last.saturating_sub(first.unwrap_or(1)).saturating_add(1));
-        let read = Read { path: self.place(path).real, offset: first, limit };
-        let Output { text, mut attachments, mut seen, .. } = read.run(self.limits)?;
-        Ok(attachments.pop().map_or(Attached::Text { text, seen: seen.pop() }, Attached::Media))
+        let first = first.unwrap_or(1).max(1);
+        let max_lines = last.unwrap_or(usize::MAX).saturating_sub(first) + 1;
+        let max_bytes = self.limits.max_bytes.max(MAX_ATTACHED_BYTES);
+        let window = Window { first, max_lines, max_bytes, max_line_chars: max_bytes };
+        let Shown { mut output, page } = Read { path: self.find(path).real, window }.show()?;
+        if let Some(media) = output.attachments.pop() {
+            return Ok(Attached::Media(media));
+        }
+        let is_cut = page.is_some_and(|page| page.has_cut_line || page.more && page.lines.len() < max_lines);
+        output.text += if is_cut { "\n(The attachment is too long, and is not whole.)" } else { "" };
+        Ok(Attached::Text { text: output.text, seen: output.seen.pop() })
     }
 }
 

@@ -3,7 +3,9 @@
 use std::io;
 
 use htmd::HtmlToMarkdown;
-use htmd::node::Node;
+use htmd::node::{Node, NodeType};
+
+use super::nesting::{MAX_NESTING, is_too_deep};
 
 /// A parsed tag takes far more memory than its text, so a page is cut after this many.
 const MAX_TAGS: usize = 100_000;
@@ -17,53 +19,82 @@ const INLINE: [&str; 17] = [
 
 pub fn convert(html: &str, markdown: bool) -> io::Result<String> {
     let end = html.match_indices('<').nth(MAX_TAGS).map_or(html.len(), |(end, _)| end);
+    if is_too_deep(&html[..end]) {
+        return Err(io::Error::other(format!(
+            "its tags nest more than {MAX_NESTING} levels deep, too deep to convert; format \"html\" gets it as it is"
+        )));
+    }
     let converter = HtmlToMarkdown::builder().skip_tags(HIDDEN.to_vec()).build();
     let tree = converter.html_to_tree(&html[..end])?;
-    let (plain, depth) = plain_text(tree.root());
-    let mut text = if markdown && depth <= MAX_DEPTH { converter.convert(&tree)? } else { plain };
+    let plain = PlainText::of(tree.root());
+    let mut text = if markdown && plain.deepest <= MAX_DEPTH {
+        converter.convert(&tree)?
+    } else {
+        plain.text.trim().to_owned()
+    };
     if end < html.len() {
-        text += "\n\n[The rest of the page is too long to convert; format \"html\" gets all of it.]";
+        text += &format!(
+            "\n\n[Only the first {MAX_TAGS} tags of the page are converted; format \"html\" gets all of it.]"
+        );
     }
     Ok(text)
 }
 
 /// The visible text with a line for each block, and how deep the page nests.
-fn plain_text(root: Node<'_>) -> (String, usize) {
-    let mut text = String::new();
-    let mut deepest = 0;
-    let mut open: Vec<Node<'_>> = Vec::new();
-    let (mut hidden, mut preformatted) = (0, 0);
-    let mut next = root.first_child();
-    loop {
-        // Each node is met on the way down and again on the way up.
-        let (node, step) = match next {
-            Some(node) => (node, 1),
-            None => match open.pop() {
-                Some(node) => (node, -1),
-                None => return (text.trim().to_owned(), deepest),
-            },
-        };
-        match node.tag_name() {
-            Some(tag) if HIDDEN.contains(&tag) => hidden += step,
-            Some("td" | "th") => push_words(&mut text, " "),
-            Some(tag) if !INLINE.contains(&tag) => {
-                preformatted += if tag == "pre" { step } else { 0 };
-                end_line(&mut text);
+#[derive(Default)]
+struct PlainText {
+    text: String,
+    deepest: usize,
+    /// How many of the open elements hide their text, and how many keep its spacing.
+    hidden: isize,
+    preformatted: isize,
+}
+
+impl PlainText {
+    fn of(root: Node<'_>) -> Self {
+        let mut plain = Self::default();
+        let mut open: Vec<Node<'_>> = Vec::new();
+        let mut next = root.first_child();
+        loop {
+            if let Some(node) = next {
+                plain.pass_tag(&node, 1);
+                plain.add_text(&node);
+                next = node.first_child();
+                open.push(node);
+                plain.deepest = plain.deepest.max(open.len());
+            } else if let Some(node) = open.pop() {
+                plain.pass_tag(&node, -1);
+                next = node.next_sibling();
+            } else {
+                return plain;
             }
-            _ => {}
         }
-        match node
-            .text()
-            .filter(|_| node.node_type() == htmd::node::NodeType::Text && step > 0 && hidden == 0)
-        {
-            Some(content) if preformatted > 0 => text += &content,
-            Some(content) => push_words(&mut text, &content),
-            None => {}
+    }
+
+    /// `step` is 1 on the way into an element, and -1 on the way out.
+    fn pass_tag(&mut self, node: &Node<'_>, step: isize) {
+        let Some(tag) = node.tag_name() else { return };
+        if tag == "pre" {
+            self.preformatted += step;
         }
-        next = if step > 0 { node.first_child() } else { node.next_sibling() };
-        if step > 0 {
-            open.push(node);
-            deepest = deepest.max(open.len());
+        if HIDDEN.contains(&tag) {
+            self.hidden += step;
+        } else if tag == "td" || tag == "th" {
+            push_words(&mut self.text, " ");
+        } else if !INLINE.contains(&tag) {
+            end_line(&mut self.text);
+        }
+    }
+
+    fn add_text(&mut self, node: &Node<'_>) {
+        if node.node_type() != NodeType::Text || self.hidden > 0 {
+            return;
+        }
+        let Some(content) = node.text() else { return };
+        if self.preformatted > 0 {
+            self.text += &content;
+        } else {
+            push_words(&mut self.text, &content);
         }
     }
 }

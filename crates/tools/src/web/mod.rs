@@ -5,6 +5,7 @@
 
 mod address;
 mod html;
+mod nesting;
 mod response;
 
 use std::io;

@@ -2,6 +2,8 @@
 
 use std::error::Error;
 
+use encoding_rs::{Encoding, UTF_8};
+use mime::Mime;
 use reqwest::Response;
 use reqwest::header::CONTENT_TYPE;
 use schemars::JsonSchema;
@@ -29,8 +31,10 @@ pub enum Format {
 
 pub async fn read(response: Response, format: Format, toolbox: &Toolbox) -> Result<Output, ToolError> {
     let (url, status, toolbox) = (response.url().clone(), response.status(), toolbox.clone());
-    let kind = response.headers().get(CONTENT_TYPE).and_then(|kind| kind.to_str().ok());
-    let kind = kind.and_then(|kind| kind.split(';').next()).unwrap_or_default().trim().to_ascii_lowercase();
+    let declared =
+        response.headers().get(CONTENT_TYPE).and_then(|kind| kind.to_str().ok()).unwrap_or_default();
+    let kind = declared.split(';').next().unwrap_or_default().trim().to_ascii_lowercase();
+    let encoding = encoding_of(declared).unwrap_or(UTF_8);
     let body = body(response).await?;
     blocking(move || {
         let title = if kind.is_empty() { url.to_string() } else { format!("{url} ({kind})") };
@@ -40,7 +44,7 @@ pub async fn read(response: Response, format: Format, toolbox: &Toolbox) -> Resu
             let text = format!("Fetched {url}; it is attached.");
             return Ok(Output { text, title, attachments: vec![attachment], ..Output::default() });
         }
-        let mut text = String::from_utf8_lossy(&body).into_owned();
+        let mut text = encoding.decode(&body).0.into_owned();
         if format != Format::Html && matches!(kind.as_str(), "text/html" | "application/xhtml+xml") {
             text = html::convert(&text, format == Format::Markdown).map_err(|error| failure(&url, &error))?;
         }
@@ -59,6 +63,11 @@ pub async fn read(response: Response, format: Format, toolbox: &Toolbox) -> Resu
         Ok(Output { text: bounded.text, title, metadata, ..Output::default() })
     })
     .await
+}
+
+fn encoding_of(content_type: &str) -> Option<&'static Encoding> {
+    let content_type: Mime = content_type.parse().ok()?;
+    Encoding::for_label(content_type.get_param(mime::CHARSET)?.as_str().as_bytes())
 }
 
 async fn body(mut response: Response) -> Result<Vec<u8>, ToolError> {

@@ -104,6 +104,32 @@ async fn every_redirect_is_judged_and_a_permitted_private_host_is_not_forced_to_
 }
 
 #[tokio::test]
+async fn a_page_is_decoded_as_its_header_says() {
+    for (kind, bytes, text) in [
+        ("text/html; charset=windows-1251", &b"<p>\xC4\xE0</p>"[..], "Да"),
+        ("text/plain;CHARSET=\"Shift_JIS\"", b"\x93\xFA\x96\x7B", "日本"),
+        ("text/plain; charset=utf-16le", b"o\0k\0", "ok"),
+        ("text/plain; charset=made-up", "é".as_bytes(), "é"),
+    ] {
+        let url = serve(Router::new().fallback(async move || ([("content-type", kind)], bytes))).await;
+        assert_eq!(fetch(json!({ "url": url })).await.unwrap().text, text);
+    }
+}
+
+#[tokio::test]
+async fn sloppy_markup_does_not_count_as_deep() {
+    let row = "<div><font>a<br><p>b<!-- <div> --><svg><path d='m'/></svg><script>'<div>'</script></div><li>c";
+    let url = serve(Router::new().fallback(Html(row.repeat(1100)))).await;
+    assert!(
+        fetch(json!({ "url": url, "format": "text", "timeout": 120 }))
+            .await
+            .unwrap()
+            .text
+            .starts_with("a\nb")
+    );
+}
+
+#[tokio::test]
 async fn an_image_is_attached_under_its_true_type() {
     let url = serve(Router::new().fallback(async || ([("content-type", "image/jpeg")], PNG))).await;
     assert_eq!(fetch(json!({ "url": url })).await.unwrap().attachments[0].mime, "image/png");
@@ -114,11 +140,11 @@ async fn long_and_deep_pages_come_back_within_bounds() {
     let routes = Router::new()
         .route("/long", get(Html("<p>line</p>".repeat(51_000))))
         .route("/nested", get(Html("<blockquote><table><td>".repeat(19) + "core")))
-        .route("/deep", get(Html("<span>".repeat(20_000) + "core")));
+        .route("/deep", get(Html("<span>".repeat(900) + "core")));
     let url = serve(routes).await;
     let page = async |path| fetch(json!({ "url": format!("{url}/{path}"), "timeout": 120 })).await.unwrap();
     let long = page("long").await;
-    assert!(long.metadata["truncated"] == true && long.text.contains("too long to convert"));
+    assert!(long.metadata["truncated"] == true && long.text.contains("tags of the page are converted"));
     assert!(page("nested").await.text.contains("core"));
     assert_eq!(page("deep").await.text, "core");
 }
@@ -130,6 +156,7 @@ async fn what_cannot_be_fetched_says_why() {
     let routes = Router::new()
         .route("/gone", get((StatusCode::NOT_FOUND, "No such page")))
         .route("/endless", get(endless))
+        .route("/deep", get(Html("<p>a</p>".repeat(9000) + &"<DIV class=a>".repeat(300_000))))
         .route("/binary", get("PK\0\0"))
         .route("/loop", get(Redirect::to("/loop")))
         .route("/file", get(Redirect::to("file:///notes.txt")))
@@ -139,6 +166,7 @@ async fn what_cannot_be_fetched_says_why() {
         ("gone", 60.0, "404 Not Found.\nNo such page"),
         ("endless", 1e300, "over 5 MB"),
         ("binary", -1.0, "is binary"),
+        ("deep", 60.0, "more than 1000 levels deep"),
         ("loop", 60.0, "more than 10 times"),
         ("file", 60.0, "is not a URL that starts with http"),
         ("stalled", 0.1, "within 0.1 s"),

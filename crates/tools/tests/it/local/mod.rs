@@ -1,9 +1,11 @@
 //! The built-in tools, on real files and processes.
 
+mod arguments;
 mod editing;
 mod formatting;
 mod fuzz;
 mod gate;
+mod odd_files;
 mod patching;
 mod permissions;
 mod reading;

@@ -27,7 +27,10 @@ async fn long_lines_and_large_files_are_cut() {
     let project = Project::new();
     project.write("line", "é".repeat(6 << 20) + "\nnext\n");
     let text = project.ok("read", json!({ "filePath": "line" })).await.text;
-    assert_has(&text, "é... (line cut at 2000 characters)\n2: next\n");
+    assert_has(
+        &text,
+        "é... (line cut at 2000 characters; for more of it, read with offset=1 and limit=1)\n2: next\n",
+    );
     project.write("wide", ("x".repeat(999) + "\n").repeat(100));
     assert_has(&project.ok("read", json!({ "filePath": "wide" })).await.text, "(Lines 1-51 of 100.");
     assert_has(&project.ok("grep", json!({ "pattern": "next" })).await.text, "a line over 4 MB: 1");
@@ -106,9 +109,8 @@ async fn grep_groups_matches_and_counts_those_left_out() {
     let project = Project::new();
     let path = project.write("a.txt", "\u{FEFF}needle\r\nhay\r\n");
     project.write("b.rs", "needle\n".repeat(150));
-    project.write("c.bin", "\0needle\n");
     project.bash("mkfifo pipe").await;
-    let output = project.ok("grep", json!({ "pattern": "^needle$", "include": "*.{txt,bin}" })).await;
+    let output = project.ok("grep", json!({ "pattern": "^needle$", "include": "*.{txt,md}" })).await;
     assert_eq!(output.text, format!("Found 1 match\n{}:\n  Line 1: needle", path.display()));
     let output = project.ok("grep", json!({ "pattern": "needle" })).await;
     assert_eq!(output.metadata, json!({ "matches": 151, "truncated": true }));

@@ -1,0 +1,9 @@
+//! The `glob` and `grep` tools, which walk folders as ripgrep does.
+
+mod excerpt;
+pub mod glob;
+pub mod grep;
+mod results;
+mod walk;
+
+pub use walk::list_files;
