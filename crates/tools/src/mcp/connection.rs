@@ -1,5 +1,6 @@
 //! The way to one server: a child process, or HTTP.
 
+use std::collections::HashMap;
 use std::error::Error;
 use std::path::Path;
 use std::process::Stdio;
@@ -7,20 +8,20 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use reqwest::header::{HeaderName, HeaderValue};
-use rmcp::model::{ClientCapabilities, ClientConfig, Implementation, ProtocolVersion};
-use rmcp::service::{ClientInitializeError, NotificationContext, Peer, RoleClient};
-use rmcp::transport::streamable_http_client::{StreamableHttpClientTransportConfig, StreamableHttpError};
-use rmcp::transport::{DynamicTransportError, IntoTransport, StreamableHttpClientTransport};
-use rmcp::{ClientHandler, ServiceError, ServiceExt};
-use tokio::process::{Child, Command};
+use rmcp::model::{ClientCapabilities, ClientConfig, Implementation, ProtocolVersion, SubscriptionFilter};
+use rmcp::service::{NotificationContext, Peer, RoleClient, serve_client_with_lifecycle_and_ct};
+use rmcp::transport::streamable_http_client::StreamableHttpClientTransportConfig;
+use rmcp::transport::{IntoTransport, StreamableHttpClientTransport};
+use rmcp::{ClientHandler, ClientLifecycleMode};
+use tokio::process::{Child, ChildStdin, Command};
 use tokio::time::timeout;
 use tokio_util::sync::CancellationToken;
 use url::{Host, Url};
 
+use super::config::{Notify, Transport};
+use super::failure::Failure;
 use super::streams::{LastWords, Watched};
-use super::{Notify, Transport};
 use crate::http::{client, root_cause};
-use crate::limits::clip;
 use crate::process::{self, Guard};
 
 /// The longest that a dying server is waited for, at each stage.
@@ -58,25 +59,57 @@ impl ClientHandler for Handler {
 
 impl Connection {
     pub fn new(notify: Notify) -> Self {
-        let (tools_changed, closing, closed) = Default::default();
-        Self { notify, tools_changed, closing, closed, is_open: false, process: None }
-    }
-
-    pub async fn open(&mut self, transport: &Transport) -> Result<Peer<RoleClient>, String> {
-        match transport {
-            Transport::Local { command, cwd, environment } => {
-                self.open_local(command, cwd, environment).await
-            }
-            Transport::Remote { url, headers } => self.open_remote(url, headers).await,
+        Self {
+            notify,
+            tools_changed: Arc::default(),
+            closing: CancellationToken::new(),
+            closed: CancellationToken::new(),
+            is_open: false,
+            process: None,
         }
     }
 
-    async fn open_local(
+    /// `initialize` is tried first. A server of revision 2026-07-28 refuses it at once, whereas an older one may
+    /// never answer `server/discover`.
+    pub async fn open(&mut self, transport: &Transport) -> Result<Peer<RoleClient>, String> {
+        let refusal = match self.attempt(transport, ClientLifecycleMode::Initialize).await {
+            Err(failure) if failure.is_refusal => failure.reason,
+            greeted => return greeted.map_err(|failure| failure.reason),
+        };
+        let discover =
+            ClientLifecycleMode::Discover { preferred_versions: vec![ProtocolVersion::V_2026_07_28] };
+        match self.attempt(transport, discover).await {
+            Ok(peer) => {
+                self.subscribe(peer.clone());
+                Ok(peer)
+            }
+            Err(failure) if failure.reason == refusal => Err(refusal),
+            Err(failure) => Err(format!("{refusal}; with server/discover, {}", failure.reason)),
+        }
+    }
+
+    async fn attempt(
+        &mut self,
+        transport: &Transport,
+        mode: ClientLifecycleMode,
+    ) -> Result<Peer<RoleClient>, Failure> {
+        match transport {
+            Transport::Local { command, cwd, environment } => {
+                let streams = self.start_process(command, cwd, environment)?;
+                self.greet(streams, mode).await
+            }
+            Transport::Remote { url, headers } => self.greet(http_transport(url, headers)?, mode).await,
+        }
+    }
+
+    /// Ends the process of an earlier attempt.
+    fn start_process(
         &mut self,
         command: &[String],
         cwd: &Path,
         environment: &[(String, String)],
-    ) -> Result<Peer<RoleClient>, String> {
+    ) -> Result<(Watched, ChildStdin), String> {
+        self.process = None;
         let (program, arguments) = command.split_first().ok_or("its \"command\" is empty")?;
         let mut command = Command::new(program);
         command.args(arguments).current_dir(cwd).envs(environment.iter().cloned());
@@ -89,45 +122,41 @@ impl Connection {
             return Err("its standard streams are not open".to_owned());
         };
         self.process = Some(Process { child, guard, last_words: LastWords::of(errors) });
-        self.greet((Watched::new(output, self.notify.clone()), input)).await
-    }
-
-    async fn open_remote(
-        &mut self,
-        url: &str,
-        headers: &[(String, String)],
-    ) -> Result<Peer<RoleClient>, String> {
-        let header = |(name, value): &(String, String)| {
-            let invalid = || format!("its header {name:?} has a character that HTTP does not allow");
-            let mut value = HeaderValue::from_str(value.trim()).map_err(|_| invalid())?;
-            value.set_sensitive(true);
-            Ok((HeaderName::try_from(name).map_err(|_| invalid())?, value))
-        };
-        let headers = headers.iter().map(header).collect::<Result<_, String>>()?;
-        let config = StreamableHttpClientTransportConfig::with_uri(url).custom_headers(headers);
-        let client = if is_loopback(url) { client().no_proxy() } else { client() };
-        let client = client.build().map_err(|error| root_cause(&error))?;
-        self.greet(StreamableHttpClientTransport::with_client(client, config)).await
+        Ok((Watched::new(output, self.notify.clone()), input))
     }
 
     async fn greet<E: Error + Send + Sync + 'static, A>(
         &mut self,
         transport: impl IntoTransport<RoleClient, E, A>,
-    ) -> Result<Peer<RoleClient>, String> {
-        let greeted =
-            Handler(self.tools_changed.clone()).serve_with_ct(transport, self.closing.child_token()).await;
-        let service = greeted.map_err(|error| match error {
-            ClientInitializeError::TransportError { error, .. } => explain_transport(&error),
-            ClientInitializeError::ConnectionClosed(_) => "it stopped before it answered".to_owned(),
-            error => clip(&error.to_string(), 500).to_owned(),
-        })?;
-        let (peer, closed) = (service.peer().clone(), self.closed.clone().drop_guard());
+        mode: ClientLifecycleMode,
+    ) -> Result<Peer<RoleClient>, Failure> {
+        let handler = Handler(self.tools_changed.clone());
+        let service =
+            serve_client_with_lifecycle_and_ct(handler, transport, mode, self.closing.child_token()).await?;
+        let peer = service.peer().clone();
+        let closed = self.closed.clone().drop_guard();
         self.is_open = true;
         tokio::spawn(async move {
             service.waiting().await.ok();
             drop(closed);
         });
         Ok(peer)
+    }
+
+    /// A server of revision 2026-07-28 tells of changes to its tools only if it is asked to.
+    fn subscribe(&self, peer: Peer<RoleClient>) {
+        let tools = peer.peer_info().and_then(|info| info.capabilities.tools.clone());
+        if tools.is_none_or(|tools| tools.list_changed != Some(true)) {
+            return;
+        }
+        let tools_changed = self.tools_changed.clone();
+        tokio::spawn(self.closing.clone().run_until_cancelled_owned(async move {
+            let filter = SubscriptionFilter::builder().tools_list_changed().build();
+            let Ok(mut subscription) = peer.listen(filter).await else { return };
+            while let Ok(Some(_)) = subscription.next().await {
+                tools_changed.notify_one();
+            }
+        }));
     }
 
     /// Waits until the server says that its tools changed (true) or is gone (false).
@@ -159,6 +188,23 @@ impl Connection {
     }
 }
 
+fn http_transport(
+    url: &str,
+    headers: &[(String, String)],
+) -> Result<StreamableHttpClientTransport<reqwest::Client>, String> {
+    let mut parsed = HashMap::new();
+    for (name, value) in headers {
+        let invalid = || format!("its header {name:?} has a character that HTTP does not allow");
+        let mut value = HeaderValue::from_str(value.trim()).map_err(|_| invalid())?;
+        value.set_sensitive(true);
+        parsed.insert(HeaderName::try_from(name).map_err(|_| invalid())?, value);
+    }
+    let config = StreamableHttpClientTransportConfig::with_uri(url).custom_headers(parsed);
+    let client = if is_loopback(url) { client().no_proxy() } else { client() };
+    let client = client.build().map_err(|error| root_cause(&error))?;
+    Ok(StreamableHttpClientTransport::with_client(client, config))
+}
+
 /// A proxy's loopback is not ours, and it has no business with a local server's headers.
 fn is_loopback(url: &str) -> bool {
     Url::parse(url).is_ok_and(|url| match url.host() {
@@ -166,43 +212,4 @@ fn is_loopback(url: &str) -> bool {
         Some(Host::Ipv6(address)) => address.is_loopback(),
         host => host == Some(Host::Domain("localhost")),
     })
-}
-
-pub fn explain(error: &ServiceError) -> String {
-    match error {
-        ServiceError::McpError(error) => clip(&error.message, 2000).to_owned(),
-        ServiceError::Timeout { timeout } => format!("it did not answer within {} s", timeout.as_secs_f64()),
-        ServiceError::TransportClosed => "it stopped".to_owned(),
-        ServiceError::TransportSend(error) => explain_transport(error),
-        ServiceError::ResponseTooLarge { max_line_length } => {
-            format!("its answer is over {} MB", max_line_length >> 20)
-        }
-        error => clip(&error.to_string(), 500).to_owned(),
-    }
-}
-
-/// Leaves out the URL, which may hold a key.
-fn explain_transport(error: &DynamicTransportError) -> String {
-    const REFUSED: &str = "it refused access; give it a token in \"headers\" (counsel has no OAuth login)";
-    match error.error.downcast_ref::<StreamableHttpError<reqwest::Error>>() {
-        Some(StreamableHttpError::AuthRequired(_) | StreamableHttpError::InsufficientScope(_)) => {
-            REFUSED.to_owned()
-        }
-        Some(StreamableHttpError::HttpStatus(refusal)) => format!("it answered {}", refusal.status),
-        // The SDK gives other statuses only as text: `HTTP 404 Not Found: BODY`.
-        Some(StreamableHttpError::UnexpectedServerResponse(text)) => match text.get(..8) {
-            Some("HTTP 401" | "HTTP 403") => REFUSED.to_owned(),
-            _ => format!(
-                "it answered {}; \"url\" must be its streamable HTTP endpoint",
-                clip(text.split(':').next().unwrap_or(text), 100)
-            ),
-        },
-        Some(StreamableHttpError::Client(error)) => match error.source() {
-            Some(cause) => root_cause(cause),
-            None => error
-                .status()
-                .map_or("the request failed".to_owned(), |status| format!("it answered {status}")),
-        },
-        _ => clip(&root_cause(&*error.error), 500).to_owned(),
-    }
 }

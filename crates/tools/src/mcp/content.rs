@@ -3,7 +3,7 @@
 use base64::prelude::{BASE64_STANDARD, Engine};
 use counsel_session::Attachment;
 use rmcp::model::{CallToolResult, ContentBlock, ResourceContents};
-use serde_json::json;
+use serde_json::{Value, json};
 
 use crate::media;
 use crate::{Output, ToolError, Toolbox};
@@ -12,11 +12,14 @@ const MAX_ATTACHMENTS: usize = 8;
 
 pub fn output(result: CallToolResult, title: String, toolbox: &Toolbox) -> Result<Output, ToolError> {
     let mut attachments = Vec::new();
-    let has_text = result.content.iter().any(|block| matches!(block, ContentBlock::Text(_)));
     let mut parts: Vec<String> =
         result.content.into_iter().map(|block| describe(block, &mut attachments)).collect();
-    // A server that sends both is meant to repeat the structured result as text.
-    parts.extend(result.structured_content.filter(|_| !has_text).map(|value| value.to_string()));
+    // A server that sends both is meant to repeat the data as text, but some only sum it up there.
+    if let Some(data) = result.structured_content
+        && !repeats(&parts, &data)
+    {
+        parts.push(data.to_string());
+    }
     let text = parts.join("\n\n");
     let bounded = toolbox.bound(if text.trim().is_empty() { "(no output)" } else { &text });
     if result.is_error == Some(true) {
@@ -24,6 +27,24 @@ pub fn output(result: CallToolResult, title: String, toolbox: &Toolbox) -> Resul
     }
     let metadata = json!({ "truncated": bounded.truncated });
     Ok(Output { text: bounded.text, title, metadata, attachments, ..Output::default() })
+}
+
+fn repeats(parts: &[String], data: &Value) -> bool {
+    let is = |part: &String, value: &Value| {
+        value == part || serde_json::from_str::<Value>(part).is_ok_and(|parsed| parsed == *value)
+    };
+    if parts.iter().any(|part| is(part, data)) {
+        return true;
+    }
+    // The data must be an object, so servers wrap any other result in one. Its items may each be a part.
+    let members: Vec<&Value> = data.as_object().into_iter().flat_map(|members| members.values()).collect();
+    match members[..] {
+        [only] if parts.iter().any(|part| is(part, only)) => true,
+        [Value::Array(items)] if !items.is_empty() && items.len() == parts.len() => {
+            parts.iter().zip(items).all(|(part, item)| is(part, item))
+        }
+        _ => false,
+    }
 }
 
 fn describe(block: ContentBlock, attachments: &mut Vec<Attachment>) -> String {

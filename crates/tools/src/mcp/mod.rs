@@ -1,13 +1,14 @@
 //! Tools from MCP servers. The SDK's types stay inside this module.
 
 mod catalogue;
+mod config;
 mod connection;
 mod content;
+mod failure;
+mod schema;
 mod server;
 mod streams;
 
-use std::fmt;
-use std::path::PathBuf;
 use std::sync::Arc;
 use std::time::Duration;
 
@@ -18,57 +19,25 @@ use tokio::time::Instant;
 use tokio_util::sync::{CancellationToken, DropGuard};
 use tokio_util::task::TaskTracker;
 
+pub use config::{ServerConfig, ServerStatus, Status, Transport};
+
 use crate::call::blocking;
 use crate::{Output, ToolError, Toolbox};
 use catalogue::Listed;
+use config::Notify;
 use server::Server;
 
 /// How long after the start [`Servers::ready`] stops waiting.
 const PATIENCE: Duration = Duration::from_secs(10);
 
+/// What a server asks the model to know about its tools.
 #[derive(Clone, Debug, PartialEq, Eq)]
-pub struct ServerConfig {
-    pub name: String,
-    pub enabled: bool,
-    /// For starting (by default 30 s), and for each call that reports no progress (by default 120 s).
-    pub timeout: Option<Duration>,
-    pub transport: Transport,
+pub struct Instructions {
+    pub server: String,
+    pub text: String,
+    /// As the model calls them.
+    pub tools: Vec<String>,
 }
-
-#[derive(Clone, PartialEq, Eq)]
-pub enum Transport {
-    /// A program that speaks on its standard streams. `environment` adds to counsel's own.
-    Local { command: Vec<String>, cwd: PathBuf, environment: Vec<(String, String)> },
-    /// Streamable HTTP.
-    Remote { url: String, headers: Vec<(String, String)> },
-}
-
-/// Shows no field, since any of them may hold a key.
-impl fmt::Debug for Transport {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.write_str(if matches!(self, Self::Local { .. }) { "Local" } else { "Remote" })
-    }
-}
-
-#[derive(Clone, Debug, PartialEq, Eq)]
-pub enum Status {
-    Disabled,
-    Starting,
-    Connected,
-    /// Why, with the end of what the server wrote to its standard error.
-    Failed(String),
-}
-
-#[derive(Clone, Debug, PartialEq, Eq)]
-pub struct ServerStatus {
-    pub name: String,
-    pub status: Status,
-    /// How many it offers.
-    pub tools: usize,
-}
-
-/// Gets one line for the user about a server that is slow, dead or noisy.
-type Notify = Arc<dyn Fn(String) + Send + Sync>;
 
 /// The configured servers. Dropping this ends them too, without waiting.
 pub struct Servers {
@@ -130,6 +99,19 @@ impl Servers {
         self.catalogue().iter().any(|listed| listed.name == name && listed.is_read_only())
     }
 
+    /// Those of the servers that have any, each cut at 4 KB.
+    pub fn instructions(&self) -> Vec<Instructions> {
+        let catalogue = self.catalogue();
+        let mut all = Vec::new();
+        for server in &self.servers {
+            let Some(text) = server.instructions() else { continue };
+            let own = catalogue.iter().filter(|listed| listed.server.config.name == server.config.name);
+            let tools = own.map(|listed| listed.name.clone()).collect();
+            all.push(Instructions { server: server.config.name.clone(), text, tools });
+        }
+        all
+    }
+
     /// Changes whenever [`tools`](Self::tools) does.
     pub fn revision(&self) -> u64 {
         self.servers.iter().map(|server| server.revision()).sum()
@@ -144,7 +126,7 @@ impl Servers {
     ) -> Result<Output, ToolError> {
         let listed = self.catalogue().into_iter().find(|listed| listed.name == name);
         let listed = listed.ok_or_else(|| ToolError::failed(format!("There is no tool named {name}.")))?;
-        let result = listed.server.call(&listed.tool.name, input, cancel).await?;
+        let result = listed.server.call(&listed.tool.name, listed.arguments(input), cancel).await?;
         let (title, toolbox) = (listed.name, toolbox.clone());
         blocking(move || content::output(result, title, &toolbox)).await
     }

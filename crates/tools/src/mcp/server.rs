@@ -9,17 +9,21 @@ use rmcp::model::{
     ServerResult, Tool,
 };
 use rmcp::service::{Peer, PeerRequestOptions, RoleClient};
-use serde_json::Value;
+use serde_json::{Map, Value};
 use tokio::sync::watch;
 use tokio::time::{sleep, timeout};
 use tokio_util::sync::CancellationToken;
 
-use super::connection::{Connection, explain};
-use super::{Notify, ServerConfig, ServerStatus, Status};
+use super::config::{Notify, ServerConfig, ServerStatus, Status};
+use super::connection::Connection;
+use super::failure::explain;
 use crate::ToolError;
+use crate::limits::clip;
 
 const START_TIMEOUT: Duration = Duration::from_secs(30);
 const CALL_TIMEOUT: Duration = Duration::from_secs(120);
+/// They go into every request.
+const MAX_INSTRUCTION_BYTES: usize = 4 << 10;
 const SLOW: Duration = Duration::from_secs(3);
 
 pub struct Server {
@@ -32,6 +36,7 @@ struct State {
     status: Status,
     /// Sorted by name.
     tools: Vec<Arc<Tool>>,
+    instructions: Option<String>,
     /// How often `tools` has changed.
     revision: u64,
     peer: Option<Peer<RoleClient>>,
@@ -42,7 +47,7 @@ impl Server {
         let status = if config.enabled { Status::Starting } else { Status::Disabled };
         let name = config.name.clone();
         let notify = Arc::new(move |what| notify(format!("MCP server {name} {what}")));
-        let state = State { status, tools: Vec::new(), revision: 0, peer: None };
+        let state = State { status, tools: Vec::new(), instructions: None, revision: 0, peer: None };
         Self { config, notify, state: watch::Sender::new(state) }
     }
 
@@ -57,6 +62,10 @@ impl Server {
 
     pub fn tools(&self) -> Vec<Arc<Tool>> {
         self.state.borrow().tools.clone()
+    }
+
+    pub fn instructions(&self) -> Option<String> {
+        self.state.borrow().instructions.clone()
     }
 
     pub fn revision(&self) -> u64 {
@@ -92,7 +101,8 @@ impl Server {
         let limit = self.config.timeout.unwrap_or(START_TIMEOUT);
         let starting = async {
             let peer = connection.open(&self.config.transport).await?;
-            self.list_tools(&peer).await.map(|()| peer).map_err(|error| explain(&error))
+            self.list_tools(&peer).await.map_err(|error| explain(&error))?;
+            Ok(peer)
         };
         let late = async {
             if timeout(SLOW, sleep(limit)).await.is_err() {
@@ -130,6 +140,7 @@ impl Server {
                 state.tools = tools;
                 state.revision += 1;
             }
+            state.instructions = instructions_of(peer);
             state.status = Status::Connected;
             state.peer = Some(peer.clone());
         });
@@ -139,14 +150,13 @@ impl Server {
     pub async fn call(
         &self,
         tool: &str,
-        input: &Value,
+        arguments: Map<String, Value>,
         cancel: &CancellationToken,
     ) -> Result<CallToolResult, ToolError> {
         let failed = |why: &str| {
             ToolError::failed(format!("The call to MCP server {} failed: {why}", self.config.name))
         };
         let peer = self.state.borrow().peer.clone().ok_or_else(|| failed("it has stopped"))?;
-        let arguments = input.as_object().cloned().unwrap_or_default();
         let request =
             CallToolRequest::new(CallToolRequestParams::new(tool.to_owned()).with_arguments(arguments));
         let options = PeerRequestOptions::with_timeout(self.config.timeout.unwrap_or(CALL_TIMEOUT));
@@ -172,5 +182,14 @@ impl Server {
                 Err(ToolError::interrupted())
             }
         }
+    }
+}
+
+fn instructions_of(peer: &Peer<RoleClient>) -> Option<String> {
+    let info = peer.peer_info()?;
+    match info.instructions.as_deref()?.trim() {
+        "" => None,
+        text if text.len() <= MAX_INSTRUCTION_BYTES => Some(text.to_owned()),
+        text => Some(format!("{}\n[The rest is left out.]", clip(text, MAX_INSTRUCTION_BYTES))),
     }
 }

@@ -9,7 +9,7 @@ use tokio::io::{AsyncRead, AsyncReadExt, ReadBuf};
 use tokio::process::{ChildStderr, ChildStdout};
 use tokio::sync::watch;
 
-use super::Notify;
+use super::config::Notify;
 
 const KEPT_BYTES: usize = 600;
 
@@ -51,11 +51,17 @@ impl Watched {
     }
 
     fn has_noise(&mut self, bytes: &[u8]) -> bool {
-        bytes.iter().any(|&byte| {
-            let starts_line = self.at_line_start && byte.is_ascii_graphic();
-            self.at_line_start = byte == b'\n' || self.at_line_start && !starts_line;
-            starts_line && byte != b'{'
-        })
+        for &byte in bytes {
+            if byte == b'\n' {
+                self.at_line_start = true;
+            } else if self.at_line_start && byte.is_ascii_graphic() {
+                self.at_line_start = false;
+                if byte != b'{' {
+                    return true;
+                }
+            }
+        }
+        false
     }
 }
 

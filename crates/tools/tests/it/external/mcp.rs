@@ -127,6 +127,73 @@ async fn a_tool_is_read_only_if_its_server_says_so() {
 }
 
 #[tokio::test]
+async fn a_server_of_the_stateless_revision_is_called_and_can_add_a_tool() {
+    let mut server = Scripted::new([tool("a")]);
+    server.stateless = true;
+    server.instructions = Some("Dates are Julian.".to_owned());
+    let started =
+        Started::settled(vec![server.local("near", "").await, server.remote("far", "right").await]).await;
+
+    assert_eq!(*started.notices.lock().unwrap(), "");
+    for name in ["far_a", "near_a"] {
+        assert_eq!(started.call(name, says(name)).await.unwrap().text, name);
+    }
+    assert_eq!(started.servers.instructions()[0].text, "Dates are Julian.");
+    until(|| server.received("subscriptions/listen").len() == 2).await;
+    started.call("near_a", json!({ "add": "b", "result": { "content": [] } })).await.unwrap();
+    until(|| started.servers.has("near_b")).await;
+}
+
+#[tokio::test]
+async fn instructions_are_bounded_and_come_with_their_servers_tools() {
+    let mut wordy = Scripted::new([tool("a"), tool("b")]);
+    wordy.instructions = Some("é".repeat(9000));
+    let silent = Scripted::new([tool("c")]);
+    let started = Started::settled(vec![wordy.local("w", "").await, silent.local("s", "").await]).await;
+
+    let [instructions] = &started.servers.instructions()[..] else { panic!("not one") };
+    assert_eq!(instructions.tools, ["w_a", "w_b"]);
+    assert!(instructions.text.len() < 4200 && instructions.text.ends_with("left out.]"));
+    assert!(wordy.received("server/discover").is_empty());
+}
+
+#[tokio::test]
+async fn properties_get_names_that_providers_take_and_the_server_gets_its_own_back() {
+    let long = "x".repeat(70);
+    let properties = json!({ "$top": { "type": "integer" }, "_top": {}, "a[]": {}, &long: {} });
+    let schema = json!({ "type": "object", "properties": properties, "required": ["$top"] });
+    let server = Scripted::new([json!({ "name": "t", "inputSchema": schema })]);
+    let started = Started::settled(vec![server.local("s", "").await]).await;
+
+    let offered = started.servers.tools().remove(0).parameters;
+    let names: Vec<&String> = offered["properties"].as_object().unwrap().keys().collect();
+    assert_eq!(names, ["_top_2", "_top", "a__", &long[..56]]);
+    assert_eq!(offered["required"], json!(["_top_2"]));
+    let result = json!({ "content": [] });
+    started
+        .call("s_t", json!({ "_top_2": "5", "_top": "6", &long[..56]: 7, "result": result }))
+        .await
+        .unwrap();
+    let sent = &server.received("tools/call")[0]["arguments"];
+    assert_eq!(*sent, json!({ "$top": 5, "_top": "6", &long: 7, "result": result }));
+}
+
+#[tokio::test]
+async fn structured_data_is_added_unless_the_text_repeats_it() {
+    let started = Started::settled(vec![Scripted::new([tool("t")]).local("s", "").await]).await;
+    for (texts, data, expected) in [
+        (&["2 rows"][..], json!({ "rows": [1, 2] }), "2 rows\n\n{\"rows\":[1,2]}"),
+        (&["{ \"b\": 2, \"a\": 1 }"], json!({ "a": 1, "b": 2 }), "{ \"b\": 2, \"a\": 1 }"),
+        (&["Sunny"], json!({ "result": "Sunny" }), "Sunny"),
+        (&["a", "2"], json!({ "result": ["a", 2] }), "a\n\n2"),
+    ] {
+        let content: Vec<Value> = texts.iter().map(|text| json!({ "type": "text", "text": text })).collect();
+        let result = json!({ "content": content, "structuredContent": data });
+        assert_eq!(started.call("s_t", json!({ "result": result })).await.unwrap().text, expected);
+    }
+}
+
+#[tokio::test]
 async fn results_are_bounded_and_images_attached() {
     let started = Started::settled(vec![Scripted::new([tool("t")]).local("s", "").await]).await;
     let call = async |result: Value| started.call("s_t", json!({ "result": result })).await;

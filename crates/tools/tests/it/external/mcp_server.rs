@@ -9,7 +9,7 @@ use axum::{Json, Router};
 use counsel_tools::mcp::{ServerConfig, Transport};
 use serde_json::{Value, json};
 use tokio::io::{AsyncBufReadExt, AsyncWriteExt, BufReader};
-use tokio::net::TcpListener;
+use tokio::net::{TcpListener, TcpStream};
 
 /// Any of its tools answers with the call's `result` argument. Without one it never answers; `exit` ends the
 /// server, and `add` gives it another tool.
@@ -17,7 +17,13 @@ use tokio::net::TcpListener;
 pub struct Scripted {
     tools: Arc<Mutex<Vec<Value>>>,
     received: Arc<Mutex<Vec<Value>>>,
+    pub instructions: Option<String>,
+    /// It speaks revision 2026-07-28 and no other.
+    pub stateless: bool,
 }
+
+const STATELESS: &str = "2026-07-28";
+const SUBSCRIPTION: &str = "io.modelcontextprotocol/subscriptionId";
 
 pub fn tool(name: &str) -> Value {
     json!({ "name": name, "inputSchema": { "type": "object" } })
@@ -32,7 +38,12 @@ pub fn shell(name: &str, script: &str) -> ServerConfig {
 
 impl Scripted {
     pub fn new(tools: impl IntoIterator<Item = Value>) -> Self {
-        Self { tools: Arc::new(Mutex::new(tools.into_iter().collect())), received: Arc::default() }
+        Self {
+            tools: Arc::new(Mutex::new(tools.into_iter().collect())),
+            received: Arc::default(),
+            instructions: None,
+            stateless: false,
+        }
     }
 
     /// The parameters of each message of `method`.
@@ -48,10 +59,27 @@ impl Scripted {
     fn answer(&self, message: &Value) -> Option<Value> {
         self.received.lock().unwrap().push(message.clone());
         let params = &message["params"];
-        let result = match message["method"].as_str()? {
+        if self.stateless && params["_meta"]["io.modelcontextprotocol/protocolVersion"] != STATELESS {
+            let error =
+                json!({ "code": -32022, "message": "Unsupported", "data": { "supported": [STATELESS] } });
+            return Some(json!({ "jsonrpc": "2.0", "id": message.get("id")?, "error": error }));
+        }
+        let mut result = match message["method"].as_str()? {
+            "server/discover" => json!({
+                "supportedVersions": [STATELESS],
+                "capabilities": { "tools": { "listChanged": true } },
+                "instructions": self.instructions,
+            }),
+            "subscriptions/listen" => {
+                let params = json!({ "notifications": params["notifications"], "_meta": { SUBSCRIPTION: message["id"] } });
+                return Some(
+                    json!({ "jsonrpc": "2.0", "method": "notifications/subscriptions/acknowledged", "params": params }),
+                );
+            }
             "initialize" => json!({
                 "protocolVersion": "2025-06-18",
                 "capabilities": { "tools": { "listChanged": true } },
+                "instructions": self.instructions,
                 "serverInfo": { "name": "scripted", "version": "1" }
             }),
             // One tool to a page.
@@ -62,7 +90,36 @@ impl Scripted {
             }
             _ => params["arguments"].get("result")?.clone(),
         };
+        if self.stateless {
+            result["resultType"] = "complete".into();
+            result["ttlMs"] = 0.into();
+            result["cacheScope"] = "private".into();
+        }
         Some(json!({ "jsonrpc": "2.0", "id": message["id"], "result": result }))
+    }
+
+    async fn talk(&self, stream: TcpStream) {
+        let (input, mut output) = stream.into_split();
+        let mut lines = BufReader::new(input).lines();
+        let mut changed = json!({ "jsonrpc": "2.0", "method": "notifications/tools/list_changed" });
+        while let Ok(Some(line)) = lines.next_line().await {
+            let message: Value = serde_json::from_str(&line).unwrap();
+            let arguments = &message["params"]["arguments"];
+            if arguments["exit"] == true {
+                return;
+            }
+            if message["method"] == "subscriptions/listen" {
+                changed["params"] = json!({ "_meta": { SUBSCRIPTION: message["id"] } });
+            }
+            let mut replies = Vec::from_iter(self.answer(&message));
+            if let Some(name) = arguments["add"].as_str() {
+                self.tools.lock().unwrap().push(tool(name));
+                replies.push(changed.clone());
+            }
+            for reply in replies {
+                output.write_all(format!("{reply}\n").as_bytes()).await.ok();
+            }
+        }
     }
 
     /// The child runs the shell line `first` before it starts to relay.
@@ -71,21 +128,8 @@ impl Scripted {
         let port = listener.local_addr().unwrap().port();
         let this = self.clone();
         tokio::spawn(async move {
-            let (input, mut output) = listener.accept().await.unwrap().0.into_split();
-            let mut lines = BufReader::new(input).lines();
-            while let Ok(Some(line)) = lines.next_line().await {
-                let message: Value = serde_json::from_str(&line).unwrap();
-                let arguments = &message["params"]["arguments"];
-                if arguments["exit"] == true {
-                    return;
-                }
-                let changed = arguments["add"].as_str().map(|name| {
-                    this.tools.lock().unwrap().push(tool(name));
-                    json!({ "jsonrpc": "2.0", "method": "notifications/tools/list_changed" })
-                });
-                for reply in this.answer(&message).into_iter().chain(changed) {
-                    output.write_all(format!("{reply}\n").as_bytes()).await.ok();
-                }
+            while let Ok((stream, _)) = listener.accept().await {
+                this.talk(stream).await;
             }
         });
         shell(name, &format!("{first}\nexec 3<>/dev/tcp/127.0.0.1/{port}; cat <&0 >&3 2>&- & exec cat <&3"))
@@ -98,8 +142,13 @@ impl Scripted {
             if headers["authorization"] != "Bearer right" {
                 return StatusCode::UNAUTHORIZED.into_response();
             }
-            this.answer(&message)
-                .map_or(StatusCode::ACCEPTED.into_response(), |reply| Json(reply).into_response())
+            match this.answer(&message) {
+                Some(reply) if reply.get("error").is_some() => {
+                    (StatusCode::BAD_REQUEST, Json(reply)).into_response()
+                }
+                Some(reply) => Json(reply).into_response(),
+                None => StatusCode::ACCEPTED.into_response(),
+            }
         };
         let url = super::serve(Router::new().route("/mcp", post(handle))).await + "/mcp?key=secret";
         let transport =
