@@ -30,6 +30,7 @@ mod skill;
 mod sources;
 mod stack;
 mod template;
+pub mod test_command;
 pub mod text;
 pub mod trust;
 mod types;
