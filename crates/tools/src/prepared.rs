@@ -9,13 +9,14 @@ use tokio_util::sync::CancellationToken;
 
 use crate::call::{Effect, Need, Output, Plan, Progress, Seen, ToolError, blocking};
 use crate::files::{change, edit, patch, read};
+use crate::parse_input;
 use crate::search::{glob, grep};
+use crate::shell::{bash, job_tool};
 use crate::toolbox::Toolbox;
-use crate::{parse_input, shell};
 
 /// The built-in tools. With `patch`, `apply_patch` takes the place of `edit` and `write`.
 pub fn specs(patch: bool) -> Vec<ToolSpec> {
-    let mut specs = vec![shell::spec(), read::spec(), glob::spec(), grep::spec()];
+    let mut specs = vec![bash::spec(false), read::spec(), glob::spec(), grep::spec()];
     if patch {
         specs.push(patch::spec());
     } else {
@@ -33,6 +34,7 @@ pub fn uses_patch(model_id: &str) -> bool {
 pub fn permission_of(tool: &str) -> Option<&'static str> {
     match tool {
         "edit" | "write" | "apply_patch" => Some("edit"),
+        "job" => Some("bash"),
         _ => ["bash", "read", "glob", "grep"].into_iter().find(|name| *name == tool),
     }
 }
@@ -52,7 +54,8 @@ enum Action {
     Glob(glob::Glob),
     Grep(grep::Grep),
     Change(change::Changes),
-    Shell(shell::Job),
+    Shell(bash::Invocation),
+    Job(job_tool::JobCall),
 }
 
 impl Toolbox {
@@ -67,7 +70,8 @@ impl Toolbox {
                 changes.check(seen)?;
                 Effect::Edit
             }
-            Action::Shell(job) => Effect::Shell { read_only: job.is_read_only() },
+            Action::Shell(line) => Effect::Shell { read_only: line.is_read_only() },
+            Action::Job(call) => Effect::Shell { read_only: !call.takes_time() },
         };
         Ok(Prepared { needs, title, effect, toolbox, action })
     }
@@ -75,12 +79,13 @@ impl Toolbox {
 
 fn plan(toolbox: &Toolbox, name: &str, input: &Value) -> Result<Plan<Action>, ToolError> {
     Ok(match name {
-        "bash" => shell::plan(toolbox, parse_input(name, input)?)?.map(Action::Shell),
-        "read" => read::plan(toolbox, parse_input(name, input)?).map(Action::Read),
+        "bash" => bash::plan(toolbox, parse_input(name, input)?)?.map(Action::Shell),
+        "job" => job_tool::plan(toolbox, &parse_input(name, input)?)?.map(Action::Job),
+        "read" => read::plan(toolbox, parse_input(name, input)?)?.map(Action::Read),
         "glob" => glob::plan(toolbox, parse_input(name, input)?)?.map(Action::Glob),
         "grep" => grep::plan(toolbox, parse_input(name, input)?)?.map(Action::Grep),
-        "edit" => edit::plan_edit(toolbox, &parse_input(name, input)?).map(Action::Change),
-        "write" => edit::plan_write(toolbox, &parse_input(name, input)?).map(Action::Change),
+        "edit" => edit::plan_edit(toolbox, &parse_input(name, input)?)?.map(Action::Change),
+        "write" => edit::plan_write(toolbox, &parse_input(name, input)?)?.map(Action::Change),
         "apply_patch" => patch::plan(toolbox, &parse_input(name, input)?)?.map(Action::Change),
         _ => return Err(ToolError::failed(format!("There is no tool named {name}."))),
     })
@@ -92,7 +97,7 @@ impl Prepared {
         match &self.action {
             Action::Read(_) | Action::Glob(_) | Action::Grep(_) => Some(Vec::new()),
             Action::Change(changes) => Some(changes.paths()),
-            Action::Shell(_) => None,
+            Action::Shell(_) | Action::Job(_) => None,
         }
     }
 
@@ -101,16 +106,23 @@ impl Prepared {
     pub fn guard_reads(&mut self, may_read: impl Fn(&str) -> bool + Send + Sync + 'static) {
         match &mut self.action {
             Action::Grep(grep) => grep.may_read = Box::new(may_read),
-            Action::Shell(job) => self.needs.extend(job.guard_reads(Arc::new(may_read))),
+            Action::Shell(line) => self.needs.extend(line.guard_reads(Arc::new(may_read))),
             _ => {}
+        }
+    }
+
+    /// Has a shell line run outside the sandbox, because it is the user's own.
+    pub fn leave_sandbox(&mut self) {
+        if let Action::Shell(line) = &mut self.action {
+            line.leave_sandbox();
         }
     }
 
     /// Why this call cannot be taken back, if it is a shell line that the gate holds. The first line is the reason.
     /// Any further lines list what is at stake, with the content that [`Self::guard_reads`] allows.
     pub async fn irreversible(&self) -> Option<String> {
-        let Action::Shell(job) = &self.action else { return None };
-        job.irreversible(self.toolbox.clone()).await
+        let Action::Shell(line) = &self.action else { return None };
+        line.irreversible(self.toolbox.clone()).await
     }
 
     pub async fn run(self, cancel: CancellationToken, progress: Progress<'_>) -> Result<Output, ToolError> {
@@ -127,7 +139,8 @@ impl Prepared {
             Action::Glob(glob) => blocking(move || glob.run(&cancel)).await,
             Action::Grep(grep) => blocking(move || grep.run(&toolbox, &cancel)).await,
             Action::Change(changes) => activity.during(changes.run(toolbox, &cancel)).await,
-            Action::Shell(job) => activity.during(job.run(&toolbox, &cancel, progress)).await,
+            Action::Shell(line) => activity.during(line.run(&toolbox, &cancel, progress)).await,
+            Action::Job(call) => call.run(&cancel).await,
         };
         Ok(Output { title, ..output? })
     }

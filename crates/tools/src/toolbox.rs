@@ -11,6 +11,8 @@ use crate::formatter::{Formatter, Site};
 use crate::limits::{Bounded, Collector, Limits};
 use crate::lookalike;
 use crate::paths::{Place, distinct, resolve};
+use crate::running::Jobs;
+use crate::sandbox::{Sandbox, View};
 
 /// Where the tools work, and their settings.
 #[derive(Clone, Debug)]
@@ -30,6 +32,9 @@ pub struct Toolbox {
     /// Whether a formatter may run code that the project brings.
     pub trusted: bool,
     pub activity: Activity,
+    pub sandbox: Option<Sandbox>,
+    /// Without them, no command runs in the background.
+    pub jobs: Option<Jobs>,
 }
 
 impl Toolbox {
@@ -45,6 +50,8 @@ impl Toolbox {
             formatters: Vec::new(),
             trusted: true,
             activity: Activity::default(),
+            sandbox: None,
+            jobs: None,
         }
     }
 
@@ -58,7 +65,17 @@ impl Toolbox {
     }
 
     pub(crate) fn site(&self) -> Site<'_> {
-        Site { root: &self.root, directory: &self.directory, trusted: self.trusted }
+        Site {
+            root: &self.root,
+            directory: &self.directory,
+            trusted: self.trusted,
+            sandbox: self.sandbox.as_ref(),
+        }
+    }
+
+    /// What the sandbox lets the file tools do.
+    pub(crate) fn view(&self) -> View {
+        self.sandbox.as_ref().map(Sandbox::view).unwrap_or_default()
     }
 
     pub(crate) fn place(&self, path: &str) -> Place {

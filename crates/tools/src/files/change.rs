@@ -45,8 +45,9 @@ pub struct Changes {
 
 impl<'a> Draft<'a> {
     /// `places` are all the files that the call names.
-    pub fn new(toolbox: &'a Toolbox, places: Vec<Place>, style: Style) -> Self {
-        Self { toolbox, places, style, changes: Vec::new() }
+    pub fn new(toolbox: &'a Toolbox, places: Vec<Place>, style: Style) -> Result<Self, ToolError> {
+        toolbox.view().check_writable(places.iter().map(|place| place.real.as_path()))?;
+        Ok(Self { toolbox, places, style, changes: Vec::new() })
     }
 
     /// Gives `update` the file's content so far, and takes its new content. `None` is a file that is absent.
@@ -150,6 +151,8 @@ impl Changes {
 
     pub async fn run(self, toolbox: Arc<Toolbox>, cancel: &CancellationToken) -> Result<Output, ToolError> {
         let changes = self.drafted?;
+        // A job may have turned a folder into a link since the call was prepared.
+        toolbox.view().check_writable(changes.iter().map(|change| change.path.as_path()))?;
         let (other_links, changes) = blocking(move || Ok((commit(&changes)?, changes))).await?;
         let mut lines = Vec::new();
         let mut seen = Vec::new();

@@ -11,7 +11,7 @@ use super::change::{Changes, Draft, Style};
 use super::document::{BOM, Document, Splice, normalize, too_large};
 use super::matcher::Lines;
 use crate::Toolbox;
-use crate::call::Plan;
+use crate::call::{Plan, ToolError};
 use crate::limits::clip;
 
 const MAX_REPLACEMENTS: usize = 100_000;
@@ -51,18 +51,18 @@ pub fn write_spec() -> ToolSpec {
     )
 }
 
-pub fn plan_edit(toolbox: &Toolbox, input: &EditInput) -> Plan<Changes> {
+pub fn plan_edit(toolbox: &Toolbox, input: &EditInput) -> Result<Plan<Changes>, ToolError> {
     let place = toolbox.find(&input.file_path);
-    let mut draft = Draft::new(toolbox, vec![place.clone()], Style::Edit);
+    let mut draft = Draft::new(toolbox, vec![place.clone()], Style::Edit)?;
     let outcome = draft.update(&place, |content| edited(content, input).map(Some));
-    draft.plan(outcome)
+    Ok(draft.plan(outcome))
 }
 
-pub fn plan_write(toolbox: &Toolbox, input: &WriteInput) -> Plan<Changes> {
+pub fn plan_write(toolbox: &Toolbox, input: &WriteInput) -> Result<Plan<Changes>, ToolError> {
     let place = toolbox.find(&input.file_path);
-    let mut draft = Draft::new(toolbox, vec![place.clone()], Style::Write);
+    let mut draft = Draft::new(toolbox, vec![place.clone()], Style::Write)?;
     let outcome = draft.update(&place, |content| overwritten(content, &input.content).map(Some));
-    draft.plan(outcome)
+    Ok(draft.plan(outcome))
 }
 
 /// `text` in the style of the file that it replaces.

@@ -59,7 +59,7 @@ pub fn plan(toolbox: &Toolbox, input: &Input) -> Result<Plan<Changes>, ToolError
             places.push(destination(toolbox, target));
         }
     }
-    let mut draft = Draft::new(toolbox, places, Style::Patch);
+    let mut draft = Draft::new(toolbox, places, Style::Patch)?;
     let outcome = apply(toolbox, &files, &mut draft);
     Ok(draft.plan(outcome))
 }

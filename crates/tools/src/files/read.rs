@@ -41,8 +41,9 @@ pub fn spec() -> ToolSpec {
     )
 }
 
-pub fn plan(toolbox: &Toolbox, input: Input) -> Plan<Read> {
+pub fn plan(toolbox: &Toolbox, input: Input) -> Result<Plan<Read>, ToolError> {
     let place = toolbox.find(&input.file_path);
+    toolbox.view().check_readable(&place.real)?;
     let needs = [toolbox.external([&place]), toolbox.need("read", [&place])];
     let title = toolbox.label(&place.named);
     let Limits { max_lines, max_bytes } = toolbox.limits;
@@ -53,7 +54,7 @@ pub fn plan(toolbox: &Toolbox, input: Input) -> Plan<Read> {
         // A line that is read alone may fill the result.
         max_line_chars: if input.limit == Some(1) { max_bytes.max(MAX_LINE_CHARS) } else { MAX_LINE_CHARS },
     };
-    Plan::new(needs, title, Read { path: place.real, window })
+    Ok(Plan::new(needs, title, Read { path: place.real, window }))
 }
 
 pub struct Read {

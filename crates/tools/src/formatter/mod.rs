@@ -6,14 +6,14 @@ mod project_code;
 use std::env;
 use std::io;
 use std::path::{Path, PathBuf};
-use std::process::Stdio;
+use std::process::{Command, Stdio};
 use std::time::Duration;
 
 use tokio::io::AsyncReadExt;
 use tokio_util::sync::CancellationToken;
 
 use crate::paths::find_program;
-use crate::process;
+use crate::sandbox::{self, Sandbox};
 use built_in::{BUILT_IN, BuiltIn, rust_edition};
 use project_code::{is_inside, path_outside};
 
@@ -36,6 +36,7 @@ pub(crate) struct Site<'a> {
     pub root: &'a Path,
     pub directory: &'a Path,
     pub trusted: bool,
+    pub sandbox: Option<&'a Sandbox>,
 }
 
 #[derive(Default)]
@@ -69,6 +70,9 @@ pub(crate) async fn format(
         if let Some(Err(error)) = cancel.run_until_cancelled(formatter.run(&program, file, site)).await {
             formatted.remarks.push(format!("The formatter {name} failed: {error}"));
         }
+    }
+    if let Some(sandbox) = site.sandbox {
+        sandbox.enclosure.enforce();
     }
     formatted
 }
@@ -138,7 +142,7 @@ impl Formatter {
     }
 
     async fn run(&self, program: &Path, file: &Path, site: Site<'_>) -> io::Result<()> {
-        let mut command = tokio::process::Command::new(program);
+        let mut command = Command::new(program);
         for word in self.command.iter().skip(1) {
             match word.as_str() {
                 "$EDITION" => command.arg(rust_edition(file)),
@@ -150,8 +154,7 @@ impl Formatter {
             command.env("PATH", path_outside(site.root)).env("PYTHONSAFEPATH", "1");
         }
         command.envs(self.environment.iter().cloned()).current_dir(site.directory);
-        let (mut child, guard) =
-            process::spawn(command.stdin(Stdio::null()).stdout(Stdio::null()).stderr(Stdio::piped()))?;
+        let (mut child, guard) = sandbox::spawn(site.sandbox, command, Stdio::null(), Stdio::piped())?;
         let mut stderr = child.stderr.take().ok_or(io::ErrorKind::BrokenPipe)?;
         // It reads on by itself, since a daemon that the formatter starts may hold the pipe for good.
         let (complain, complaint) = tokio::sync::oneshot::channel();

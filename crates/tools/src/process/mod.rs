@@ -16,7 +16,8 @@ use std::time::Duration;
 
 use rustix::process::{Pid, Signal, kill_process, kill_process_group};
 
-use descendants::{MARK, is_alive, marked};
+pub(crate) use descendants::is_alive;
+use descendants::{MARK, marked};
 
 /// How long a program gets to clean up, for example to remove its lock files.
 const GRACE: Duration = Duration::from_millis(500);
@@ -36,33 +37,49 @@ pub struct Guard {
 
 /// Starts `command` under the guardian. Set its standard streams first.
 pub fn spawn(command: &mut tokio::process::Command) -> io::Result<(tokio::process::Child, Guard)> {
-    let mark = isolate(command.as_std_mut())?;
-    let child = command.spawn()?;
+    detach(command.as_std_mut());
+    spawn_detached(command)
+}
+
+/// As [`spawn`], for a command that [`detach`] has been applied to.
+pub(crate) fn spawn_detached(
+    command: &mut tokio::process::Command,
+) -> io::Result<(tokio::process::Child, Guard)> {
+    let mark = guardian::next_mark()?;
+    // With the server's password, a command could grant its own permissions.
+    let child = command.env(MARK, &mark).env_remove("OPENCODE_SERVER_PASSWORD").spawn()?;
     let guard = Guard::new(child.id().unwrap_or_default(), mark);
     Ok((child, guard))
 }
 
-/// git, deaf to inherited `GIT_*` variables and to Ctrl-C. It needs no guardian: each use is short, or ends
-/// when its input closes.
-pub(crate) fn git() -> Command {
-    let mut command = Command::new("git");
-    command.env_clear().envs(std::env::vars_os().filter(|(name, _)| !name.as_bytes().starts_with(b"GIT_")));
-    command.process_group(0).stdin(Stdio::null()).stdout(Stdio::piped()).stderr(Stdio::piped());
-    command
-}
-
+/// Has the command lead a new process group, with no terminal.
 #[allow(unsafe_code)]
-fn isolate(command: &mut Command) -> io::Result<String> {
-    let mark = guardian::next_mark()?;
-    // With the server's password, a command could grant its own permissions.
-    command.env(MARK, &mark).env_remove("OPENCODE_SERVER_PASSWORD");
+pub(crate) fn detach(command: &mut Command) {
     if *HAS_TERMINAL {
         // SAFETY: the closure makes one system call, which is async-signal-safe, and does not allocate.
         unsafe { command.pre_exec(|| Ok(rustix::process::setsid().map(drop)?)) };
     } else {
         command.process_group(0);
     }
-    Ok(mark)
+}
+
+/// git, deaf to inherited `GIT_*` variables and to Ctrl-C. It needs no guardian: each use is short, or ends
+/// when its input closes.
+pub(crate) fn git() -> Command {
+    let mut command = plain_git();
+    command.process_group(0).stdin(Stdio::null()).stdout(Stdio::piped()).stderr(Stdio::piped());
+    command
+}
+
+/// git, deaf to inherited `GIT_*` variables.
+pub(crate) fn plain_git() -> Command {
+    let mut command = Command::new("git");
+    for (name, _) in std::env::vars_os() {
+        if name.as_bytes().starts_with(b"GIT_") {
+            command.env_remove(name);
+        }
+    }
+    command
 }
 
 impl Guard {
@@ -72,6 +89,10 @@ impl Guard {
             guardian::watch(group);
         }
         Self { group, mark }
+    }
+
+    pub(crate) fn group(&self) -> Option<Pid> {
+        self.group
     }
 
     /// Lets whatever still runs, such as a background job, go on until counsel ends.

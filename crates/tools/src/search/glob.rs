@@ -40,7 +40,7 @@ pub fn plan(toolbox: &Toolbox, input: Input) -> Result<Plan<Glob>, ToolError> {
     let place = toolbox.find(&start.to_string_lossy());
     let anchor = if folders.is_empty() { "" } else { "/" };
     let names = if rest.is_empty() { "**" } else { rest };
-    let scope = Scope::new(place.real.clone(), &format!("{anchor}{names}"))?;
+    let scope = Scope::new(place.real.clone(), &format!("{anchor}{names}"), toolbox.view())?;
     let needs = [toolbox.external([&place]), Some(scope.need("glob", &input.pattern))];
     Ok(Plan::new(needs, input.pattern, Glob(scope)))
 }

@@ -87,7 +87,7 @@ pub fn plan(toolbox: &Toolbox, input: Input) -> Result<Plan<Grep>, ToolError> {
     let matcher = builder.build(&input.pattern).map_err(|error| {
         ToolError::failed(format!("The pattern is not valid: {}", clip(&error.to_string(), 1000)))
     })?;
-    let scope = Scope::new(place.real.clone(), input.include.as_deref().unwrap_or_default())?;
+    let scope = Scope::new(place.real.clone(), input.include.as_deref().unwrap_or_default(), toolbox.view())?;
     let read = if place.real.is_dir() { None } else { toolbox.need("read", [&place]) };
     let needs = [toolbox.external([&place]), read, Some(scope.need("grep", &input.pattern))];
     let grep = Grep { scope, matcher, may_read: Box::new(|file| !is_secret(file.as_ref())) };

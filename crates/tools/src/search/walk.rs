@@ -9,20 +9,23 @@ use serde_json::json;
 use tokio_util::sync::CancellationToken;
 
 use crate::call::{Need, ToolError};
+use crate::sandbox::View;
 
 /// A file or folder, and which names below it are wanted.
 pub struct Scope {
     path: PathBuf,
     wanted: Override,
+    view: View,
 }
 
 impl Scope {
     /// An empty `glob` wants every file.
-    pub fn new(path: PathBuf, glob: &str) -> Result<Self, ToolError> {
+    pub fn new(path: PathBuf, glob: &str, view: View) -> Result<Self, ToolError> {
+        view.check_readable(&path)?;
         let glob = if glob.starts_with("./") { &glob[1..] } else { glob };
         let wanted = OverrideBuilder::new(&path).add(glob).and_then(|builder| builder.build());
         let wanted = wanted.map_err(|error| ToolError::failed(format!("The glob is not valid: {error}")))?;
-        Ok(Self { path, wanted })
+        Ok(Self { path, wanted, view })
     }
 
     pub fn need(&self, permission: &str, pattern: &str) -> Need {
@@ -48,6 +51,7 @@ impl Scope {
                 let mut visit = visitor();
                 Box::new(move |entry| {
                     match entry {
+                        Ok(entry) if self.view.hides(entry.path()) => return WalkState::Skip,
                         Ok(entry) if !is_folder(&entry) => {
                             met_a_file.store(true, Relaxed);
                             if entry.depth() == 0 || !self.wanted.matched(entry.path(), false).is_ignore() {

@@ -16,6 +16,9 @@ const MAX_PLACES: usize = 20_000;
 /// Programs whose first argument says what they do.
 const WITH_SUBCOMMANDS: &str = "apt apt-get aws brew bun bundle cargo composer conda counsel deno docker dotnet gcloud \
     gem gh git go gradle helm kubectl make mix mvn npm npx pip pip3 pnpm podman poetry rustup systemctl terraform uv yarn";
+/// Programs that run the script or the code that they are given. A version may follow the name.
+const INTERPRETERS: &str =
+    "bash dash fish java lua node perl php pypy python Rscript ruby sh ts-node tsx zsh";
 /// Subcommands that have their own.
 const WITH_GROUPS: &str = "run exec compose container image stash remote config pr issue repo pip";
 /// Programs whose arguments are text, never files.
@@ -29,6 +32,8 @@ pub struct Needs {
     pub all: Vec<Need>,
     /// `read` for the ordinary files that the line names, which only some rules concern.
     pub reads: Option<Need>,
+    /// The line may do more than its patterns show.
+    pub is_unsure: bool,
 }
 
 /// A path that a command names.
@@ -38,13 +43,12 @@ struct Named {
 }
 
 pub fn of(toolbox: &Toolbox, script: &str, line: &Line, directory: &Place) -> Needs {
-    let local: Vec<&Command> = line.commands.iter().filter(|command| !command.remote).collect();
     let mut budget = MAX_ENTRIES;
     let mut named = Vec::new();
-    for command in &local {
+    for command in local_commands(line) {
         add_places(command, &mut budget, &mut named);
     }
-    let force_ask = line.opaque || budget == 0 || named.len() == MAX_PLACES;
+    let is_unsure = line.opaque || budget == 0 || named.len() == MAX_PLACES;
 
     let mut secrets = Vec::new();
     let mut others = Vec::new();
@@ -58,15 +62,19 @@ pub fn of(toolbox: &Toolbox, script: &str, line: &Line, directory: &Place) -> Ne
     let mut all = Vec::new();
     all.extend(toolbox.external(named.iter().map(|named| &named.place).chain([directory])));
     all.extend(toolbox.need("read", secrets));
-    all.push(to_run(script, &local, force_ask));
-    Needs { all, reads: toolbox.need("read", others) }
+    all.push(to_run(script, line, is_unsure));
+    Needs { all, reads: toolbox.need("read", others), is_unsure }
+}
+
+fn local_commands(line: &Line) -> impl Iterator<Item = &Command> {
+    line.commands.iter().filter(|command| !command.remote)
 }
 
 /// The permission `bash` for each of the commands.
-fn to_run(script: &str, commands: &[&Command], force_ask: bool) -> Need {
+pub fn to_run(script: &str, line: &Line, force_ask: bool) -> Need {
     let mut spellings = Vec::new();
     let mut prefixes = Vec::new();
-    for command in commands {
+    for command in local_commands(line) {
         // Where `cd` leads is judged as a path.
         if command.name() != "cd" || !command.redirects.is_empty() {
             spellings.extend(patterns(command));
@@ -127,8 +135,14 @@ fn always(command: &Command) -> Vec<String> {
     let args: Vec<&str> = command.args().iter().map(spelling).collect();
     let is_verb =
         |arg: &str| arg.starts_with(|first: char| first.is_ascii_alphabetic()) && !arg.contains('/');
+    let name = command.name().trim_end_matches(|last: char| last.is_ascii_digit() || last == '.');
+    let is_interpreter = listed(INTERPRETERS, name);
     let depth = match args[..] {
         _ if command.words.is_empty() => None,
+        // `python *` would grant any code at all.
+        ["-m" | "-jar", _, ..] if is_interpreter => Some(2),
+        [script, ..] if is_interpreter && !script.starts_with('-') => Some(1),
+        _ if is_interpreter => None,
         _ if !listed(WITH_SUBCOMMANDS, command.name()) => Some(0),
         [group, verb, ..] if listed(WITH_GROUPS, group) && is_verb(verb) => Some(2),
         [verb, ..] if is_verb(verb) => Some(1),

@@ -48,7 +48,6 @@ const EXCEPTIONS: &[&str] = &[
     "tools",
     "tools/files",
 
-    "tools/shell",
 ];
 
 #[test]

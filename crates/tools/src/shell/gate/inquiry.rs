@@ -2,6 +2,7 @@
 
 use std::cell::Cell;
 use std::io::Read;
+use std::os::unix::process::CommandExt;
 use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
 use std::sync::mpsc;
@@ -40,7 +41,14 @@ impl<'a> Inquiry<'a> {
     /// What a program prints; `None` if it fails, prints too much or takes too long.
     pub fn ask(&self, mut program: Command) -> Option<Vec<u8>> {
         let time_left = self.deadline.checked_duration_since(Instant::now())?;
-        program.env("LC_ALL", "C").stdin(Stdio::null()).stdout(Stdio::piped()).stderr(Stdio::null());
+        program.env("LC_ALL", "C");
+        match &self.toolbox.sandbox {
+            Some(sandbox) => program = sandbox.confine_reader(program).ok()?,
+            None => {
+                program.process_group(0);
+            }
+        }
+        program.stdin(Stdio::null()).stdout(Stdio::piped()).stderr(Stdio::null());
         let mut child = program.spawn().ok()?;
         let mut stdout = child.stdout.take()?.take(MAX_ANSWER);
         let (sender, receiver) = mpsc::channel();

@@ -43,7 +43,7 @@ impl<'a> Repository<'a> {
     }
 
     fn bytes(&self, args: &[impl AsRef<OsStr>]) -> Option<Vec<u8>> {
-        let mut git = process::git();
+        let mut git = process::plain_git();
         git.args(["--no-optional-locks", "-c", "core.fsmonitor=false", "-c", "core.quotePath=false"]);
         git.args(["-c", "log.showSignature=false"]).args(args).current_dir(&self.folder);
         self.inquiry.ask(git)

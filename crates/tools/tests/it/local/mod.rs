@@ -5,16 +5,20 @@ mod editing;
 mod formatting;
 mod fuzz;
 mod gate;
+mod jobs;
 mod odd_files;
 mod patching;
 mod permissions;
 mod reading;
 mod running;
+#[cfg(target_os = "linux")]
+mod sandbox;
 
 use std::collections::HashMap;
 use std::fs;
 use std::path::PathBuf;
 use std::sync::Mutex;
+use std::time::Duration;
 
 use counsel_tools::{Output, Prepared, ToolError, Toolbox, specs, uses_patch};
 use serde_json::{Value, json};
@@ -96,6 +100,16 @@ impl Project {
 
 async fn run(prepared: Prepared) -> Result<Output, ToolError> {
     prepared.run(CancellationToken::new(), &|_| {}).await
+}
+
+async fn wait_until(what: &str, condition: impl Fn() -> bool) {
+    for _ in 0..1200 {
+        if condition() {
+            return;
+        }
+        tokio::time::sleep(Duration::from_millis(50)).await;
+    }
+    panic!("gave up waiting until {what}");
 }
 
 /// The patterns for which a call needs `permission`.

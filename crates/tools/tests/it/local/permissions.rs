@@ -113,6 +113,9 @@ async fn always_grants_a_prefix() {
         ("touch a", "touch *"),
         ("git commit -m x", "git commit *"),
         ("npm run test -- a", "npm run test *"),
+        ("python3.11 -m pytest -q", "python3.11 -m pytest *"),
+        ("node build.js --fast", "node build.js *"),
+        ("python -c 1", "python -c 1"),
     ];
     for (line, always) in cases {
         assert_eq!(project.line(line).await.needs[0].always, [always]);

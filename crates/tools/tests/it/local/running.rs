@@ -1,14 +1,14 @@
 use std::io::{BufRead, BufReader};
 use std::os::unix::fs::PermissionsExt;
 use std::process::{Command, Stdio};
-use std::time::{Duration, SystemTime};
+use std::time::SystemTime;
 use std::{env, fs};
 
 use counsel_tools::ToolError;
 use serde_json::json;
 use tokio_util::sync::CancellationToken;
 
-use super::{Project, assert_has};
+use super::{Project, assert_has, wait_until};
 
 /// Starts background jobs that each print their process id; on Linux, one of them leaves the session.
 const JOBS: &str = if cfg!(target_os = "linux") {
@@ -20,16 +20,6 @@ const JOBS: &str = if cfg!(target_os = "linux") {
 fn is_running(pid: &str) -> bool {
     let state = Command::new("ps").args(["-o", "stat=", "-p", pid]).output().expect("ps").stdout;
     state.trim_ascii().first().is_some_and(|&state| state != b'Z')
-}
-
-async fn wait_until(what: &str, condition: impl Fn() -> bool) {
-    for _ in 0..1200 {
-        if condition() {
-            return;
-        }
-        tokio::time::sleep(Duration::from_millis(50)).await;
-    }
-    panic!("gave up waiting until {what}");
 }
 
 #[tokio::test]
@@ -69,6 +59,12 @@ async fn no_editor_opens_unless_the_line_names_one() {
     assert!(!project.path("opened").exists());
     project.bash("git -c sequence.editor='touch named' rebase -qi --root").await;
     assert!(project.path("named").exists());
+}
+
+#[tokio::test]
+async fn no_pager_opens() {
+    let output = Project::new().bash("git -c core.pager=less var GIT_PAGER; echo $PAGER").await;
+    assert_eq!(output.text, "cat\ncat\n");
 }
 
 #[tokio::test]

@@ -1,15 +1,28 @@
-//! Keeps commands from opening an editor, which nobody could close.
+//! Keeps commands from opening an editor, a pager or a dialogue, which nobody could close.
 
 use std::env;
-
-use tokio::process::Command;
+use std::process::Command;
 
 /// A program that leaves the file as it is, and succeeds.
 const NO_EDITOR: &str = "true";
 /// The general variable, and those that beat an editor named in a program's own settings.
 const ALWAYS_SET: [&str; 6] = ["EDITOR", "GIT_EDITOR", "GH_EDITOR", "HGEDITOR", "JJ_EDITOR", "SVN_EDITOR"];
 
-pub fn disable(shell: &mut Command) {
+const NO_WAITING: [(&str, &str); 6] = [
+    ("PAGER", "cat"),
+    ("GIT_PAGER", "cat"),
+    ("GH_PAGER", "cat"),
+    ("MANPAGER", "cat"),
+    ("GIT_TERMINAL_PROMPT", "0"),
+    ("GCM_INTERACTIVE", "never"),
+];
+
+pub fn set_variables(shell: &mut Command) {
+    shell.envs(NO_WAITING);
+    disable_editors(shell);
+}
+
+fn disable_editors(shell: &mut Command) {
     for name in ALWAYS_SET {
         shell.env(name, NO_EDITOR);
     }

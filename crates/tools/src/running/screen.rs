@@ -67,14 +67,17 @@ impl Screen {
         std::mem::take(&mut self.page).text
     }
 
-    /// The last hundred lines or so.
     pub fn latest(&self) -> &str {
-        let text = &self.page.text;
-        let end = &text[text.ceil_char_boundary(text.len().saturating_sub(8 << 10))..];
-        match end.rmatch_indices('\n').nth(100) {
-            Some((at, _)) => &end[at + 1..],
-            None => end,
-        }
+        last_screenful(&self.page.text)
+    }
+}
+
+/// The last hundred lines or so.
+pub fn last_screenful(text: &str) -> &str {
+    let end = &text[text.ceil_char_boundary(text.len().saturating_sub(8 << 10))..];
+    match end.rmatch_indices('\n').nth(100) {
+        Some((at, _)) => &end[at + 1..],
+        None => end,
     }
 }
 
