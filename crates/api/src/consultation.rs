@@ -72,6 +72,14 @@ impl Consultation {
         }
     }
 
+    /// What the executor asked. The question of a checkpoint is counsel's own, and not for the user.
+    pub fn executors_question(&self) -> Option<&str> {
+        match &self.subject {
+            Subject::Guidance { question } if self.trigger == Trigger::Executor => question.as_deref(),
+            _ => None,
+        }
+    }
+
     /// Whether it was acted on unasked with no quote from the project that counsel could check.
     pub fn is_uncited_auto_execution(&self) -> bool {
         self.auto_execution.is_some()

@@ -5,7 +5,7 @@ use std::time::Duration;
 
 use serde_json::Value;
 
-use crate::{Millis, ToolPart, printable};
+use crate::{Millis, Todo, ToolPart, pasted, printable};
 
 /// Spells control characters out. What the user is asked to approve must show every character, and
 /// [`printable`] would hide whatever stands inside a sequence.
@@ -75,6 +75,21 @@ pub fn tokens(count: u64) -> String {
 /// `1 file` or `3 files`.
 pub fn counted(count: usize, noun: &str) -> String {
     format!("{count} {noun}{}", if count == 1 { "" } else { "s" })
+}
+
+/// `2 of 3 done`.
+pub fn progress(todos: &[Todo]) -> String {
+    let done = todos.iter().filter(|todo| todo.status == "completed").count();
+    format!("{done} of {} done", todos.len())
+}
+
+/// The start of a text on one line, with an ellipsis if there is more.
+pub fn gist(text: &str, most_characters: usize) -> String {
+    let line = pasted::unmarked(text).split_whitespace().collect::<Vec<_>>().join(" ");
+    match line.char_indices().nth(most_characters) {
+        Some((end, _)) => format!("{}…", line[..end].trim_end()),
+        None => line,
+    }
 }
 
 /// `exit 2` or `timed out`, for a command that ended so.

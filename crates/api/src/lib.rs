@@ -11,6 +11,7 @@ pub mod format;
 pub mod ids;
 pub mod import;
 mod input;
+pub mod markdown;
 mod message;
 mod part;
 pub mod pasted;

@@ -14,6 +14,17 @@ pub struct MessageWithParts {
 }
 
 impl MessageWithParts {
+    /// What the user typed, if it is a prompt.
+    pub fn typed(&self) -> Option<&str> {
+        if self.info.assistant().is_some() {
+            return None;
+        }
+        self.parts.iter().find_map(|part| match &part.kind {
+            PartKind::Text(text) if !text.synthetic => Some(text.text.as_str()),
+            _ => None,
+        })
+    }
+
     pub fn calls(&self) -> impl Iterator<Item = &ToolPart> {
         self.parts.iter().filter_map(|part| match &part.kind {
             PartKind::Tool(call) => Some(call),

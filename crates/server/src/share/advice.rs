@@ -1,6 +1,6 @@
 //! A consultation as a card.
 
-use counsel_api::format::{between, dollars, duration};
+use counsel_api::format::{between, dollars, duration, gist};
 use counsel_api::{
     Consultation, ConsultationKind, ConsultationStatus, Decision, Opinion, Ruling, Subject, Trigger, Verdict,
 };
@@ -13,14 +13,36 @@ pub fn write(html: &mut Html, consultation: &Consultation) {
         match &consultation.subject {
             Subject::Decision(decision) => return both_sides(html, decision, consultation),
             Subject::RedTeam { proposal } => _ = html.leaf("pre", "asked", proposal),
-            Subject::Guidance { question: Some(question) } if consultation.trigger == Trigger::Executor => {
-                html.leaf("p", "asked", question);
-            }
-            // The prompt above holds the user's question, and a checkpoint's is always the same.
-            Subject::Guidance { .. } | Subject::Manual { .. } => {}
+            // The prompt above holds the user's own question.
+            _ => _ = html.leaf("p", "asked", consultation.executors_question().unwrap_or_default()),
         }
         reply(html, consultation);
+        if let Some(answer) = &consultation.answer {
+            html.leaf("p", "outcome", &format!("The user chose: {answer}"));
+        }
     });
+}
+
+/// What came of it in a few words, with the class of their badge. Plain advice has no such result.
+pub fn result(consultation: &Consultation) -> Option<(&'static str, String)> {
+    if let Some(Verdict { ruling, .. }) = consultation.verdict {
+        return Some((badge(ruling), format!("Red team: {}", ruling.name())));
+    }
+    let Subject::Decision(decision) = &consultation.subject else { return None };
+    let choice = match (&consultation.answer, &consultation.opinion) {
+        (Some(answer), _) => answer,
+        (None, Some(opinion)) if consultation.auto_execution.is_some() => &opinion.choice,
+        _ => return Some(("badge warn", format!("Undecided: {}", gist(&decision.question, 40)))),
+    };
+    Some(("badge decided", format!("Decided: {}", gist(choice, 40))))
+}
+
+fn badge(ruling: Ruling) -> &'static str {
+    match ruling {
+        Ruling::Holds => "badge good",
+        Ruling::HoldsWithCaveats => "badge warn",
+        Ruling::Fails => "badge bad",
+    }
 }
 
 fn heading(html: &mut Html, consultation: &Consultation) {
@@ -37,12 +59,7 @@ fn heading(html: &mut Html, consultation: &Consultation) {
     };
     html.leaf("b", "", name);
     if let Some(Verdict { ruling, .. }) = consultation.verdict {
-        let class = match ruling {
-            Ruling::Holds => "badge good",
-            Ruling::HoldsWithCaveats => "badge warn",
-            Ruling::Fails => "badge bad",
-        };
-        html.leaf("span", class, ruling.name());
+        html.leaf("span", badge(ruling), ruling.name());
     }
     if consultation.status != ConsultationStatus::Completed {
         html.leaf("span", "badge warn", consultation.status.name());
@@ -61,6 +78,10 @@ fn reply(html: &mut Html, consultation: &Consultation) {
         (_, Some(verdict)) => attacks(html, verdict),
         _ if consultation.encrypted => {
             html.leaf("p", "quiet", "The advice is encrypted: only the provider can read it.");
+        }
+        _ if consultation.status == ConsultationStatus::Malformed => {
+            html.leaf("pre", "verbatim", consultation.advice.as_deref().unwrap_or_default());
+            html.leaf("p", "quiet", consultation.error.as_deref().unwrap_or_default());
         }
         _ => _ = html.markdown(&consultation.text()),
     }

@@ -3,90 +3,85 @@
 use std::collections::HashMap;
 
 use counsel_api::format::{between, counted, duration};
-use counsel_api::{AssistantMessage, Export, Message, MessageWithParts, Part, PartKind, ToolPart, pasted};
+use counsel_api::{Export, Message, MessageWithParts, Millis, Part, PartKind, ToolPart, pasted};
+use jiff::Timestamp;
 
 use super::html::Html;
+use super::steps::{Step, steps};
 use super::{advice, cost, tool};
 
-struct Conversation<'a> {
-    /// Those that no call has shown yet.
-    children: HashMap<&'a str, &'a Export>,
-    follows_rebuttal: bool,
-}
+/// The subagents that no call has shown yet.
+type Children<'a> = HashMap<&'a str, &'a Export>;
 
 /// The messages that no undo hides.
 pub fn standing(export: &Export) -> &[MessageWithParts] {
     export.info.standing(&export.messages)
 }
 
-pub fn write(html: &mut Html, export: &Export) {
-    let messages = standing(export);
-    let children = export.children.iter().map(|child| (child.info.id.as_str(), child)).collect();
-    let mut conversation = Conversation { children, follows_rebuttal: false };
-    for turn in messages.chunk_by(|_, next| next.info.assistant().is_some()) {
-        html.element("article", "turn", |html| conversation.turn(html, turn));
+/// Each prompt with the responses to it.
+pub fn requests(export: &Export) -> Vec<&[MessageWithParts]> {
+    standing(export).chunk_by(|_, next| next.info.assistant().is_some()).collect()
+}
+
+/// `prefix` starts the number of each step: for a subagent, it is that of the call which ran it.
+pub fn write(html: &mut Html, export: &Export, prefix: &str) {
+    let mut children = export.children.iter().map(|child| (child.info.id.as_str(), child)).collect();
+    for (number, messages) in (1..).zip(requests(export)) {
+        html.element("article", "turn", |html| {
+            request(html, &format!("{prefix}{number}"), messages, &mut children)
+        });
     }
-    if let undone @ 1.. = export.messages.len() - messages.len() {
+    if let undone @ 1.. = export.messages.len() - standing(export).len() {
         html.leaf("p", "divider", &format!("{} left out", counted(undone, "undone message")));
     }
 }
 
-impl Conversation<'_> {
-    fn turn(&mut self, html: &mut Html, messages: &[MessageWithParts]) {
-        for message in messages {
-            match &message.info {
-                Message::User(_) => prompt(html, &message.parts),
-                Message::Assistant(info) => self.response(html, info, message),
+fn request(html: &mut Html, number: &str, messages: &[MessageWithParts], children: &mut Children) {
+    if let Some(MessageWithParts { info: Message::User(info), parts }) = messages.first() {
+        numbered(html, number, info.time.created, |html| prompt(html, parts));
+    }
+    for (index, (time, step)) in (1..).zip(steps(messages)) {
+        let number = format!("{number}.{index}");
+        numbered(html, &number, time, |html| match step {
+            Step::Answer(text) => _ = html.markdown(text),
+            Step::Note(text) => _ = html.leaf("p", "note", text),
+            Step::Summary(text) => aside(html, "Summary", text),
+            Step::Thinking(text) => aside(html, "Thinking", text),
+            Step::Rebuttal(text) => {
+                html.element("section", "rebuttal", |html| {
+                    html.leaf("h4", "", "The executor's rebuttal").markdown(text);
+                });
             }
-        }
-        receipt(html, messages);
+            Step::File(file) => tool::attachment(html, file),
+            Step::Call(part) => call(html, &number, part, children),
+            Step::Advice(consultation) => advice::write(html, &consultation),
+            Step::Failure(error) if error.is_abort() => _ = html.leaf("p", "divider", "Interrupted"),
+            Step::Failure(error) => _ = html.leaf("p", "error", &format!("Error: {error}")),
+        });
     }
+    receipt(html, messages);
+}
 
-    fn response(&mut self, html: &mut Html, info: &AssistantMessage, message: &MessageWithParts) {
-        // counsel's note after a consultation repeats it, for clients that draw no card.
-        let repeats = std::mem::replace(&mut self.follows_rebuttal, info.rebuttal)
-            || message.calls().any(|call| call.consultation().is_some());
-        for part in &message.parts {
-            match &part.kind {
-                PartKind::Tool(call) if call.consultation().is_some() => self.call(html, call),
-                _ if info.is_discarded() => {}
-                PartKind::Text(text) | PartKind::Reasoning(text) if text.text.trim().is_empty() => {}
-                PartKind::Text(text) if text.ignored && repeats => {}
-                PartKind::Text(text) if text.ignored => _ = html.leaf("p", "note", &text.text),
-                PartKind::Text(text) if info.summary => aside(html, "Summary", &text.text),
-                PartKind::Text(text) if info.rebuttal => {
-                    html.element("section", "rebuttal", |html| {
-                        html.leaf("h4", "", "The executor's rebuttal").markdown(&text.text);
-                    });
-                }
-                PartKind::Text(text) => _ = html.markdown(&text.text),
-                PartKind::Reasoning(text) => aside(html, "Thinking", &text.text),
-                PartKind::File(file) => tool::attachment(html, file),
-                PartKind::Tool(call) => self.call(html, call),
-                _ => {}
-            }
-        }
-        match &info.error {
-            Some(error) if error.is_abort() => _ = html.leaf("p", "divider", "Interrupted"),
-            Some(error) => _ = html.leaf("p", "error", &format!("Error: {error}")),
-            None => {}
-        }
-    }
+/// Puts a number, which links to itself, and a time beside the content.
+fn numbered(html: &mut Html, number: &str, time: Millis, content: impl FnOnce(&mut Html)) {
+    let time = Timestamp::from_millisecond(time).map(|time| time.strftime("%H:%M:%S").to_string());
+    html.markup("<div class=\"step\" id=\"").text(number).markup("\">");
+    html.element("div", "margin", |html| {
+        html.link("number", number, number).leaf("time", "", &time.unwrap_or_default());
+    });
+    html.element("div", "", content).markup("</div>\n");
+}
 
-    fn call(&mut self, html: &mut Html, call: &ToolPart) {
-        if let Some(consultation) = call.consultation() {
-            advice::write(html, &consultation);
-        } else if let Some(child) = call.subagent().and_then(|id| self.children.remove(id)) {
-            let summary = |html: &mut Html| {
-                tool::ending(tool::name(html, call), call);
-                let agent = child.info.agent.as_ref().map(|agent| format!("@{agent}"));
-                html.facts(agent.into_iter().chain([cost(child.info.cost, child.info.partial)]));
-            };
-            html.fold("tool subagent", false, summary, |html| write(html, child));
-        } else {
-            tool::write(html, call);
-        }
-    }
+fn call(html: &mut Html, number: &str, call: &ToolPart, children: &mut Children) {
+    let Some(child) = call.subagent().and_then(|id| children.remove(id)) else {
+        return tool::write(html, call);
+    };
+    let summary = |html: &mut Html| {
+        tool::ending(tool::name(html, call), call);
+        let agent = child.info.agent.as_ref().map(|agent| format!("@{agent}"));
+        html.facts([agent.unwrap_or_default(), cost(child.info.cost, child.info.partial)]);
+    };
+    html.fold("tool subagent", false, summary, |html| write(html, child, &format!("{number}.")));
 }
 
 /// What the user typed and attached. Text that counsel added, such as a file's content, is left out.

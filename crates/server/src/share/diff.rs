@@ -18,6 +18,16 @@ impl<'a> Diff<'a> {
         self.0.len()
     }
 
+    pub fn files(&self) -> Vec<&'a str> {
+        let mut files = Vec::new();
+        for row in &self.0 {
+            if let Row::File(file) = row {
+                files.push(*file);
+            }
+        }
+        files
+    }
+
     pub fn write_counts(&self, html: &mut Html) {
         let added = self.0.iter().filter(|row| matches!(row, Row::Added(..))).count();
         let removed = self.0.iter().filter(|row| matches!(row, Row::Removed(..))).count();
@@ -25,7 +35,7 @@ impl<'a> Diff<'a> {
     }
 
     pub fn write(&self, html: &mut Html) {
-        let names_files = self.0.iter().filter(|row| matches!(row, Row::File(_))).count() > 1;
+        let names_files = self.files().len() > 1;
         html.element("div", "diff", |html| {
             for row in &self.0 {
                 let (class, number, text) = match *row {
@@ -39,7 +49,9 @@ impl<'a> Diff<'a> {
                 };
                 let number = number.map(|number| number.to_string()).unwrap_or_default();
                 html.element("div", class, |html| {
-                    html.markup("<i>").text(&number).markup("</i><span>").text(text).markup("</span>");
+                    html.markup("<i>").text(&number).markup("</i><span>").text(text);
+                    // An empty element is lost when the diff is copied.
+                    html.markup(if text.is_empty() { "<br></span>" } else { "</span>" });
                 });
             }
         });

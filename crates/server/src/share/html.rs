@@ -56,6 +56,12 @@ impl Html {
         self.element("summary", "", summary).element("div", "inside", content).markup("</details>\n")
     }
 
+    /// A link to the step with this number.
+    pub fn link(&mut self, class: &str, number: &str, text: &str) -> &mut Self {
+        self.markup("<a class=\"").text(class).markup("\" href=\"#").text(number);
+        self.markup("\">").text(text).markup("</a>\n")
+    }
+
     /// Small print, leaving out the blanks.
     pub fn facts(&mut self, facts: impl IntoIterator<Item = String>) -> &mut Self {
         let facts: Vec<String> = facts.into_iter().filter(|fact| !fact.is_empty()).collect();

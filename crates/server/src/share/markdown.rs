@@ -1,13 +1,12 @@
 //! Markdown as HTML that runs nothing and fetches nothing.
 
-use pulldown_cmark::{CodeBlockKind, Event, LinkType, Options, Parser, Tag, TagEnd, html};
+use pulldown_cmark::{CodeBlockKind, Event, LinkType, Tag, TagEnd, html};
 use url::Url;
 
 pub fn push(page: &mut String, text: &str) {
-    let options = Options::ENABLE_TABLES | Options::ENABLE_STRIKETHROUGH | Options::ENABLE_TASKLISTS;
     // For each open link or image, whether it became a link.
     let mut linked = Vec::new();
-    let events = Parser::new_ext(text, options).filter_map(|event| match event {
+    let events = counsel_api::markdown::events(text).filter_map(|(event, _)| match event {
         Event::Html(source) | Event::InlineHtml(source) => Some(Event::Text(source)),
         Event::Start(Tag::HtmlBlock) => Some(Event::Start(Tag::CodeBlock(CodeBlockKind::Indented))),
         Event::End(TagEnd::HtmlBlock) => Some(Event::End(TagEnd::CodeBlock)),

@@ -5,6 +5,8 @@ mod conversation;
 mod diff;
 mod html;
 mod markdown;
+mod overview;
+mod steps;
 #[cfg(test)]
 mod tests;
 mod tool;
@@ -12,11 +14,11 @@ mod tool;
 use std::io::{self, Write};
 use std::path::{Path, PathBuf};
 
-use counsel_api::format::{dollars, tokens};
-use counsel_api::{Export, MessageWithParts, ToolPart, ids};
+use counsel_api::format::{counted, dollars, tokens};
+use counsel_api::{Export, MessageWithParts, Session, ToolPart, ids};
 use jiff::Timestamp;
 
-use self::conversation::standing;
+use self::conversation::{requests, standing};
 use self::html::Html;
 
 /// The policy is a second line of defence: no markup of a session's reaches the page.
@@ -36,7 +38,8 @@ pub fn page(export: &Export) -> String {
     html.markup("<style>\n").markup(include_str!("page.css")).markup("</style>\n</head>\n");
     html.element("body", "", |html| {
         html.element("header", "", |html| heading(html, export));
-        html.element("main", "", |html| conversation::write(html, export));
+        overview::write(html, export, &requests(export));
+        html.element("main", "", |html| conversation::write(html, export, ""));
         html.leaf("footer", "", concat!("Made with counsel ", env!("CARGO_PKG_VERSION")));
     });
     html.markup("</html>\n");
@@ -58,7 +61,7 @@ pub fn save(data: &Path, export: &Export) -> io::Result<PathBuf> {
 fn heading(html: &mut Html, export: &Export) {
     let info = &export.info;
     let began = Timestamp::from_millisecond(info.time.created);
-    html.leaf("h1", "", &info.title).facts([
+    html.leaf("h1", "", &title(export)).facts([
         began.map(|time| time.strftime("%-d %B %Y, %H:%M UTC").to_string()).unwrap_or_default(),
         info.model.as_ref().map(|model| format!("{}/{}", model.provider_id, model.id)).unwrap_or_default(),
     ]);
@@ -78,6 +81,17 @@ fn heading(html: &mut Html, export: &Export) {
             html.element("div", "", |html| _ = html.leaf("dt", "", name).leaf("dd", "", &figure));
         }
     });
+}
+
+/// A title that is only the start of the first prompt would say that twice.
+fn title(export: &Export) -> String {
+    let Session { title, directory, .. } = &export.info;
+    let first = export.messages.first().and_then(MessageWithParts::typed).unwrap_or_default();
+    if !first.trim_start().starts_with(title.trim_end_matches('…')) {
+        return title.clone();
+    }
+    let folder = directory.rsplit('/').next().unwrap_or_default();
+    format!("{} in {folder}", counted(requests(export).len(), "request"))
 }
 
 fn family_calls(export: &Export) -> Vec<&ToolPart> {

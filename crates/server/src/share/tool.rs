@@ -1,6 +1,6 @@
 //! A tool call, folded to one line unless it changed something.
 
-use counsel_api::format::{bad_ending, between, duration, subject};
+use counsel_api::format::{bad_ending, between, counted, duration, progress, subject};
 use counsel_api::{FilePart, PartKind, Todo, ToolPart, ToolState};
 use serde::Deserialize;
 
@@ -9,19 +9,43 @@ use super::html::Html;
 
 /// A longer diff starts folded.
 const LONGEST_OPEN_DIFF: usize = 80;
+/// How much of a failed command's output is in view.
+const LAST_LINES: usize = 15;
 
 pub fn write(html: &mut Html, call: &ToolPart) {
     let is_done = matches!(call.state, ToolState::Completed { .. });
     let todos = call.view().todos().and_then(|todos| Vec::<Todo>::deserialize(todos).ok());
     if let Some(diff) = diff(call).filter(|_| is_done) {
         let summary = |html: &mut Html| diff.write_counts(name(html, call));
-        html.fold("tool change", diff.len() <= LONGEST_OPEN_DIFF, summary, |html| diff.write(html));
+        html.fold("tool whole", diff.len() <= LONGEST_OPEN_DIFF, summary, |html| diff.write(html));
     } else if let Some(todos) = todos.filter(|_| is_done) {
-        html.fold("tool", true, |html| _ = name(html, call), |html| checklist(html, &todos));
+        let summary =
+            |html: &mut Html| _ = html.leaf("b", "", "To do").leaf("span", "title", &progress(&todos));
+        html.fold("tool", true, summary, |html| checklist(html, &todos));
+    } else if call.view().command_failed() {
+        html.fold("tool whole", true, |html| ending(name(html, call), call), |html| last_lines(html, call));
     } else {
         let summary = |html: &mut Html| ending(name(html, call), call);
         html.fold("tool", call.tool == "question", summary, |html| exchange(html, call));
     }
+}
+
+pub fn changed_files(call: &ToolPart) -> Vec<&str> {
+    let (ToolState::Completed { .. }, Some(diff)) = (&call.state, diff(call)) else { return Vec::new() };
+    match argument(call, "filePath") {
+        Some(file) => vec![file],
+        None => diff.files(),
+    }
+}
+
+fn last_lines(html: &mut Html, call: &ToolPart) {
+    let lines: Vec<&str> = call.view().printed().trim_end().lines().collect();
+    let (earlier, last) = lines.split_at(lines.len().saturating_sub(LAST_LINES));
+    if !earlier.is_empty() {
+        let summary = |html: &mut Html| _ = html.text(&counted(earlier.len(), "earlier line"));
+        html.fold("earlier", false, summary, |html| _ = html.leaf("pre", "output", &earlier.join("\n")));
+    }
+    html.leaf("pre", "output", &last.join("\n"));
 }
 
 fn argument<'a>(call: &'a ToolPart, key: &str) -> Option<&'a str> {
@@ -71,6 +95,10 @@ fn exchange(html: &mut Html, call: &ToolPart) {
                     attachment(html, file);
                 }
             }
+        }
+        // After its first line, a refusal repeats to the model what a card here shows.
+        ToolState::Error { error, .. } if call.never_ran() => {
+            html.leaf("pre", "output", error.lines().next().unwrap_or_default());
         }
         ToolState::Error { error, .. } => _ = html.leaf("pre", "output", error.trim_end()),
         ToolState::Pending { .. } | ToolState::Running { .. } => {}

@@ -17,6 +17,7 @@ fn the_page_shows_diffs_subagents_advice_and_costs_each_once() {
 
     let page = page(&app);
 
+    let (_, conversation) = page.split_once("<main>").unwrap();
     let once = [
         "    return a - b</span>",
         "Who calls add?",
@@ -29,9 +30,10 @@ fn the_page_shows_diffs_subagents_advice_and_costs_each_once() {
         "It drops data.",
         "There is a backup.",
         "<p class=\"note\">",
+        "1 of 1 done",
     ];
     for shown in once {
-        assert_eq!(page.matches(shown).count(), 1, "{shown}\n{page}");
+        assert_eq!(conversation.matches(shown).count(), 1, "{shown}\n{page}");
     }
     assert_has(page, &format!("<dd>{}</dd>", counsel_api::format::dollars(app.billed())));
 }
@@ -83,4 +85,54 @@ fn undone_turns_and_anything_that_would_be_fetched_are_left_out() {
     assert_eq!(urls.map(|url| page.contains(url)), [true, false, false]);
     assert_has(&page, "2 undone messages left out");
     assert_lacks(page, "Regretted");
+}
+
+#[test]
+fn the_page_opens_with_what_came_of_each_request_and_every_link_has_its_step() {
+    let page = page(&eventful(""));
+
+    let (top, conversation) = page.split_once("<main>").unwrap();
+    let (_, top) = top.split_once("<h1>").unwrap();
+    for shown in
+        ["5 requests in project", "2. plus", "Renamed.", "Decided: plus", "Red team: FAILS", ">calc.py</a>"]
+    {
+        assert_has(top, shown);
+    }
+    assert_eq!(top.matches("Fix add").count(), 1);
+    for link in page.split("href=\"#").skip(1) {
+        let (number, _) = link.split_once('"').unwrap();
+        assert_eq!(conversation.matches(&format!(" id=\"{number}\"")).count(), 1, "{number}");
+    }
+}
+
+#[test]
+fn a_failed_command_shows_its_end_and_a_diff_keeps_its_blank_lines() {
+    let app = app!();
+    let slow = calls("bash", json!({ "command": "sleep 60", "timeout": 50 }));
+    app.script(SONNET, [bash("seq 500; exit 2") + slow + writes("a.txt", "one\n\ntwo\n"), says("No luck.")]);
+    app.run("Count").ok();
+
+    let page = page(&app);
+
+    assert_has(&page, "485 earlier lines");
+    assert_has(&page, "</details>\n<pre class=\"output\">486\n");
+    assert_has(&page, "<span class=\"badge bad\">timed out");
+    assert_has(&page, "<i>2</i><span><br></span>");
+}
+
+#[test]
+fn a_review_by_the_gate_stands_before_its_command_and_a_malformed_one_is_verbatim() {
+    let app = app!();
+    app.configure(json!({ "autoAdvisorMode": "lite", "agent": { "advisor": { "model": OPUS } } }));
+    app.script(SONNET, [bash("git push --force"), says("I will not push.")]);
+    app.script(OPUS, [says("**Fine** by me.")]);
+    app.run("Publish").exits(3);
+    app.resume("Revise").ok();
+
+    let page = page(&app);
+
+    let (_, conversation) = page.split_once("<main>").unwrap();
+    let order = ["<pre class=\"verbatim\">**Fine** by me.", "not run", "I will not push."];
+    assert!(order.map(|text| conversation.find(text).expect(text)).is_sorted(), "{conversation}");
+    assert_lacks(page, "&lt;entry");
 }
