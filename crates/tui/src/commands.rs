@@ -7,12 +7,17 @@ pub enum Command {
     New,
     Sessions,
     Models,
+    Effort,
     Agents,
     Advisor,
     AutoAdvisor,
     RedTeam,
     Undo,
     Redo,
+    Rewind,
+    Retry,
+    Cost,
+    Subagents,
     Compact,
     Fork,
     Rename,
@@ -40,16 +45,21 @@ const fn built_in(command: Command, name: &'static str, needs: &'static str, abo
     BuiltIn { command, name, needs, about }
 }
 
-pub const BUILT_IN: [BuiltIn; 22] = [
+pub const BUILT_IN: &[BuiltIn] = &[
     built_in(Command::New, "new", "", "Start a new session"),
     built_in(Command::Sessions, "sessions", "", "Open an earlier session"),
     built_in(Command::Models, "models", "", "Choose the executor"),
+    built_in(Command::Effort, "effort", "", "Choose how hard the executor or the advisor thinks"),
     built_in(Command::Agents, "agents", "", "Choose the agent"),
     built_in(Command::Advisor, "advisor", "", "Choose this session's advisor, or turn it off"),
     built_in(Command::AutoAdvisor, "auto-advisor", "", "Choose who settles blocking decisions"),
     built_in(Command::RedTeam, "red-team", "PROPOSAL", "Have the advisor attack a proposal"),
     built_in(Command::Undo, "undo", "", "Take back the last turn and its changes"),
     built_in(Command::Redo, "redo", "", "Restore an undone turn"),
+    built_in(Command::Rewind, "rewind", "", "Go back to before an earlier prompt, with the files"),
+    built_in(Command::Retry, "retry", "", "Go on after an error"),
+    built_in(Command::Cost, "cost", "", "Show tokens and cost, by model and by prompt"),
+    built_in(Command::Subagents, "subagents", "", "Show all that a subagent did"),
     built_in(Command::Compact, "compact", "", "Summarize the conversation to free context"),
     built_in(Command::Fork, "fork", "", "Go on in a copy of this session"),
     built_in(Command::Rename, "rename", "TITLE", "Give the session a title"),
@@ -74,6 +84,9 @@ pub fn find(name: &str) -> Option<Command> {
         "model" => "models",
         "agent" => "agents",
         "summarize" => "compact",
+        "usage" => "cost",
+        "variants" => "effort",
+        "timeline" => "rewind",
         "login" => "connect",
         "mcp" => "mcps",
         "quit" | "q" => "exit",
@@ -91,10 +104,8 @@ impl Command {
     /// Whether words after its name would be lost.
     pub fn refuses_argument(self) -> bool {
         use Command::*;
-        matches!(
-            self,
-            New | Sessions | Undo | Redo | Compact | Fork | Diff | Copy | Share | Connect | Trust | Mcps
-        )
+        let chooses = matches!(self, Models | Effort | Agents | Advisor | AutoAdvisor);
+        !chooses && !self.is_for_a_model() && !matches!(self, Rename | Export | Editor | Help | Exit)
     }
 }
 
@@ -112,7 +123,7 @@ pub fn unknown(name: &str, others: &[counsel_api::Command]) -> String {
 /// The built-in commands, then the workspace's.
 pub fn suggestions(others: &[counsel_api::Command]) -> Vec<Item> {
     let mut items = Vec::new();
-    for own in &BUILT_IN {
+    for own in BUILT_IN {
         items.push(Item::new(format!("/{}", own.name), own.about).aside(own.needs));
     }
     for other in others.iter().filter(|other| BUILT_IN.iter().all(|own| own.name != other.name)) {

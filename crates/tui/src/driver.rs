@@ -12,9 +12,11 @@ use tokio::sync::mpsc;
 use tokio::time::{Instant, sleep_until};
 
 use crate::app::{App, Effect, Report};
+use crate::attention::Attention;
+use crate::clipboard::Clipboard;
 use crate::now;
 use crate::terminal::input::Input;
-use crate::terminal::{Frame, Terminal};
+use crate::terminal::{self, Frame, Terminal};
 
 /// Events are drawn at most this often. A key is drawn at once.
 const FRAME: Duration = Duration::from_millis(16);
@@ -63,6 +65,8 @@ pub struct Driver {
     reports: mpsc::UnboundedReceiver<Report>,
     signals: Signals,
     terminal: Terminal,
+    attention: Attention,
+    clipboard: Clipboard,
     /// When to draw next. While there is none, the process sleeps.
     due: Option<Instant>,
     drawn: Instant,
@@ -81,6 +85,8 @@ impl Driver {
             reports,
             signals,
             terminal,
+            attention: Attention::new(now()),
+            clipboard: Clipboard::default(),
             due: None,
             drawn: Instant::now(),
             redraw: false,
@@ -153,7 +159,8 @@ impl Driver {
 
     fn draw(&mut self) -> io::Result<()> {
         self.redraw |= self.terminal.remeasure()?;
-        let frame = self.app.frame(self.terminal.size(), now(), self.redraw);
+        let redraw = if self.redraw { Some(self.terminal.rows_in_reach()) } else { None };
+        let frame = self.app.frame(self.terminal.size(), now(), redraw);
         self.redraw &= matches!(frame, Frame::Page(_));
         self.terminal.draw(frame)?;
         self.terminal.set_title(&self.app.title())?;
@@ -169,7 +176,11 @@ impl Driver {
                 self.terminal.palette.tone = Some(tone);
                 self.redraw = true;
             }
-            Some(input) => self.app.input(&input, now()),
+            Some(Input::Focus(focused)) => self.attention.focused = focused,
+            Some(input) => {
+                self.attention.last_key = now();
+                self.app.input(&input, now());
+            }
         }
         self.draw_by(Instant::now());
     }
@@ -201,7 +212,15 @@ impl Driver {
                 self.terminal.take()?;
             }
             Effect::Copy(text) => self.terminal.copy(&text)?,
-            Effect::Ring => self.terminal.ring()?,
+            Effect::PasteImage => match self.clipboard.image().await {
+                Ok(file) => self.app.input(&Input::Paste(format!("\"{}\" ", file.display())), now()),
+                Err(error) => self.app.notify(Notice::warning(error.to_string())),
+            },
+            Effect::Alert(message) => {
+                if let Some(alert) = self.attention.alert(message, now()) {
+                    terminal::send(&alert)?;
+                }
+            }
             Effect::Redraw => self.redraw = true,
             Effect::Detach => self.terminal.detach()?,
         }

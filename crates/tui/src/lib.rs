@@ -1,13 +1,16 @@
 //! The terminal interface. It sends commands to a [`Workspace`] and draws its events.
 
 mod app;
+mod attention;
 mod cells;
+mod clipboard;
 mod commands;
 mod composer;
 mod dialogs;
 mod diff;
 mod driver;
 mod highlight;
+mod keymap;
 mod layout;
 mod list;
 mod markdown;
@@ -16,6 +19,7 @@ mod status;
 mod terminal;
 mod theme;
 mod transcript;
+mod usage;
 
 use std::io::{self, IsTerminal};
 use std::path::PathBuf;
@@ -41,6 +45,8 @@ pub struct Options {
     pub auto: bool,
     /// The file that keeps earlier prompts.
     pub history: Option<PathBuf>,
+    /// OpenCode's `keybinds`: the name of an action, and its keys.
+    pub keybinds: Vec<(String, String)>,
     pub share: Share,
 }
 

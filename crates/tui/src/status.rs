@@ -62,7 +62,9 @@ impl Status<'_> {
             Mode::Full => {
                 span(format!("mode full {}/{AUTO_EXECUTIONS}", self.lineup.auto_executions), WARNING)
             }
-            mode => span(format!("mode {}", mode.name()), MUTED),
+            Mode::Lite => span("mode lite", MUTED),
+            // Beside an advisor, "off" would read as if that were off.
+            Mode::Off => return seat,
         };
         joined([seat, vec![mode]])
     }

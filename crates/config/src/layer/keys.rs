@@ -140,7 +140,9 @@ fn unused(path: &[&str], value: &Value, known: Fields) -> Vec<String> {
         ["update"] if *value == "disable" => return Vec::new(),
         ["autoupdate" | "update"] => "counsel never checks for updates",
         ["lsp"] => "counsel runs no language servers",
-        ["theme" | "keybinds" | "tui" | "layout"] => "the interface has its own look and keys",
+        // The interface reads these itself.
+        ["keybinds"] => return Vec::new(),
+        ["theme" | "tui" | "layout"] => "the interface has its own look",
         ["compaction", "prune"] => "old tool output stays until a compaction, so that prompt caches hit",
         ["watcher"] => "counsel has no file watcher",
         ["references" | "reference"] => "allow those folders with permission.external_directory",

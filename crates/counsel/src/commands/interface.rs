@@ -2,13 +2,14 @@
 
 use std::path::PathBuf;
 
+use counsel_api::Notice;
 use counsel_engine::Attendance;
 
 use super::share;
 use super::start::Start;
 use crate::context::{Context, folder};
 use crate::error::{Error, Result};
-use crate::mistakes;
+use crate::{mistakes, output};
 
 #[derive(clap::Args, Default, PartialEq, Eq)]
 #[group(skip)]
@@ -37,6 +38,10 @@ pub async fn run(args: Args, context: &Context) -> Result<u8> {
     let workspace = context.engine.open(&directory, args.start.options(Attendance::Attended))?;
     let earlier = args.start.earlier_session(&*workspace)?;
     let session = earlier.map(|earlier| args.start.resume(&*workspace, earlier)).transpose()?;
+    let keybinds = counsel_config::keybinds::read(&context.environment).unwrap_or_else(|error| {
+        output::report_notices(&[Notice::warning(format!("no keys are rebound: {error}"))]);
+        Vec::new()
+    });
     let data = context.environment.data_dir();
     let options = counsel_tui::Options {
         selection: args.start.selection(),
@@ -44,6 +49,7 @@ pub async fn run(args: Args, context: &Context) -> Result<u8> {
         prompt: args.prompt,
         auto: args.start.auto,
         history: Some(context.environment.state_dir().join("prompts.jsonl")),
+        keybinds,
         share: Box::new(move |export| share::save(&data, export)),
     };
     Ok(counsel_tui::run(workspace, options).await?)

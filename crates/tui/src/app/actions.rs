@@ -6,6 +6,7 @@ use super::conversation::Conversation;
 use super::{App, Report};
 use crate::cells::Cell;
 use crate::dialogs::Action;
+use crate::pager::Pager;
 
 impl App {
     pub(super) fn act(&mut self, action: Action) -> Result<()> {
@@ -38,6 +39,11 @@ impl App {
                 self.selection = Selection::default();
                 self.switch_to(conversation);
             }
+            Action::Show { session } => {
+                let cells = Conversation::open(&*self.workspace, &session)?.transcript.cells();
+                self.pager = Some(Pager::at_end("Subagent", cells));
+            }
+            Action::Rewind(message) => self.undo(Some(message))?,
             Action::Fork(point) => {
                 let before = point.as_ref().map(|(message, _)| message.as_str());
                 let fork = self.workspace.fork(&self.conversation.idle_session()?.id, before)?;

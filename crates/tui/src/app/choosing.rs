@@ -1,6 +1,6 @@
 //! Changes the session that is open, and who answers in it.
 
-use counsel_api::{Notice, Result, Selection};
+use counsel_api::{Error, Notice, Result, Selection};
 
 use super::conversation::Conversation;
 use super::requests::Requests;
@@ -33,6 +33,23 @@ impl App {
                 "{typed} is not a listed model, so its price is unknown. /models shows the list."
             )));
         }
+        Ok(())
+    }
+
+    pub(super) fn choose_effort(&mut self, typed: &str) -> Result<()> {
+        let lineup = self.workspace.lineup(self.conversation.id(), &self.selection)?;
+        if !typed.is_empty() {
+            return self.select(Selection { variant: Some(typed.to_lowercase()), ..self.selection.clone() });
+        }
+        let (provider, model) = lineup.model.split_once('/').unwrap_or_default();
+        let providers = self.workspace.providers();
+        let model =
+            providers.iter().find(|known| known.id == provider).and_then(|known| known.models.get(model));
+        let levels: Vec<String> = model.iter().flat_map(|model| model.variants.keys().cloned()).collect();
+        if levels.is_empty() {
+            return Err(Error::invalid(format!("{} has no levels of effort.", lineup.model)));
+        }
+        self.show(pickers::efforts(&levels, lineup.variant.as_deref()));
         Ok(())
     }
 

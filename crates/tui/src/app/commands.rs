@@ -12,8 +12,11 @@ use crate::cells::Cell;
 use crate::commands::Command;
 use crate::dialogs::setup::Step;
 use crate::dialogs::{Trust, pickers};
+use crate::usage;
 
 const SESSIONS_LISTED: usize = 1000;
+/// The failed turn's prompt and work are still in the conversation, so nothing is done twice.
+const RETRY: &str = "Go on from where you stopped.";
 
 impl App {
     pub(super) fn command(&mut self, command: Command, argument: &str) -> Result<()> {
@@ -39,7 +42,24 @@ impl App {
             }
             (Command::RedTeam, None) => return Err(Error::invalid("Say what to attack: /red-team PROPOSAL")),
             (Command::RedTeam, Some(proposal)) => self.prompt(&format!("/red-team {proposal}"))?,
-            (Command::Undo | Command::Redo, _) => self.revert(command == Command::Undo)?,
+            (Command::Effort, _) => self.choose_effort(argument)?,
+            (Command::Undo, _) => self.undo(None)?,
+            (Command::Redo, _) => self.redo()?,
+            (Command::Rewind, _) => {
+                let messages = visible_messages(&*self.workspace, self.conversation.idle_session()?)?;
+                self.show(pickers::rewind_points(&messages, crate::now()));
+            }
+            (Command::Retry, _) => self.retry()?,
+            (Command::Cost, _) => {
+                let export = self.workspace.export(&self.conversation.started()?.id, false)?;
+                self.conversation.transcript.printer.push(Cell::Tables(usage::cost(&export)));
+            }
+            (Command::Subagents, _) => match self.workspace.children(&self.conversation.started()?.id)? {
+                children if children.is_empty() => {
+                    self.notify(Notice::info("The session has had no subagent."))
+                }
+                children => self.show(pickers::subagents(&children)),
+            },
             (Command::Compact, _) => self.compact()?,
             (Command::Fork, _) => {
                 self.show(pickers::fork_points(&visible_messages(
@@ -94,6 +114,17 @@ impl App {
         let selection = self.selection.clone();
         self.jobs.turn("/compact".into(), |workspace| async move { workspace.compact(&id, selection).await });
         Ok(())
+    }
+
+    fn retry(&mut self) -> Result<()> {
+        let messages = visible_messages(&*self.workspace, self.conversation.idle_session()?)?;
+        let last = messages.last().map(|message| message.info.assistant());
+        if last.is_none_or(|response| response.is_some_and(|response| response.error.is_none())) {
+            return Err(Error::invalid(
+                "The last turn ended without an error. /undo offers its prompt again.",
+            ));
+        }
+        self.prompt(RETRY)
     }
 
     fn copy(&mut self) -> Result<()> {

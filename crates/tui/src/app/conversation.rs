@@ -142,13 +142,13 @@ impl Conversation {
         self.turns > 0 || self.status != SessionStatus::Idle
     }
 
-    /// Keeps the time of the work in hand. When that has just ended, returns when it began.
-    pub fn clock(&mut self, now: Millis) -> Option<Millis> {
+    /// Keeps the time of the work in hand, and says whether that has just ended.
+    pub fn clock(&mut self, now: Millis) -> bool {
         if self.is_busy() {
             self.busy_since.get_or_insert(now);
-            return None;
+            return false;
         }
-        self.busy_since.take()
+        self.busy_since.take().is_some()
     }
 
     /// What stands between the conversation and the composer: the work in hand, to-dos and queued prompts.

@@ -9,9 +9,6 @@ use crate::status::Status;
 use crate::terminal::{Frame, Live, Size};
 use crate::theme::{MUTED, PLAIN, WARNING};
 
-/// Work that took this long ends with a bell, since the user has probably turned to something else.
-const LONG_WORK: Millis = 30_000;
-
 impl App {
     /// Whether the next frame would differ from the last for no other reason than time.
     pub fn is_animated(&mut self) -> bool {
@@ -30,23 +27,20 @@ impl App {
         format!("{mark}counsel{}", title.unwrap_or_default())
     }
 
-    /// With `redraw`, the frame replaces the last screenful.
-    pub fn frame(&mut self, size: Size, now: Millis, redraw: bool) -> Frame {
+    /// With `redraw`, the frame replaces up to that many finished rows.
+    pub fn frame(&mut self, size: Size, now: Millis, redraw: Option<usize>) -> Frame {
         let place = self.place.clone();
         let view = View { width: size.width, full: false, now, place: &place };
         if let Some(pager) = &mut self.pager {
             return Frame::Page(pager.view(view, size.height, !self.requests.is_empty()));
         }
-        if self.conversation.clock(now).is_some_and(|since| now >= since + LONG_WORK) {
-            self.effects.push(Effect::Ring);
+        if self.conversation.clock(now) {
+            self.effects.push(Effect::Alert("counsel has finished"));
         }
-        let mut finished = self.conversation.transcript.printer.take(view);
-        let live = self.live(view, size);
-        if redraw {
-            let room = size.height.saturating_sub(live.rows.len()) + finished.len();
-            finished = self.conversation.transcript.printer.retake(room, view);
-        }
-        Frame::Inline { finished, live, redraw }
+        let printer = &mut self.conversation.transcript.printer;
+        let replaced = redraw.map(|reach| printer.rewind(reach));
+        let finished = printer.take(view);
+        Frame::Inline { finished, live: self.live(view, size), replaced }
     }
 
     fn live(&mut self, view: View, size: Size) -> Live {
@@ -100,6 +94,6 @@ impl App {
             let hint = [span("To continue: ", MUTED), span(format!("counsel -s {id}"), PLAIN)];
             finished.extend(hang(span("  ", PLAIN), &hint, size.width));
         }
-        Frame::Inline { finished, live: Live::default(), redraw: false }
+        Frame::Inline { finished, live: Live::default(), replaced: None }
     }
 }

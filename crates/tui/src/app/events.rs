@@ -2,7 +2,7 @@
 
 use counsel_api::{Event, Notice, PartKind, PermissionReply};
 
-use super::{App, Report};
+use super::{App, Effect, Report};
 use crate::cells::Cell;
 use crate::dialogs::{Permission, Questions};
 use crate::pager::Pager;
@@ -10,6 +10,9 @@ use crate::pager::Pager;
 impl App {
     pub fn event(&mut self, event: &Event) {
         self.conversation.apply(event);
+        if matches!(event, Event::PermissionAsked(_) | Event::QuestionAsked(_)) {
+            self.effects.push(Effect::Alert("counsel waits for your answer"));
+        }
         match event {
             Event::PermissionAsked(request) if self.auto => {
                 self.attempt(|app| app.workspace.reply_permission(&request.id, PermissionReply::Once, None));
@@ -61,9 +64,7 @@ impl App {
                 self.notify(Notice::info("The session has changed no files."))
             }
             Report::Changes(files) => self.pager = Some(Pager::at_start("Changes", Cell::Changes(files))),
-            Report::Reverted { session, undone, mark } => {
-                self.attempt(|app| app.show_revert(*session, undone, mark))
-            }
+            Report::Reverted(before) => self.attempt(|app| app.show_revert(&before)),
         }
     }
 }

@@ -14,12 +14,8 @@ pub enum Report {
     Refused(Error, String),
     Files(Vec<String>),
     Changes(Vec<FileDiff>),
-    /// An undo or a redo is done. `mark` is where the conversation stood when it began.
-    Reverted {
-        session: Box<Session>,
-        undone: bool,
-        mark: usize,
-    },
+    /// An undo or a redo is done. This is the session as it was before.
+    Reverted(Box<Session>),
 }
 
 pub struct Jobs {

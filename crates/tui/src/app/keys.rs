@@ -6,6 +6,7 @@ use crossterm::event::{KeyCode, KeyEvent};
 use super::{App, Effect, Report};
 use crate::composer;
 use crate::dialogs::pickers;
+use crate::keymap::Pressed;
 use crate::pager::Pager;
 use crate::terminal::input::{Input, control};
 
@@ -32,9 +33,15 @@ impl App {
             return;
         }
         match input {
-            Input::Key(key) => self.key(*key, quitting),
+            // The keys of a list of suggestions are fixed.
+            Input::Key(key) if self.composer.is_suggesting() => self.key(*key, quitting),
+            Input::Key(key) => match self.keymap.press(*key) {
+                Pressed::Key(key) => self.key(key, quitting),
+                Pressed::Command(command) => self.submit(command.to_owned()),
+                Pressed::Nothing => {}
+            },
             Input::Paste(text) => self.composer.paste(text),
-            Input::Tone(_) => {}
+            Input::Tone(_) | Input::Focus(_) => {}
         }
         self.requests.typed(now, !self.composer.is_empty());
     }
@@ -62,6 +69,7 @@ impl App {
             }
             (_, Some('d')) if self.composer.is_empty() => self.effects.push(Effect::Quit),
             (_, Some('g')) => self.effects.push(Effect::Edit(self.composer.text())),
+            (_, Some('v')) => self.effects.push(Effect::PasteImage),
             (_, Some('r')) => self.dialog = Some(Box::new(pickers::history(self.composer.history.prompts()))),
             _ => match self.composer.key(key) {
                 composer::Outcome::Nothing => {}

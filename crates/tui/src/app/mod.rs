@@ -27,6 +27,7 @@ use self::requests::Requests;
 use crate::composer::Composer;
 
 use crate::dialogs::{Dialog, Questions};
+use crate::keymap::Keymap;
 use crate::list::Item;
 use crate::pager::Pager;
 use crate::{Options, Share};
@@ -39,7 +40,9 @@ pub enum Effect {
     /// Opens `$EDITOR` on this text.
     Edit(String),
     Copy(String),
-    Ring,
+    PasteImage,
+    /// Calls a user who has turned away.
+    Alert(&'static str),
     /// What is on screen is out of date.
     Redraw,
     /// What is on screen belongs to another session, and stays as it is.
@@ -58,6 +61,7 @@ pub struct App {
     first_prompt: Option<String>,
     conversation: Conversation,
     composer: Composer,
+    keymap: Keymap,
     requests: Requests,
     /// One that the user opened. It comes before any request.
     dialog: Option<Box<dyn Dialog>>,
@@ -75,10 +79,14 @@ impl App {
         options: Options,
         reports: mpsc::UnboundedSender<Report>,
     ) -> Result<Self> {
-        let conversation = match &options.session {
+        let mut conversation = match &options.session {
             Some(id) => Conversation::open(&*workspace, id)?,
             None => Conversation::new(None),
         };
+        let (keymap, notices) = Keymap::new(&options.keybinds);
+        for notice in notices {
+            conversation.transcript.notify(notice);
+        }
         Ok(Self {
             place: workspace.place(),
             share: options.share,
@@ -88,6 +96,7 @@ impl App {
             first_prompt: options.prompt,
             conversation,
             composer: Composer::new(options.history),
+            keymap,
             requests: Requests::default(),
             dialog: None,
             pager: None,

@@ -1,55 +1,69 @@
-//! `/undo` and `/redo`.
+//! `/undo`, `/rewind` and `/redo`. What was printed stays, and a notice says what no longer counts.
 
-use counsel_api::{Error, Notice, Result, Session};
+use counsel_api::format::{counted, gist};
+use counsel_api::{Error, MessageWithParts, Notice, Result, Session};
 
 use super::conversation::Conversation;
 use super::requests::Requests;
-use super::{App, Effect, Report};
-use crate::dialogs::pickers;
+use super::{App, Report};
+
+const LONGEST_QUOTE: usize = 50;
 
 impl App {
-    pub(super) fn revert(&mut self, undo: bool) -> Result<()> {
-        let session = self.conversation.idle_session()?;
-        if !undo && session.revert.is_none() {
-            return Err(Error::invalid("There is nothing to redo."));
-        }
-        let id = session.id.clone();
-        let mark = self.conversation.transcript.printer.mark();
+    /// Goes back to before the message, or else one turn.
+    pub(super) fn undo(&mut self, message: Option<String>) -> Result<()> {
+        let before = self.conversation.idle_session()?.clone();
         self.jobs.in_order(|workspace| async move {
-            let session = if undo {
-                workspace.revert(&id, None).await?
-            } else {
-                workspace.unrevert(&id, false).await?
-            };
-            Ok(Report::Reverted { session: Box::new(session), undone: undo, mark })
+            workspace.revert(&before.id, message.as_deref()).await?;
+            Ok(Report::Reverted(Box::new(before)))
         });
         Ok(())
     }
 
-    /// Draws the conversation as an undo or a redo has left it.
-    pub(super) fn show_revert(&mut self, session: Session, undone: bool, mark: usize) -> Result<()> {
-        let messages = self.workspace.messages(&session.id)?;
-        let first_hidden = messages.get(session.standing(&messages).len());
-        // The undone prompt is offered for another try, unless the user has written something else.
-        let draft = self.composer.text();
-        if draft.is_empty() || messages.iter().any(|message| pickers::typed_prompt(message) == Some(&draft)) {
-            let prompt = if undone { first_hidden.and_then(pickers::typed_prompt) } else { None };
-            self.composer.set(prompt.unwrap_or_default());
+    pub(super) fn redo(&mut self) -> Result<()> {
+        let before = self.conversation.idle_session()?.clone();
+        if before.revert.is_none() {
+            return Err(Error::invalid("There is nothing to redo."));
         }
-        // These name the files that were not restored.
-        let warnings = self.conversation.transcript.printer.notices_after(mark);
-        self.conversation = Conversation::open(&*self.workspace, &session.id)?;
+        self.jobs.in_order(|workspace| async move {
+            workspace.unrevert(&before.id, false).await?;
+            Ok(Report::Reverted(Box::new(before)))
+        });
+        Ok(())
+    }
+
+    /// Takes up the conversation as an undo or a redo has left it.
+    pub(super) fn show_revert(&mut self, before: &Session) -> Result<()> {
+        // These name the files that were restored, and those that were not.
+        let notices = self.conversation.transcript.printer.unprinted_notices();
+        let messages = self.workspace.messages(&before.id)?;
+        self.conversation = Conversation::open(&*self.workspace, &before.id)?;
         self.requests = Requests::default();
         self.collect_questions();
         self.conversation.transcript.printer.skip_to_last(0);
-        self.effects.push(Effect::Redraw);
-        self.notify(Notice::info(if undone {
-            "Undid the last turn. /redo restores it."
-        } else {
-            "Restored the turn."
-        }));
-        for warning in warnings {
-            self.notify(warning);
+
+        let stood = before.standing(&messages).len();
+        let stands = self.conversation.started()?.standing(&messages).len();
+        let moved = &messages[stood.min(stands)..stood.max(stands)];
+        let prompts: Vec<&str> = moved.iter().filter_map(MessageWithParts::typed).collect();
+        let is_undo = stands < stood;
+        // The undone prompt is offered for another try, unless the user has written something else.
+        let draft = self.composer.text();
+        if draft.is_empty() || messages.iter().any(|message| message.typed() == Some(&draft)) {
+            self.composer.set(if is_undo { prompts.first().unwrap_or(&"") } else { "" });
+        }
+        let what = match prompts[..] {
+            [] => "the turn".to_owned(),
+            [prompt] => format!("“{}”", gist(prompt, LONGEST_QUOTE)),
+            [first, ..] => {
+                format!("{} from “{}” on", counted(prompts.len(), "prompt"), gist(first, LONGEST_QUOTE))
+            }
+        };
+        let told =
+            if is_undo { format!("Undid {what}. /redo restores it.") } else { format!("Restored {what}.") };
+        self.notify(Notice::info(told));
+        for notice in notices {
+            self.notify(notice);
         }
         self.refresh_lineup()
     }

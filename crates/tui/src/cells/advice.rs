@@ -36,7 +36,7 @@ impl Consulting {
             span(waiting, MUTED),
         ];
         let mut rows = vec![truncate(heading, width)];
-        if let Some(asked) = asked(subject) {
+        if let Some(asked) = asked(subject, *trigger) {
             rows.push(truncate(vec![span(asked, MUTED.italic())], width));
         }
         let mut draft = markdown::render(&self.draft, width);
@@ -145,7 +145,8 @@ impl Card {
             Subject::Decision(decision) => self.decision(decision, width),
             Subject::RedTeam { proposal } => self.red_team(proposal, width),
             subject => {
-                let question = asked(subject).map(|asked| paragraph(asked, MUTED.italic(), width));
+                let question =
+                    asked(subject, self.trigger).map(|asked| paragraph(asked, MUTED.italic(), width));
                 let prose = self.prose.as_ref().map(|prose| markdown::render(prose, width));
                 vec![question.unwrap_or_default(), prose.unwrap_or_default(), self.remark(width)]
             }
@@ -302,13 +303,13 @@ fn title(subject: &Subject, trigger: Trigger) -> &'static str {
     }
 }
 
-/// What the advisor was asked, unless the user has just typed it.
-fn asked(subject: &Subject) -> Option<&str> {
+/// What the advisor was asked, unless the user has just typed it or it is counsel's own question at a checkpoint.
+fn asked(subject: &Subject, trigger: Trigger) -> Option<&str> {
     match subject {
-        Subject::Guidance { question } => question.as_deref(),
+        Subject::Guidance { question } if trigger == Trigger::Executor => question.as_deref(),
         Subject::Decision(decision) => Some(&decision.question),
         Subject::RedTeam { proposal } => Some(proposal),
-        Subject::Manual { .. } => None,
+        _ => None,
     }
 }
 

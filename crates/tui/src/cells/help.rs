@@ -4,7 +4,7 @@ use crate::commands::BUILT_IN;
 use crate::layout::{Row, hang, span};
 use crate::theme::{ACCENT, BOLD, PLAIN};
 
-const KEYS: [(&str, &str); 14] = [
+const KEYS: &[(&str, &str)] = &[
     ("enter", "Send, or queue while the agent works"),
     ("ctrl+j", "New line; also shift+enter, alt+enter, or \\ then enter"),
     ("esc", "Interrupt"),
@@ -16,6 +16,7 @@ const KEYS: [(&str, &str); 14] = [
     ("ctrl+r", "Search earlier prompts"),
     ("ctrl+o", "Open the full transcript"),
     ("ctrl+g", "Write the prompt in $EDITOR"),
+    ("ctrl+v", "Attach the image in the clipboard"),
     ("ctrl+l", "Draw the screen again"),
     ("ctrl+z", "Suspend"),
     ("ctrl+c", "Clear the prompt; twice to quit"),

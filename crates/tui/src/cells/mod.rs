@@ -1,6 +1,7 @@
 //! The things that a conversation is made of, and how each looks.
 
 mod advice;
+mod figures;
 mod help;
 mod todos;
 mod tool;
@@ -11,6 +12,7 @@ use counsel_api::format::{counted, duration, reveal};
 use counsel_api::{FileDiff, Level, Millis, Notice, Place, pasted};
 
 pub use self::advice::{AUTO_EXECUTIONS, Card, Consulting};
+pub use self::figures::Figures;
 pub use self::todos::checklist;
 pub use self::tool::Call;
 use crate::diff::Diff;
@@ -83,6 +85,7 @@ pub enum Cell {
     Patch(String),
     /// Other text that waits for a permission.
     Verbatim(String),
+    Tables(Vec<Figures>),
     Help,
 }
 
@@ -115,6 +118,9 @@ impl Cell {
             Self::Changes(files) => changes(files, width),
             Self::Patch(patch) => indent(Diff::parse(patch).rows(inner, usize::MAX), 2),
             Self::Verbatim(text) => indent(chop(&[span(reveal(text), PLAIN)], inner), 2),
+            Self::Tables(tables) => {
+                tables.iter().map(|table| table.rows(width)).collect::<Vec<_>>().join(&Row::default())
+            }
             Self::Help => help::rows(width),
         }
     }

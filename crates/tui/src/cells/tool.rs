@@ -1,6 +1,6 @@
 //! A tool call: one row that says what it did, and under it as much of the result as is worth a glance.
 
-use counsel_api::format::{bad_ending, between, counted, duration};
+use counsel_api::format::{bad_ending, between, counted, duration, progress};
 use counsel_api::{Todo, ToolPart, ToolState, printable};
 use serde::Deserialize;
 use serde_json::Value;
@@ -142,11 +142,7 @@ impl Call {
             "glob" => found.map(|files| counted(files as usize, "file")),
             "task" => self.progress.as_ref().map(|(calls, _)| counted(*calls, "call")),
             "read" => self.part.state.input().get("offset").map(|line| format!("from line {line}")),
-            "todowrite" if self.part.state.is_final() => {
-                let todos = self.todos();
-                let done = todos.iter().filter(|todo| todo.status == "completed").count();
-                Some(format!("{done} of {} done", todos.len()))
-            }
+            "todowrite" if self.part.state.is_final() => Some(progress(&self.todos())),
             _ => None,
         };
         let mut spans = Vec::new();

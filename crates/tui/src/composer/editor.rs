@@ -66,7 +66,7 @@ impl Editor {
         match input {
             Input::Key(key) => self.key(*key),
             Input::Paste(text) => self.insert(&text.trim().replace('\n', " ")),
-            Input::Tone(_) => {}
+            Input::Tone(_) | Input::Focus(_) => {}
         }
     }
 

@@ -42,6 +42,12 @@ pub enum Action {
     Open {
         session: String,
     },
+    /// Shows a subagent's session on a page.
+    Show {
+        session: String,
+    },
+    /// Undoes everything from the prompt with this message id on.
+    Rewind(String),
     /// Forks before this prompt, given as its message id and text, or else at the end.
     Fork(Option<(String, String)>),
     Setup(setup::Step),

@@ -2,12 +2,14 @@
 
 use std::cmp::Reverse;
 
-use counsel_api::format::{between, dollars, tokens};
-use counsel_api::{Agent, MessageWithParts, Millis, Mode, Model, PartKind, Provider, Session, pasted};
+use counsel_api::format::{between, dollars, gist, tokens};
+use counsel_api::{Agent, Message, MessageWithParts, Millis, Mode, Model, Provider, Session};
 
 use super::Action;
 use super::picker::Picker;
 use crate::list::Item;
+
+const LONGEST_LABEL: usize = 300;
 
 pub const PRICES: &str = "Each shows its context size, and its price per million tokens in and out.";
 
@@ -92,22 +94,46 @@ pub fn modes(current: Mode, status: &str) -> Picker {
     argument_of("auto-advisor", "Blocking decisions", status, items, current.name())
 }
 
-/// What the user typed, if the message is a prompt.
-pub fn typed_prompt(message: &MessageWithParts) -> Option<&str> {
-    if message.info.assistant().is_some() {
-        return None;
+pub fn rewind_points(messages: &[MessageWithParts], now: Millis) -> Picker {
+    let mut choices = Vec::new();
+    for message in messages.iter().rev() {
+        if let (Message::User(info), Some(prompt)) = (&message.info, message.typed()) {
+            let item = Item::new(gist(prompt, LONGEST_LABEL), "").aside(ago(now, info.time.created));
+            choices.push((item, Action::Rewind(info.id.clone())));
+        }
     }
-    message.parts.iter().find_map(|part| match &part.kind {
-        PartKind::Text(text) if !text.synthetic => Some(text.text.as_str()),
-        _ => None,
-    })
+    Picker::new(
+        "Rewind",
+        "The conversation and the files go back to before the prompt that you choose.",
+        choices,
+    )
+}
+
+pub fn subagents(children: &[Session]) -> Picker {
+    let choice = |child: &Session| {
+        let agent = child.agent.as_deref().unwrap_or_default();
+        let item = Item::new(&child.title, "").aside(format!("{agent}  {}", dollars(child.cost)));
+        (item, Action::Show { session: child.id.clone() })
+    };
+    Picker::new("Subagents", "", children.iter().map(choice))
+}
+
+/// `levels` are the model's variants.
+pub fn efforts(levels: &[String], current: Option<&str>) -> Picker {
+    let mut items = vec![Item::new("default", "As the model or the config has it")];
+    items.extend(levels.iter().map(|level| Item::new(level, "")));
+    let about = "More effort is slower and costs more. /effort advisor LEVEL sets the advisor's.";
+    argument_of("effort", "The executor's effort", about, items, current.unwrap_or("default"))
 }
 
 pub fn fork_points(messages: &[MessageWithParts]) -> Picker {
     let before = |message: &MessageWithParts| {
-        let prompt = typed_prompt(message)?;
+        let prompt = message.typed()?;
         let point = (message.info.id().to_owned(), prompt.to_owned());
-        Some((Item::new(gist(prompt), "").aside("before this prompt"), Action::Fork(Some(point))))
+        Some((
+            Item::new(gist(prompt, LONGEST_LABEL), "").aside("before this prompt"),
+            Action::Fork(Some(point)),
+        ))
     };
     let whole = (Item::new("The whole session", ""), Action::Fork(None));
     Picker::new(
@@ -123,10 +149,6 @@ pub fn history(prompts: &[String]) -> Picker {
     Picker::new(
         "Earlier prompts",
         "",
-        latest.map(|prompt| (Item::new(gist(prompt), ""), Action::Recall(prompt.clone()))),
+        latest.map(|prompt| (Item::new(gist(prompt, LONGEST_LABEL), ""), Action::Recall(prompt.clone()))),
     )
-}
-
-fn gist(prompt: &str) -> String {
-    pasted::unmarked(prompt).chars().take(300).collect()
 }

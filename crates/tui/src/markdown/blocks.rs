@@ -3,18 +3,19 @@
 
 use std::ops::Range;
 
+use counsel_api::markdown::events;
 use pulldown_cmark::{CodeBlockKind, Event, HeadingLevel, Tag, TagEnd};
 use ratatui::style::Style;
 
+use super::code_line;
 use super::table::Table;
-use super::{code_line, parser};
 use crate::highlight::Highlighter;
 use crate::layout::{Row, Span, spaces, span, wrap};
 use crate::theme::{ACCENT, GOOD, MUTED, PLAIN};
 
 pub fn render(source: &str, width: usize) -> Vec<Row> {
     let mut writer = Writer { source, width, ..Writer::default() };
-    for (event, range) in parser(source).into_offset_iter() {
+    for (event, range) in events(source) {
         writer.event(event, range);
     }
     writer.flush();

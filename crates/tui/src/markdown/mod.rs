@@ -5,7 +5,6 @@ mod stream;
 mod table;
 
 use counsel_api::printable;
-use pulldown_cmark::{Options, Parser};
 
 pub use self::stream::Stream;
 use crate::highlight::Highlighter;
@@ -13,13 +12,6 @@ use crate::layout::{Row, chop, indent};
 
 pub fn render(source: &str, width: usize) -> Vec<Row> {
     blocks::render(&printable(source), width)
-}
-
-fn parser(source: &str) -> Parser<'_> {
-    Parser::new_ext(
-        source,
-        Options::ENABLE_TABLES | Options::ENABLE_STRIKETHROUGH | Options::ENABLE_TASKLISTS,
-    )
 }
 
 /// Code has no frame and no line numbers, so that it can be selected and pasted.
@@ -43,6 +35,12 @@ mod tests {
     #[test]
     fn every_kind_of_block_is_drawn() {
         insta::assert_snapshot!(to_text(&render(SAMPLE, 36)));
+    }
+
+    #[test]
+    fn a_name_keeps_its_underscores() {
+        let rows = render("Set __version__ in pkg/__init__.py, __and no more__.", 80);
+        assert_eq!(to_text(&rows), "Set __version__ in pkg/__init__.py, and no more.");
     }
 
     fn streamed(source: &str, step: usize) -> (Vec<Row>, usize) {
@@ -77,11 +75,11 @@ mod tests {
             assert!(rows.iter().all(|row| row.width() <= 36), "{source:?}");
             let letters = |text: &str| text.matches(['w', '日']).count();
             // The words after an opening fence name a language, and are not drawn.
-            let named = |event: Event| match event {
+            let named = |(event, _)| match event {
                 Event::Start(Tag::CodeBlock(CodeBlockKind::Fenced(info))) => letters(&info),
                 _ => 0,
             };
-            let named: usize = parser(&printable(&source)).map(named).sum();
+            let named: usize = counsel_api::markdown::events(&printable(&source)).map(named).sum();
             assert_eq!(letters(&to_text(&rows)) + named, letters(&source), "{source:?}");
         }
     }

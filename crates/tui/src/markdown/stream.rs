@@ -1,10 +1,11 @@
 //! Markdown that is still arriving. What can no longer change is drawn once and forgotten, so a frame costs
 //! the same at the end of a long answer as at its start.
 
+use counsel_api::markdown::events;
 use pulldown_cmark::{CodeBlockKind, Event, Tag};
 
 use super::blocks::follows_blank_line;
-use super::{code_line, parser, render};
+use super::{code_line, render};
 use crate::highlight::Highlighter;
 use crate::layout::Row;
 
@@ -114,7 +115,7 @@ impl Stream {
     fn inside_long_paragraph(&self) -> Option<usize> {
         let text = &self.rest;
         let paragraph = || {
-            let mut blocks = parser(text).into_offset_iter();
+            let mut blocks = events(text);
             matches!(blocks.next(), Some((Event::Start(Tag::Paragraph), range)) if range.end >= text.trim_end().len())
         };
         if text.len() <= LONGEST_OPEN_PARAGRAPH || !paragraph() {
@@ -143,7 +144,7 @@ fn last_block(source: &str) -> (usize, Option<String>) {
     let mut last = (0, None);
     let mut depth = 0;
     let mut in_list = false;
-    for (event, range) in parser(source).into_offset_iter() {
+    for (event, range) in events(source) {
         let outer = depth == 0 || (depth == 1 && in_list);
         let line = || start_of_last_line(&source[..range.start]);
         match event {

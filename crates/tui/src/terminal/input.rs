@@ -1,4 +1,4 @@
-//! What arrives from the terminal: keys, pastes, and its answer about the background colour.
+//! What arrives from the terminal: keys, pastes, its focus, and its answer about the background colour.
 
 use crossterm::event::{Event, KeyCode, KeyEvent, KeyEventKind, KeyModifiers};
 
@@ -9,6 +9,7 @@ pub enum Input {
     Key(KeyEvent),
     Paste(String),
     Tone(Tone),
+    Focus(bool),
 }
 
 impl Input {
@@ -34,6 +35,8 @@ impl Decoder {
     pub fn decode(&mut self, event: Event) -> Option<Input> {
         match event {
             Event::Paste(text) => Some(Input::Paste(text.replace("\r\n", "\n").replace('\r', "\n"))),
+            Event::FocusGained => Some(Input::Focus(true)),
+            Event::FocusLost => Some(Input::Focus(false)),
             Event::Key(key) if key.kind != KeyEventKind::Release => self.key(key),
             _ => None,
         }

@@ -18,9 +18,10 @@ pub use self::screen::{Live, Size};
 use crate::layout::Row;
 use crate::theme::Palette;
 
-/// Saves the window title, and turns on bracketed paste and the key reports that tell Shift+Enter from Enter.
-const TAKE: &str = "\x1b[22;2t\x1b[?2004h\x1b[>1u";
-const GIVE_BACK: &str = "\x1b[<u\x1b[?2004l\x1b[23;2t\x1b[0m\x1b[?7h\x1b[?25h\x1b[?2026l";
+/// Saves the window title, and turns on bracketed paste, focus reports, and the key reports that tell Shift+Enter
+/// from Enter.
+const TAKE: &str = "\x1b[22;2t\x1b[?2004h\x1b[?1004h\x1b[>1u";
+const GIVE_BACK: &str = "\x1b[<u\x1b[?1004l\x1b[?2004l\x1b[23;2t\x1b[0m\x1b[?7h\x1b[?25h\x1b[?2026l";
 const ENTER_PAGE: &str = "\x1b[?1049h\x1b[H\x1b[2J";
 const LEAVE_PAGE: &str = "\x1b[?1049l";
 
@@ -29,8 +30,8 @@ static TAKEN: AtomicBool = AtomicBool::new(false);
 static PAGED: AtomicBool = AtomicBool::new(false);
 
 pub enum Frame {
-    /// With `redraw`, the finished rows replace those on screen instead of following them.
-    Inline { finished: Vec<Row>, live: Live, redraw: bool },
+    /// In a redraw, `replaced` is how many of the earlier finished rows make way for these.
+    Inline { finished: Vec<Row>, live: Live, replaced: Option<usize> },
     /// Covers the conversation.
     Page(Live),
 }
@@ -112,6 +113,11 @@ impl Terminal {
         self.size
     }
 
+    /// How many finished rows can still be drawn again.
+    pub fn rows_in_reach(&self) -> usize {
+        self.inline.rows_in_reach(self.size)
+    }
+
     /// Whether the window's size has changed.
     pub fn remeasure(&mut self) -> io::Result<bool> {
         let changed = std::mem::replace(&mut self.size, measure()) != self.size;
@@ -123,11 +129,11 @@ impl Terminal {
 
     pub fn draw(&mut self, frame: Frame) -> io::Result<()> {
         match frame {
-            Frame::Inline { finished, live, redraw } => {
+            Frame::Inline { finished, live, replaced } => {
                 self.leave_page()?;
                 let mut bytes = String::new();
-                if redraw {
-                    bytes = format!("\x1b[?2026h{}", self.inline.rewind(self.size.width));
+                if let Some(count) = replaced {
+                    bytes = format!("\x1b[?2026h{}", self.inline.rewind(count, self.size.width));
                 }
                 bytes += &self.inline.draw(&finished, live, self.size, self.palette);
                 send(&bytes)
@@ -152,10 +158,6 @@ impl Terminal {
         }
         title.clone_into(&mut self.title);
         send(&format!("\x1b]2;{}\x1b\\", printable(title).replace(['\n', '\t'], " ")))
-    }
-
-    pub fn ring(&self) -> io::Result<()> {
-        send("\x07")
     }
 
     /// Asks the terminal to put text on the clipboard, which also works over SSH.
@@ -189,7 +191,7 @@ fn measure() -> Size {
     }
 }
 
-fn send(bytes: &str) -> io::Result<()> {
+pub fn send(bytes: &str) -> io::Result<()> {
     let mut out = io::stdout().lock();
     out.write_all(bytes.as_bytes())?;
     out.flush()

@@ -12,9 +12,6 @@ use ratatui::style::{Color, Modifier, Style};
 use crate::layout::{Row, truncate};
 use crate::theme::Palette;
 
-/// Rows that a taller window can pull back from the history.
-const REMEMBERED_ROWS: usize = 500;
-
 /// tmux remembers how long a row has been until all of it is erased, and would rewrap the blanks.
 const ERASE_ROW: &str = "\x1b[2K";
 
@@ -58,7 +55,7 @@ impl From<Vec<Row>> for Live {
 #[derive(Default)]
 pub struct Screen {
     shown: Live,
-    /// The widths of the latest finished rows, which say how tall they are after the terminal rewraps them.
+    /// The widths of the finished rows that have not scrolled away, which say how tall they are after the terminal rewraps them.
     printed: VecDeque<usize>,
 }
 
@@ -80,7 +77,8 @@ impl Screen {
             out.push_str("\r\n");
             self.printed.push_back(row.width());
         }
-        self.printed.drain(..self.printed.len().saturating_sub(REMEMBERED_ROWS));
+        let room = size.height - live.rows.len();
+        self.printed.drain(..self.printed.len().saturating_sub(room));
         for (index, row) in live.rows.iter().enumerate().skip(start) {
             if index > start {
                 out.push_str("\r\n");
@@ -111,17 +109,25 @@ impl Screen {
         format!("\x1b[?2026h\x1b[?25l\x1b[?7l{out}\x1b[?7h\x1b[?2026l")
     }
 
-    /// Erases all of counsel's rows that are still on screen, which the terminal may have rewrapped to
-    /// `width`. The caller draws the last screenful again.
-    pub fn rewind(&mut self, width: usize) -> String {
+    /// How many finished rows are still on the screen, now that the terminal has rewrapped them to `size`.
+    pub fn rows_in_reach(&self, size: Size) -> usize {
+        let mut used: usize = self.shown.rows.iter().map(|row| height(row.width(), size.width)).sum();
+        let fits = |cells: &&usize| {
+            used += height(**cells, size.width);
+            used <= size.height
+        };
+        self.printed.iter().rev().take_while(fits).count()
+    }
+
+    /// Erases the live rows and the last `count` finished ones, which the terminal may have rewrapped to `width`.
+    pub fn rewind(&mut self, count: usize, width: usize) -> String {
         let live = self.shown.rows.iter().take(self.cursor_row()).map(Row::width);
-        let height = |cells: usize| cells.div_ceil(width.max(1)).max(1);
-        let above: usize = self.printed.iter().copied().chain(live).map(height).sum();
+        let finished = self.printed.split_off(self.printed.len().saturating_sub(count));
+        let above: usize = finished.into_iter().chain(live).map(|cells| height(cells, width)).sum();
         let (_, column) = self.shown.cursor.unwrap_or_default();
-        let wrapped = column / width.max(1);
         let mut out = String::new();
-        move_between(&mut out, above + wrapped, 0);
-        *self = Self::default();
+        move_between(&mut out, above + column / width.max(1), 0);
+        self.shown = Live::default();
         out + ERASE_DOWN
     }
 
@@ -139,6 +145,10 @@ impl Screen {
             None => self.shown.rows.len().saturating_sub(1),
         }
     }
+}
+
+fn height(cells: usize, width: usize) -> usize {
+    cells.div_ceil(width.max(1)).max(1)
 }
 
 fn move_between(out: &mut String, from: usize, to: usize) {
@@ -257,7 +267,7 @@ mod tests {
     fn a_rewind_spares_what_the_shell_printed() {
         let mut terminal = Terminal::new();
         terminal.draw(&["done"], &["a", "b"]);
-        let bytes = terminal.0.rewind(SIZE.width);
+        let bytes = terminal.0.rewind(terminal.0.rows_in_reach(SIZE), SIZE.width);
         terminal.1.process(bytes.as_bytes());
         assert_eq!(terminal.text(), "$ run");
     }

@@ -15,15 +15,15 @@ struct Writing {
     index: usize,
     text: String,
     stream: Stream,
-    /// Some of its rows are out.
-    begun: bool,
+    /// How many of its rows are out.
+    height: usize,
     ended: bool,
 }
 
 impl Writing {
     fn spaced(&self, rows: Vec<Row>) -> Vec<Row> {
         let mut rows = indent(rows, 2);
-        if !self.begun && !rows.is_empty() {
+        if self.height == 0 && !rows.is_empty() {
             rows.insert(0, Row::default());
         }
         rows
@@ -32,7 +32,7 @@ impl Writing {
     fn settle(&mut self, view: View) -> Vec<Row> {
         let rows = self.stream.settle(view.prose());
         let rows = self.spaced(rows);
-        self.begun |= !rows.is_empty();
+        self.height += rows.len();
         rows
     }
 
@@ -45,6 +45,8 @@ impl Writing {
 pub struct Printer {
     cells: Vec<Rc<Cell>>,
     printed: usize,
+    /// How many rows each of the last printed cells took.
+    heights: Vec<usize>,
     /// Only the last can be unended.
     writings: VecDeque<Writing>,
 }
@@ -58,17 +60,12 @@ impl Printer {
         self.cells.last().map(Rc::as_ref)
     }
 
-    /// A place in the conversation, for [`Self::notices_after`].
-    pub fn mark(&self) -> usize {
-        self.cells.len()
-    }
-
-    pub fn notices_after(&self, mark: usize) -> Vec<Notice> {
+    pub fn unprinted_notices(&self) -> Vec<Notice> {
         let notice = |cell: &Rc<Cell>| match &**cell {
             Cell::Notice(notice) => Some(notice.clone()),
             _ => None,
         };
-        self.cells.iter().skip(mark).filter_map(notice).collect()
+        self.cells.iter().skip(self.printed).filter_map(notice).collect()
     }
 
     /// Every cell, with the answer so far.
@@ -115,14 +112,20 @@ impl Printer {
             match self.writings.front_mut().filter(|writing| writing.index == self.printed) {
                 Some(writing) if writing.ended => {
                     rows.extend(writing.settle(view));
-                    rows.extend(writing.open(view));
+                    let last = writing.open(view);
+                    self.heights.push(writing.height + last.len());
+                    rows.extend(last);
                     self.writings.pop_front();
                 }
                 Some(writing) => {
                     rows.extend(writing.settle(view));
                     break;
                 }
-                None => rows.extend(rows_at(&self.cells, self.printed, view)),
+                None => {
+                    let cell = rows_at(&self.cells, self.printed, view);
+                    self.heights.push(cell.len());
+                    rows.extend(cell);
+                }
             }
             self.printed += 1;
         }
@@ -136,22 +139,23 @@ impl Printer {
         rows
     }
 
-    /// The last rows that were taken, laid out again.
-    pub fn retake(&mut self, count: usize, view: View) -> Vec<Row> {
-        let mut rows = Vec::new();
+    /// Counts the cells that lie wholly in the last `reach` rows as not printed, and says how many rows they had.
+    /// A cell that has partly scrolled away stays as it is, or the scrollback would hold its start twice.
+    pub fn rewind(&mut self, reach: usize) -> usize {
+        let mut rows = 0;
         if let Some(writing) = self.writings.front_mut() {
-            writing.stream = Stream::default();
-            writing.begun = false;
-            writing.stream.push(&writing.text);
-            rows = writing.settle(view);
-        }
-        for index in (0..self.printed).rev() {
-            if rows.len() >= count {
-                break;
+            if writing.height > reach {
+                return 0;
             }
-            rows.splice(..0, rows_at(&self.cells, index, view));
+            rows = std::mem::take(&mut writing.height);
+            writing.stream = Stream::default();
+            writing.stream.push(&writing.text);
         }
-        rows.split_off(rows.len().saturating_sub(count))
+        while let Some(height) = self.heights.pop_if(|height| rows + *height <= reach) {
+            rows += height;
+            self.printed -= 1;
+        }
+        rows
     }
 }
 

@@ -13,13 +13,11 @@ fn undo_restores_files_and_offers_the_prompt_again_and_redo_reverses_it() {
     terminal.enter("/undo");
     terminal.wait_for("─\n› Fix add\n─");
     assert_has(app.read("calc.py"), "a - b");
-    assert_lacks(terminal.screen(), "Fixed it.");
-    assert_has(terminal.screen(), "Hello.");
+    assert_has(terminal.screen(), "Undid “Fix add”.");
 
     terminal.send(keys::ctrl('u'));
-    ask(&terminal, "/redo", "Restored the turn.");
+    ask(&terminal, "/redo", "Restored “Fix add”.");
     assert_has(app.read("calc.py"), "a + b");
-    assert_has(terminal.screen(), "Fixed it.");
 }
 
 #[test]
@@ -194,7 +192,7 @@ fn undo_names_a_file_that_it_had_to_leave() {
 
     terminal.enter("/undo");
 
-    terminal.wait_for("/redo restores it.\n! calc.py is left as it is");
+    terminal.wait_for("! calc.py is left as it is");
     assert_has(app.read("calc.py"), "sum(");
 }
 

@@ -3,6 +3,9 @@
 mod advisor;
 mod commands;
 mod composer;
+mod going_back;
+mod insight;
+mod keyboard;
 mod pastes;
 mod process;
 mod prompts;
@@ -18,7 +21,7 @@ fn open(app: &App, args: &[&str]) -> Terminal {
 }
 
 fn ready(terminal: Terminal) -> Terminal {
-    terminal.wait_for("mode ");
+    terminal.wait_for("advisor");
     terminal
 }
 

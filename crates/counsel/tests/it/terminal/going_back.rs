@@ -1,0 +1,70 @@
+//! Undo, rewind and retry, and what they leave in the scrollback.
+
+use super::*;
+
+#[test]
+fn rewind_goes_back_to_the_chosen_prompt_with_its_files() {
+    let app = app!();
+    for name in ["one", "two", "three"] {
+        app.script(SONNET, [writes(name, "made\n"), says(format!("Wrote {name}."))]);
+    }
+    app.script(SONNET, [says("Another way.")]);
+    let terminal = open(&app, &[]);
+    for name in ["one", "two", "three"] {
+        ask(&terminal, &format!("Make {name}"), &format!("Wrote {name}."));
+    }
+
+    terminal.enter("/rewind");
+    terminal.enter("Make two");
+
+    terminal.wait_for("Undid 2 prompts from “Make two” on.");
+    assert_eq!(["one", "two", "three"].map(|name| app.exists(name)), [true, false, false]);
+    ask(&terminal, " again", "Another way.");
+    assert_eq!(app.last_request().prompts(), ["Make one", "Make two again"]);
+}
+
+#[test]
+fn undo_redo_and_resizes_print_nothing_twice() {
+    let app = app!();
+    let answer = |name: &str| {
+        says((0..9).map(|line| format!("{name}{line} {}\n", "word ".repeat(14))).collect::<String>())
+    };
+    app.script(SONNET, ["a", "b", "c"].map(answer));
+    let terminal = open(&app, &[]);
+    for (prompt, last) in [("First", "a8"), ("Second", "b8"), ("Third", "c8")] {
+        ask(&terminal, prompt, last);
+    }
+
+    for (command, told, columns) in [
+        ("/undo", "Undid “Third”", 100),
+        ("/undo", "Undid “Second”", 120),
+        ("/redo", "Restored “Second”", 90),
+        ("/redo", "Restored “Third”", 110),
+    ] {
+        terminal.send(keys::ctrl('u'));
+        terminal.enter(command);
+        terminal.wait_for(told);
+        terminal.resize(24, columns);
+        terminal.wait_for(&format!("\n{}\n›", "─".repeat(columns.into())));
+    }
+
+    let picture = picture(&terminal);
+    for once in ["› First", "› Second", "› Third", "a0", "a8", "b0", "b8", "c0", "c8", "Undid “Third”"]
+    {
+        assert_eq!(picture.matches(once).count(), 1, "{once}\n{picture}");
+    }
+}
+
+#[test]
+fn retry_goes_on_after_an_error_and_repeats_no_call() {
+    let app = app!();
+    app.script(SONNET, [bash("echo once >> ran"), fails(400, "The moon is full"), says("Finished.")]);
+    let terminal = open(&app, &[]);
+    ask(&terminal, "Run it", "The moon is full");
+
+    ask(&terminal, "/retry", "Finished.");
+
+    assert_eq!(app.read("ran"), "once\n");
+    assert_has(app.last_request().history(), "Run it");
+    ask(&terminal, "/retry", "ended without an error");
+}

@@ -1,0 +1,88 @@
+//! What the user can see of cost, effort, subagents and checkpoints.
+
+use counsel_api::format::dollars;
+
+use super::*;
+
+/// The words of the line that starts with `start`.
+#[track_caller]
+fn line(terminal: &Terminal, start: &str) -> String {
+    let picture = picture(terminal);
+    let found = picture.lines().rfind(|line| line.starts_with(&format!("  {start}")));
+    found.expect(&picture).split_whitespace().collect::<Vec<_>>().join(" ")
+}
+
+#[test]
+fn cost_is_shown_by_prompt_and_by_model_with_subagents_and_advice() {
+    let app = app!();
+    app.advise(json!({ "model": LARGE }));
+    let step = |reply: Reply| reply.usage(10_000, 1000);
+    app.script(
+        SONNET,
+        [says("Hello."), delegates("explore", "Look"), says("Seen."), asks_advisor("And?")].map(step),
+    );
+    app.script(SONNET, [step(says("Done."))]);
+    app.script(LARGE, [says("Go on.")]);
+    let terminal = open(&app, &[]);
+    ask(&terminal, "Greet", "Hello.");
+    ask(&terminal, "Work", "Done.");
+
+    ask(&terminal, "/cost", "Total");
+
+    assert_eq!(line(&terminal, "Greet"), "Greet $0.00 $0.045");
+    assert!(line(&terminal, "Work").ends_with(&dollars(app.billed() - 0.045)));
+    assert_eq!(line(&terminal, "claude-sonnet-4-6"), "claude-sonnet-4-6 5 50k 0% 5k $0.23");
+    assert_has(line(&terminal, "large"), "(advice) 1 $");
+    assert_eq!(line(&terminal, "Total"), format!("Total {}", dollars(app.billed())));
+}
+
+#[test]
+fn the_executors_effort_is_changed_and_changed_back() {
+    let app = app!();
+    app.respond(|request| says(format!("Answer {}.", request.prompts().len())));
+    let terminal = open(&app, &[]);
+    ask(&terminal, "One", "Answer 1.");
+
+    terminal.enter("/effort");
+    terminal.enter("high");
+    terminal.wait_for("claude-sonnet-4-6 high");
+    ask(&terminal, "Two", "Answer 2.");
+    terminal.enter("/effort default");
+    ask(&terminal, "Three", "Answer 3.");
+
+    let has_effort = |index: usize| app.request(index).body.to_string().contains("\"effort\":\"high\"");
+    assert_eq!([0, 1, 2].map(has_effort), [false, true, false]);
+}
+
+#[test]
+fn a_subagents_calls_are_shown_on_a_page() {
+    let app = app!();
+    app.script(
+        SONNET,
+        [delegates("general", "Count"), bash("echo $((6 * 7)) sheep"), says("Many."), says("Done.")],
+    );
+    let terminal = open(&app, &[]);
+    ask(&terminal, "Delegate", "Done.");
+    assert_lacks(terminal.transcript(), "42 sheep");
+
+    terminal.enter("/subagents");
+    terminal.enter("");
+
+    terminal.wait_for("42 sheep");
+}
+
+#[test]
+fn a_checkpoint_shows_its_advice_and_not_its_own_prompt() {
+    let app = app!();
+    app.advise(json!({ "model": LARGE, "checkpoints": ["done"] }));
+    app.script(SONNET, [bash("sed -i s/-/+/ calc.py"), says("Fixed."), says("Bumped.")]);
+    app.script(LARGE, [says("Bump __version__ in __init__.py.")]);
+    let terminal = open(&app, &[]);
+
+    ask(&terminal, "Fix add", "Bumped.");
+
+    assert_has(terminal.transcript(), "Bump __version__ in __init__.py.");
+    for internal in ["<entry", "return a + b", "mode off"] {
+        assert_lacks(terminal.transcript(), internal);
+    }
+}
