@@ -4,6 +4,7 @@ mod ask;
 mod commands;
 mod context;
 mod error;
+mod json_schema;
 mod logging;
 mod mistakes;
 mod output;

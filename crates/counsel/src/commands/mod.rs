@@ -27,7 +27,7 @@ use crate::error::{Result, status};
 #[derive(clap::Subcommand)]
 pub enum Command {
     /// Do one task with no interface, and print the answer
-    Run(run::Args),
+    Run(Box<run::Args>),
     /// See what the advisor said and cost, or set its mode
     #[command(subcommand)]
     Advisor(advisor::Command),
@@ -79,7 +79,7 @@ impl Command {
     /// Returns the exit status.
     pub async fn run(self, context: &Context) -> Result<u8> {
         match self {
-            Self::Run(args) => return run::run(args, context).await,
+            Self::Run(args) => return run::run(*args, context).await,
             Self::Doctor(args) => return doctor::run(args, context),
             Self::Advisor(command) => advisor::run(command, context),
             Self::Session(command) => session::run(command, context).await,

@@ -10,6 +10,8 @@ const BROKE_OFF: &str = "the response that was being printed broke off, and its 
 
 pub struct Answer {
     thinking: bool,
+    /// Off when only the last message is wanted. A question is printed all the same.
+    streams: bool,
     /// The latest message whose text is no answer: a summary, or a rebuttal that is shown with its attacks.
     hidden: Option<String>,
     /// The latest message whose text is on standard output.
@@ -33,8 +35,8 @@ impl Passage {
 }
 
 impl Answer {
-    pub fn new(thinking: bool) -> Self {
-        Self { thinking, hidden: None, printed: None, open: Vec::new() }
+    pub fn new(thinking: bool, streams: bool) -> Self {
+        Self { thinking, streams, hidden: None, printed: None, open: Vec::new() }
     }
 
     pub fn take(&mut self, event: &Event, console: &mut Console) {
@@ -57,7 +59,7 @@ impl Answer {
                 console.report(&style::notice(&Notice::warning(BROKE_OFF)));
             }
             Event::PartUpdated { part, .. } => match &part.kind {
-                PartKind::Text(text) => self.update(part, text, false, console),
+                PartKind::Text(text) if self.streams => self.update(part, text, false, console),
                 PartKind::Reasoning(text) if self.thinking => self.update(part, text, true, console),
                 _ => {}
             },

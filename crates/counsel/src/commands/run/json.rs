@@ -1,6 +1,6 @@
 //! `--format json`: one line for each finished part of the run's own session.
 
-use counsel_api::{Event, MessageError, Part, PartKind, TextPart};
+use counsel_api::{Event, MessageError, Outcome, Part, PartKind, TextPart};
 use serde::Serialize;
 use serde_json::json;
 
@@ -33,6 +33,15 @@ pub fn note(text: &str) -> String {
     line("text", None, "part", json!({ "type": "text", "text": text }))
 }
 
+pub fn status(outcome: &Outcome) -> &'static str {
+    match outcome {
+        Outcome::Finished => "finished",
+        Outcome::Stopped(_) => "stopped",
+        Outcome::Cancelled => "interrupted",
+        Outcome::Failed(_) => "failed",
+    }
+}
+
 fn finished(part: &Part, thinking: bool) -> Option<&'static str> {
     let is_whole = |text: &TextPart| text.time.is_some_and(|time| time.end.is_some());
     match &part.kind {
@@ -45,7 +54,7 @@ fn finished(part: &Part, thinking: bool) -> Option<&'static str> {
     }
 }
 
-fn line(kind: &str, session: Option<&str>, field: &str, value: impl Serialize) -> String {
+pub fn line(kind: &str, session: Option<&str>, field: &str, value: impl Serialize) -> String {
     let timestamp = jiff::Timestamp::now().as_millisecond();
     json_line(json!({ "type": kind, "timestamp": timestamp, "sessionID": session, field: value }).to_string())
 }

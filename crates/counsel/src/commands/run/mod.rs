@@ -3,35 +3,33 @@
 mod answer;
 mod console;
 mod consultations;
+mod follow;
 mod json;
+mod last_message;
 mod progress;
 mod prompt;
 mod report;
+mod schema;
 
 use std::path::PathBuf;
-use std::pin::{Pin, pin};
-use std::sync::Arc;
-use std::time::Duration;
 
 use clap::ValueEnum;
 use counsel_advisor::intent::{Intent, intent};
 use counsel_api::{
-    CommandInput, ErrorName, Events, MessageError, NewSession, Outcome, PartInput, PromptInput, Session,
-    SessionPatch, Turn, Workspace,
+    CommandInput, ErrorName, MessageError, NewSession, PartInput, PromptInput, Session, SessionPatch, Turn,
+    Workspace,
 };
 use counsel_engine::Attendance;
-use tokio::time::MissedTickBehavior;
 
-use self::report::Report;
+use self::follow::{Follower, Signal};
+use self::report::{Printing, Report};
+use self::schema::Schema;
 use super::start::Start;
 use crate::context::{Context, folder};
 use crate::error::{Error, Result, status};
 use crate::{output, signals};
 
 const MODE_COMMAND: &str = "auto-advisor";
-/// The most events that are printed with one write.
-const BATCH: usize = 4096;
-const CLOCK_TICK: Duration = Duration::from_millis(500);
 
 #[derive(clap::Args)]
 #[command(after_help = "The answer goes to standard output, and progress to standard error.\n\n\
@@ -60,6 +58,12 @@ pub struct Args {
     /// Show the model's reasoning
     #[arg(long)]
     thinking: bool,
+    /// Print only the last message; with `--format json`, end with a `result` event
+    #[arg(long)]
+    answer: bool,
+    /// As --answer, but the answer is JSON that fits this JSON Schema
+    #[arg(long, value_name = "FILE")]
+    schema: Option<PathBuf>,
 }
 
 #[derive(Clone, Copy, PartialEq, Eq, ValueEnum)]
@@ -80,7 +84,14 @@ pub async fn run(args: Args, context: &Context) -> Result<u8> {
 
 async fn attempt(args: &Args, context: &Context) -> Result<u8> {
     let directory = folder(args.dir.as_deref())?;
-    let files = args.files.iter().map(|file| prompt::attachment(&directory, file)).collect::<Result<_>>()?;
+    let schema = args.schema.as_ref().map(|file| Schema::load(&directory.join(file))).transpose()?;
+    let mut parts = Vec::new();
+    for file in &args.files {
+        parts.push(prompt::attachment(&directory, file)?);
+    }
+    if let Some(schema) = &schema {
+        parts.push(PartInput::synthetic(schema.instruction()));
+    }
     let text = prompt::text(&args.message)?;
     if text.is_empty() && args.command.is_none() {
         let hint = "give one as arguments or on standard input: counsel run \"Fix the failing test\"";
@@ -101,12 +112,12 @@ async fn attempt(args: &Args, context: &Context) -> Result<u8> {
     let earlier = args.start.earlier_session(&*workspace)?;
     // A bad model, agent or advisor is refused here, before it can leave an empty session behind.
     workspace.lineup(earlier.as_ref().map(|session| session.id.as_str()), &args.start.selection())?;
-    let mut signal = pin!(signals::first()?);
+    let mut signal: Signal = Box::pin(signals::first()?);
     let is_new = earlier.is_none() || args.start.fork;
     let session = args.session(&*workspace, earlier)?;
     let events = workspace.subscribe();
     let sent = tokio::select! {
-        sent = args.send(&*workspace, &session.id, text, files) => sent.map_err(Error::from),
+        sent = args.send(&*workspace, &session.id, text, parts) => sent.map_err(Error::from),
         status = &mut signal => Err(Error::interrupted(status, "the prompt was not sent")),
     };
     if sent.is_err() && is_new {
@@ -114,13 +125,24 @@ async fn attempt(args: &Args, context: &Context) -> Result<u8> {
     }
 
     let turn = sent?;
-    let mut report = Report::new(session.clone(), args.format, args.thinking);
-    let (outcome, cut_short) = follow(&workspace, &session.id, turn, events, signal, &mut report).await;
+    let printing = Printing {
+        format: args.format,
+        thinking: args.thinking,
+        answer_only: args.answer || schema.is_some(),
+    };
+    let report = Report::new(session.clone(), printing);
+    let mut follower = Follower { workspace, session: session.id, events, signal, report, cut_short: None };
+    let mut outcome = follower.follow(turn).await;
+    if let Some(schema) = &schema {
+        outcome = follower.until_it_fits(schema, outcome, &args.start.selection()).await;
+    }
+
+    let Follower { workspace, session, mut report, cut_short, .. } = follower;
     let status = report.outcome(&outcome);
     // A title may still be on its way, and it costs too.
     report.flush();
     context.engine.shutdown().await;
-    report.cost(workspace.session(&session.id));
+    report.close(workspace.session(&session), &outcome, cut_short.unwrap_or(status));
     Ok(cut_short.or(report.flush()).unwrap_or(status))
 }
 
@@ -183,46 +205,4 @@ impl Args {
         parts.insert(0, PartInput::text(text));
         workspace.prompt(session, PromptInput { parts, selection, ..PromptInput::default() }).await
     }
-}
-
-/// Prints events until the turn ends. A signal or a closed standard output aborts the turn, and then the exit
-/// status for that is returned too.
-async fn follow(
-    workspace: &Arc<dyn Workspace>,
-    session: &str,
-    mut turn: Turn,
-    mut events: Events,
-    mut signal: Pin<&mut impl Future<Output = u8>>,
-    report: &mut Report,
-) -> (Outcome, Option<u8>) {
-    let mut clock = tokio::time::interval(CLOCK_TICK);
-    clock.set_missed_tick_behavior(MissedTickBehavior::Delay);
-    let mut batch = Vec::new();
-    let mut cut_short = None;
-    let outcome = loop {
-        let mut signalled = None;
-        tokio::select! {
-            biased;
-            status = &mut signal, if cut_short.is_none() => signalled = Some(status),
-            outcome = &mut turn => break outcome,
-            1.. = events.recv_many(&mut batch, BATCH) => {
-                for event in batch.drain(..) {
-                    report.take(&event);
-                }
-            }
-            _ = clock.tick(), if report.shows_a_clock() => report.tick(),
-        }
-        let stop = signalled.or(report.flush());
-        if cut_short.is_none() && stop.is_some() {
-            cut_short = stop;
-            let workspace = Arc::clone(workspace);
-            let session = session.to_owned();
-            tokio::spawn(async move { workspace.abort(&session).await });
-        }
-    };
-    while let Ok(event) = events.try_recv() {
-        report.take(&event);
-    }
-    let lost = |_| Outcome::Failed(MessageError::new(ErrorName::Unknown, "the turn ended without a result"));
-    (outcome.unwrap_or_else(lost), cut_short)
 }

@@ -5,34 +5,47 @@ use std::time::Instant;
 
 use counsel_api::format::{dollars, duration, reveal};
 use counsel_api::{ErrorName, Event, MessageError, Outcome, Session};
+use serde_json::{Value, json};
 
 use super::answer::Answer;
 use super::console::Console;
+use super::last_message::LastMessage;
 use super::progress::Progress;
 use super::{Format, json};
 use crate::error::{Error, status};
 use crate::output::{self, percent};
 use crate::style::{Tone, labelled, paint};
 
+#[derive(Clone, Copy)]
+pub struct Printing {
+    pub format: Format,
+    pub thinking: bool,
+    /// `--answer` or `--schema`.
+    pub answer_only: bool,
+}
+
 pub struct Report {
     /// The session as it was before the run.
     before: Session,
     began: Instant,
-    format: Format,
-    thinking: bool,
+    printing: Printing,
     console: Console,
     answer: Answer,
     progress: Progress,
+    last_message: LastMessage,
+    /// The last message, if it fits a schema.
+    pub value: Option<Value>,
 }
 
 impl Report {
-    pub fn new(before: Session, format: Format, thinking: bool) -> Self {
+    pub fn new(before: Session, printing: Printing) -> Self {
         Self {
             began: Instant::now(),
-            format,
-            thinking,
+            printing,
             console: Console::new(),
-            answer: Answer::new(thinking),
+            answer: Answer::new(printing.thinking, !printing.answer_only),
+            last_message: LastMessage::default(),
+            value: None,
             progress: Progress::new(&before.id),
             before,
         }
@@ -43,10 +56,19 @@ impl Report {
         if event.session_id() != Some(&self.before.id) {
             return;
         }
-        match self.format {
-            Format::Default => self.answer.take(event, &mut self.console),
-            Format::Json => self.console.answer(&json::event(event, self.thinking).unwrap_or_default()),
+        if self.printing.answer_only {
+            self.last_message.take(event);
         }
+        match self.printing.format {
+            Format::Default => self.answer.take(event, &mut self.console),
+            Format::Json => {
+                self.console.answer(&json::event(event, self.printing.thinking).unwrap_or_default())
+            }
+        }
+    }
+
+    pub fn last_message(&self) -> String {
+        self.last_message.text()
     }
 
     pub fn shows_a_clock(&self) -> bool {
@@ -90,15 +112,18 @@ impl Report {
                 (status::FAILED, Error::new(error, hint).render(), json::error(Some(session), error))
             }
         };
-        if self.format == Format::Json {
+        if self.printing.format == Format::Json {
             self.console.answer(&line);
         }
         self.console.report(&told);
         status
     }
 
-    /// The last line. `after` is the session as the run left it.
-    pub fn cost(&mut self, after: counsel_api::Result<Session>) {
+    /// The answer, if it was held back, and the line of cost. `after` is the session as the run left it.
+    pub fn close(&mut self, after: counsel_api::Result<Session>, outcome: &Outcome, status: u8) {
+        if self.printing.answer_only {
+            self.result(after.as_ref().ok(), outcome, status);
+        }
         self.console.flush();
         if let Some(error) = self.console.broken().filter(|error| error.kind() != ErrorKind::BrokenPipe) {
             self.console.report(&output::unwritable(error).render());
@@ -109,6 +134,28 @@ impl Report {
         };
         let line = format!("{spent} · {} · {}", duration(self.began.elapsed()), self.before.id);
         self.console.report(&(paint(Tone::Quiet, &line) + "\n"));
+    }
+
+    fn result(&mut self, after: Option<&Session>, outcome: &Outcome, status: u8) {
+        let (printed, answer) = match self.value.take() {
+            Some(value) => (output::json_line(value.to_string()), value),
+            None if *outcome == Outcome::Finished => (self.last_message(), self.last_message().into()),
+            None => (String::new(), Value::Null),
+        };
+        if self.printing.format == Format::Json {
+            let result = json!({
+                "status": json::status(outcome),
+                "exit": status,
+                "answer": answer,
+                "cost": after.map(|after| after.cost - self.before.cost),
+                "advisorCost": after.map(|after| after.advisor_cost - self.before.advisor_cost),
+                "partial": after.is_none_or(|after| after.partial),
+                "duration": self.began.elapsed().as_millis(),
+            });
+            return self.console.answer(&json::line("result", Some(&self.before.id), "result", result));
+        }
+        self.console.answer(&printed);
+        self.console.end_answer();
     }
 }
 

@@ -33,8 +33,6 @@ const ENGINE_ORDER: &[&str] = &[
 const EXCEPTIONS: &[&str] = &[
     "api/import",
 
-    "config",
-    "config/layer",
 
     "engine",
     "engine order",
@@ -45,7 +43,6 @@ const EXCEPTIONS: &[&str] = &[
     "provider",
     "testkit/rules",
 
-    "tools",
     "tools/files",
 
 ];

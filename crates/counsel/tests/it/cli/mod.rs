@@ -1,6 +1,7 @@
 //! The command line: what each command prints, where, and with which exit status.
 
 mod advisor;
+mod answer;
 mod auth;
 mod history;
 mod input;
