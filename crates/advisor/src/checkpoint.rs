@@ -20,28 +20,26 @@ pub fn trigger(checkpoint: Checkpoint) -> Trigger {
 /// Whether the log calls for `checkpoint`. The caller asks about `plan` before an edit, about `stuck` before
 /// a request, and about `done` when a turn that changed files is about to end.
 pub fn is_due(log: &Log, checkpoint: Checkpoint) -> bool {
-    let fired =
-        |body: &Body| matches!(body, Body::ConsultStart(start) if start.trigger == trigger(checkpoint));
-    !log.turn().any(|(_, body)| fired(body))
-        && match checkpoint {
-            Checkpoint::Plan => !was_guided(log) && edits(log).next().is_none(),
-            Checkpoint::Stuck => is_stuck(log),
-            Checkpoint::Done => true,
-        }
+    let has_fired = log.turn().any(|(_, body)| match body {
+        Body::ConsultStart(start) => start.trigger == trigger(checkpoint),
+        Body::CheckpointSkipped(skipped) => *skipped == trigger(checkpoint),
+        _ => false,
+    });
+    if has_fired {
+        return false;
+    }
+    match checkpoint {
+        Checkpoint::Plan => !was_guided(log) && edits(log).next().is_none(),
+        Checkpoint::Stuck => is_stuck(log),
+        Checkpoint::Done => true,
+    }
 }
 
 /// The results of this turn's calls that changed a file.
 pub fn edits(log: &Log) -> impl Iterator<Item = &ToolEnd> {
-    results(log).filter(|end| {
+    log.turn_results().filter(|end| {
         end.status == ToolStatus::Completed
             && log.call(end.call).is_some_and(|call| matches!(&*call.name, "edit" | "write" | "apply_patch"))
-    })
-}
-
-fn results(log: &Log) -> impl Iterator<Item = &ToolEnd> {
-    log.turn().filter_map(|(_, body)| match body {
-        Body::ToolEnd(end) => Some(end),
-        _ => None,
     })
 }
 
@@ -60,7 +58,7 @@ fn was_guided(log: &Log) -> bool {
 
 fn is_stuck(log: &Log) -> bool {
     let mut failures = HashMap::new();
-    results(log).any(|end| {
+    log.turn_results().any(|end| {
         let Some(call) = log.call(end.call).filter(|call| call.name == "bash") else { return false };
         let ran = matches!(end.status, ToolStatus::Completed | ToolStatus::Failed);
         if !ran || end.metadata["exit"] == 0 {
@@ -94,7 +92,7 @@ pub fn question(checkpoint: Checkpoint, diff: &str) -> String {
 }
 
 /// How the executor hears the advice.
-pub fn told(checkpoint: Checkpoint, advice: &str) -> String {
+pub fn for_model(checkpoint: Checkpoint, advice: &str) -> String {
     let (before, after) = match checkpoint {
         Checkpoint::Plan => (
             "Not run: the advisor was consulted before the first edit of this turn.",

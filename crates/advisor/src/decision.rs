@@ -1,7 +1,7 @@
 //! A blocking decision: whether it is already settled, and who settles it.
 
 use counsel_config::mode::Mode;
-use counsel_session::{Body, Decision, Log, Matter, Opinion, OpinionKind, Reply, Subject};
+use counsel_session::{Body, Decision, Log, Opinion, OpinionKind, PendingChoice, Reply, Subject};
 use serde::Deserialize;
 use serde_json::Value;
 
@@ -67,7 +67,7 @@ pub(crate) fn outcome(log: &Log, decision: &Decision) -> Option<String> {
     };
     log.visible().rev().find_map(|(pos, body)| match body {
         Body::Answer(answer) => match log.body(answer.ask)? {
-            Body::Ask(ask) if matches!(&ask.matter, Matter::Decision { decision, .. } if is_same(decision)) => {
+            Body::Ask(ask) if matches!(&ask.matter, PendingChoice::Decision { decision, .. } if is_same(decision)) => {
                 Some(format!("The user answered: {}", answer.text.as_ref()?))
             }
             _ => None,
@@ -141,7 +141,7 @@ pub fn judge<'a>(
 }
 
 /// The result of `decide` after an auto-execution.
-pub fn told_choice(opinion: &Opinion) -> String {
+pub fn choice_for_model(opinion: &Opinion) -> String {
     format!(
         "Decided: {}\nThe advisor's reasoning: {}\nGo on with this choice. Tool permissions still apply.",
         opinion.choice, opinion.reasoning
@@ -149,7 +149,7 @@ pub fn told_choice(opinion: &Opinion) -> String {
 }
 
 /// The result of `decide` after the user's answer.
-pub fn told_answer(answer: Option<&str>) -> String {
+pub fn answer_for_model(answer: Option<&str>) -> String {
     match answer {
         Some(answer) => format!("The user answered: {answer}"),
         None => "The user dismissed the question without deciding. Do not act on any option.".to_owned(),

@@ -4,8 +4,10 @@
 
 pub mod checkpoint;
 pub mod decision;
+pub mod diff;
 pub mod intent;
 pub mod limits;
+mod next;
 pub mod prompts;
 pub mod red_team;
 pub mod reply;
@@ -13,3 +15,5 @@ pub mod stats;
 pub mod tools;
 pub mod transcript;
 pub mod transport;
+
+pub use next::{Duty, Policy, next};

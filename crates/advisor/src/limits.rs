@@ -1,6 +1,6 @@
 //! The limits on advice: uses in a turn, and dollars in a session.
 
-use counsel_session::{Body, Log, Price, Subject, Tokens, Trigger};
+use counsel_session::{Body, Log, Spend, Subject, Trigger};
 use rust_decimal::Decimal;
 
 /// Why a consultation is not sent.
@@ -27,25 +27,33 @@ pub fn check_uses(log: &Log, max_uses: u32) -> Result<(), OverLimit> {
 }
 
 /// What a root session and its subagents may spend on advice, and have spent.
-#[derive(Clone, Copy, Debug, Default)]
-pub struct Purse {
-    pub budget: Option<Decimal>,
+#[derive(Clone, Copy, Debug)]
+pub struct Budget {
+    pub limit: Decimal,
     pub spent: Decimal,
 }
 
-impl Purse {
-    pub fn is_empty(&self) -> bool {
-        self.budget.is_some_and(|budget| self.spent >= budget)
+impl Budget {
+    /// A request whose usage was lost counts at its estimate.
+    pub fn new(limit: Decimal, spend: &Spend) -> Self {
+        Self { limit, spent: spend.advisor.saturating_add(spend.advisor_unreported) }
     }
 
-    /// Assumes the worst of one request: no cache hit, and a reply of full length.
-    pub fn check(&self, price: Option<Price>, most: &Tokens) -> Result<(), OverLimit> {
-        let Some(budget) = self.budget else { return Ok(()) };
-        let estimate = price.ok_or(OverLimit::Unpriced)?.of(most);
-        if self.spent.saturating_add(estimate) <= budget {
+    pub fn is_spent(&self) -> bool {
+        self.spent >= self.limit
+    }
+
+    /// `estimate` is the most that one request can cost, if its model has a price.
+    pub fn check(&self, estimate: Option<Decimal>) -> Result<(), OverLimit> {
+        let estimate = estimate.ok_or(OverLimit::Unpriced)?;
+        if self.spent.saturating_add(estimate) <= self.limit {
             return Ok(());
         }
         let shown = |dollars: Decimal| dollars.round_dp(4).normalize();
-        Err(OverLimit::Budget { budget: shown(budget), spent: shown(self.spent), estimate: shown(estimate) })
+        Err(OverLimit::Budget {
+            budget: shown(self.limit),
+            spent: shown(self.spent),
+            estimate: shown(estimate),
+        })
     }
 }

@@ -1,6 +1,6 @@
 //! The gate on irreversible commands, and what follows a verdict. Each function reads the root session's log.
 
-use counsel_session::{Body, GateEvent, Log, Matter, Reply, Ruling};
+use counsel_session::{Body, Contest, GateEvent, Log, PendingChoice, Reply, Ruling};
 
 use crate::transcript::quote;
 
@@ -13,7 +13,7 @@ pub const REBUT: &str = "Write your rebuttal now, in one response and with no to
 
 /// What happens to a proposal or to a held command.
 #[derive(Debug, PartialEq, Eq)]
-pub enum Passage {
+pub enum GateDecision {
     /// It passed its review earlier in this turn.
     Cleared,
     /// The user said to proceed, which this call uses up.
@@ -23,17 +23,19 @@ pub enum Passage {
 }
 
 /// `action` is the shell line that the gate holds, if it holds one.
-pub fn passage(log: &Log, action: Option<&str>) -> Passage {
+pub fn gate_decision(log: &Log, action: Option<&str>) -> GateDecision {
     if action.is_some_and(|action| may_proceed(log, action)) {
-        return Passage::Proceed;
+        return GateDecision::Proceed;
     }
     let mut reviews = 0;
     for (_, body) in log.turn() {
         match body {
             Body::Gate(GateEvent::Review) => reviews += 1,
-            Body::Gate(GateEvent::Cleared(line)) if Some(line.as_str()) == action => return Passage::Cleared,
+            Body::Gate(GateEvent::Cleared(line)) if Some(line.as_str()) == action => {
+                return GateDecision::Cleared;
+            }
             Body::Gate(GateEvent::Blocked(line)) if Some(line.as_str()) == action => {
-                return Passage::AskUser(
+                return GateDecision::AskUser(
                     "This command did not pass its review earlier in the turn.".to_owned(),
                 );
             }
@@ -41,9 +43,11 @@ pub fn passage(log: &Log, action: Option<&str>) -> Passage {
         }
     }
     if reviews < MOST_REVIEWS {
-        Passage::Review
+        GateDecision::Review
     } else {
-        Passage::AskUser(format!("This turn has had its {MOST_REVIEWS} reviews, so this was not reviewed."))
+        GateDecision::AskUser(format!(
+            "This turn has had its {MOST_REVIEWS} reviews, so this was not reviewed."
+        ))
     }
 }
 
@@ -53,7 +57,7 @@ fn may_proceed(log: &Log, action: &str) -> bool {
         Body::TurnEnd(_) => Some(false),
         Body::Gate(GateEvent::Proceeded(line)) if line == action => Some(false),
         Body::Answer(answer) => match log.body(answer.ask)? {
-            Body::Ask(ask) if matches!(&ask.matter, Matter::RedTeam { action: Some(held), .. } if held == action) => {
+            Body::Ask(ask) if matches!(&ask.matter, PendingChoice::RedTeam { action: Some(held), .. } if held == action) => {
                 Some(Response::of(answer.text.as_deref()) == Response::Proceed)
             }
             _ => None,
@@ -74,12 +78,21 @@ pub fn objection(reply: &Reply) -> Option<String> {
     })
 }
 
-pub fn fails(reply: &Reply) -> bool {
-    matches!(reply, Reply::Verdict(verdict) if verdict.ruling == Ruling::Fails)
+/// Only a verdict of FAILS has attacks to rebut.
+pub fn calls_for_rebuttal(contest: &Contest) -> bool {
+    matches!(&contest.reply, Some(Reply::Verdict(verdict)) if verdict.ruling == Ruling::Fails)
+}
+
+/// How the executor hears that its proposal did not get through.
+pub fn contest_for_model(contest: &Contest) -> String {
+    match &contest.reply {
+        Some(reply) => for_model(reply),
+        None => contest.why.clone(),
+    }
 }
 
 /// How the executor hears the reply.
-pub fn told(reply: &Reply) -> String {
+pub fn for_model(reply: &Reply) -> String {
     match reply.text().filter(|_| matches!(reply, Reply::Verdict(_))) {
         Some(verdict) => format!("The red team reviewed this.\n{}", quote("red team", &verdict)),
         None => objection(reply).unwrap_or_default(),
@@ -108,7 +121,7 @@ impl<'a> Response<'a> {
     }
 
     /// How the executor hears it.
-    pub fn told(self, action: Option<&str>) -> String {
+    pub fn for_model(self, action: Option<&str>) -> String {
         let choice = match self {
             Self::Proceed => match action {
                 Some(line) => format!("chose to proceed. This exact command may now run once:\n{line}"),

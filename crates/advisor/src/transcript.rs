@@ -7,8 +7,8 @@ use std::borrow::Cow;
 
 use counsel_session::conversation::advice_as_text;
 use counsel_session::{
-    Body, Decision, Log, Matter, Meaning, Pos, Prompt, PromptContent, Subject, ToolStatus, estimate_tokens,
-    record,
+    Body, Decision, Log, Meaning, PendingChoice, Pos, Prompt, PromptContent, Subject, ToolStatus,
+    estimate_tokens, record,
 };
 
 /// The most that `@advisor` reads before it starts to use its tools.
@@ -142,7 +142,9 @@ pub fn transcript(log: &Log, preface: Preface<'_>, room: u64) -> Vec<String> {
             }
             Body::Reminder(reminder) => items.add("counsel", &reminder.text, false),
             Body::ConsultStart(_) => {
-                items.items.last_mut().into_iter().for_each(|item| item.ends_block = true)
+                if let Some(item) = items.items.last_mut() {
+                    item.ends_block = true;
+                }
             }
             _ => {}
         }
@@ -169,7 +171,7 @@ fn users_answer(log: &Log, body: &Body) -> Option<String> {
     match body {
         Body::Answer(answer) => {
             let Body::Ask(ask) = log.body(answer.ask)? else { return None };
-            let Matter::Decision { decision, .. } = &ask.matter else { return None };
+            let PendingChoice::Decision { decision, .. } = &ask.matter else { return None };
             Some(format!("{}\nThe user's answer: {}", decision.question, answer.text.as_ref()?))
         }
         Body::ToolEnd(end) if end.status == ToolStatus::Completed => {

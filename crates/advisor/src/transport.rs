@@ -14,7 +14,7 @@ pub struct Facts {
 }
 
 #[derive(Clone, Debug, PartialEq, Eq)]
-pub enum Carrier {
+pub enum ChosenTransport {
     Native,
     /// `fallback` says why `auto` could not use the native transport.
     Portable {
@@ -34,16 +34,16 @@ pub enum Unusable {
 }
 
 /// `None` when permissions deny the advisor.
-pub fn choose(settings: &AdvisorSettings, facts: &Facts) -> Result<Option<Carrier>, Unusable> {
-    let carrier = match (facts.permission, settings.transport, obstacle(settings, facts)) {
+pub fn choose(settings: &AdvisorSettings, facts: &Facts) -> Result<Option<ChosenTransport>, Unusable> {
+    let chosen = match (facts.permission, settings.transport, obstacle(settings, facts)) {
         (Action::Deny, ..) => return Ok(None),
-        (_, Transport::Portable, _) => Carrier::Portable { fallback: None },
+        (_, Transport::Portable, _) => ChosenTransport::Portable { fallback: None },
         (Action::Ask, ..) => return Err(Unusable::CannotAsk),
-        (_, _, None) => Carrier::Native,
+        (_, _, None) => ChosenTransport::Native,
         (_, Transport::Native, Some(why)) => return Err(Unusable::NotNative(why)),
-        (_, Transport::Auto, fallback) => Carrier::Portable { fallback },
+        (_, Transport::Auto, fallback) => ChosenTransport::Portable { fallback },
     };
-    Ok(Some(carrier))
+    Ok(Some(chosen))
 }
 
 fn obstacle(settings: &AdvisorSettings, facts: &Facts) -> Option<String> {

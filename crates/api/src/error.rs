@@ -123,6 +123,9 @@ pub struct ErrorData {
     pub is_retryable: Option<bool>,
     #[serde(rename = "providerID", default, skip_serializing_if = "Option::is_none")]
     pub provider_id: Option<String>,
+    /// The user's next step, where the message does not name it.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub hint: Option<String>,
 }
 
 impl MessageError {
@@ -147,6 +150,7 @@ impl MessageError {
             FailureKind::Other => ErrorName::Unknown,
         };
         let mut error = Self::new(name, &failure.message);
+        error.data.hint.clone_from(&failure.hint);
         if name == ErrorName::Api {
             error.data.status_code = failure.status;
             error.data.is_retryable = Some(false);

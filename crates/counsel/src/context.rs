@@ -47,13 +47,13 @@ impl Context {
         let engine = self.engine.clone();
         move |directory| {
             let trust = trusted.is_some() && trusted == directory.canonicalize().ok();
-            engine.open(directory, Options { trust, attendance: Attendance::Attended, advisor: None })
+            engine.open(directory, Options { trust, attendance: Attendance::Attended, ..Options::default() })
         }
     }
 }
 
 fn unattended(engine: &Engine) -> Result<Arc<dyn Workspace>> {
-    let options = Options { attendance: Attendance::Headless { auto: false }, ..Options::default() };
+    let options = Options { attendance: Attendance::Headless, ..Options::default() };
     Ok(engine.open(&folder(None)?, options)?)
 }
 

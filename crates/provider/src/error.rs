@@ -55,6 +55,6 @@ impl Error {
             ErrorKind::ContextOverflow => FailureKind::ContextOverflow,
             _ => FailureKind::Api,
         };
-        Failure { kind, message: self.message.clone(), status: self.status }
+        Failure { status: self.status, ..Failure::new(kind, &self.message) }
     }
 }

@@ -1,6 +1,7 @@
-//! The entries of a consultation that counsel runs itself, and of the questions that it leads to.
+//! The entries of a consultation that counsel runs itself.
 
 use serde::{Deserialize, Serialize};
+use serde_json::Value;
 
 use crate::{ModelRef, Pos};
 
@@ -76,6 +77,22 @@ pub struct Decision {
 pub struct Choice {
     pub label: String,
     pub description: Option<String>,
+}
+
+/// A response in which the advisor used its tools. It is kept for people to read, and never replayed.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct ConsultStep {
+    pub start: Pos,
+    pub text: String,
+    pub calls: Vec<ConsultCall>,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct ConsultCall {
+    pub name: String,
+    pub input: Value,
+    /// The start and the end of its result.
+    pub output: String,
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -188,59 +205,4 @@ impl Severity {
             Self::Low => "low",
         }
     }
-}
-
-/// A choice that is the user's to make. It stays open through cancels and restarts until an [`Answer`], and
-/// it is logged in the root session even when a subagent raised it.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-pub struct Ask {
-    /// The question's public id.
-    pub id: String,
-    /// The call in this log that waits for the answer, with what the model is told if the turn ends first.
-    pub call: Option<(Pos, String)>,
-    pub matter: Matter,
-}
-
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-#[serde(rename_all = "snake_case")]
-pub enum Matter {
-    Decision {
-        decision: Decision,
-        /// Absent when the advisor was not asked, as when the budget is spent.
-        consultation: Option<Pos>,
-        /// Why the user is asked, in a sentence.
-        why: String,
-    },
-    RedTeam {
-        proposal: String,
-        /// The shell line that the gate holds.
-        action: Option<String>,
-        advisor: Option<ModelRef>,
-        /// Absent when no review took place.
-        reply: Option<Reply>,
-        rebuttal: Option<String>,
-        why: String,
-    },
-}
-
-#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
-pub struct Answer {
-    pub ask: Pos,
-    /// An option's label or the user's own words; absent when they dismissed the question.
-    pub text: Option<String>,
-}
-
-/// What the red team did for a session or any of its subagents. Logged in the root session, whose limits
-/// cover them all.
-#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
-#[serde(rename_all = "snake_case")]
-pub enum GateEvent {
-    /// A review is about to be bought.
-    Review,
-    /// The review of this shell line let it through.
-    Cleared(String),
-    /// The review of this shell line did not.
-    Blocked(String),
-    /// This shell line used up the user's "proceed".
-    Proceeded(String),
 }

@@ -29,6 +29,8 @@ const LONGEST_CALL_ID: usize = 40;
 #[derive(Clone, Copy, Debug)]
 pub struct Route<'a> {
     pub provider: &'a str,
+    /// As the user names it, without its provider.
+    pub model: &'a str,
     pub protocol: Protocol,
     /// The route accepts native advisor blocks.
     pub advice_blocks: bool,
@@ -81,7 +83,7 @@ pub enum Output<'a> {
 
 /// The messages of the next request on `route`.
 pub fn conversation<'a>(log: &'a Log, route: Route<'_>) -> Vec<Message<'a>> {
-    let floors = Floors::of(log);
+    let floors = Floors::of(log, route);
     let mut steps = log.steps_from(floors.keep_from);
     steps.retain(|step| step.replays());
     let mut writer = Writer {
@@ -113,9 +115,9 @@ pub fn conversation<'a>(log: &'a Log, route: Route<'_>) -> Vec<Message<'a>> {
     writer.messages
 }
 
-/// Whether the next request holds an image or a PDF.
-pub fn has_media(log: &Log) -> bool {
-    let floors = Floors::of(log);
+/// Whether the next request on `route` holds an image or a PDF.
+pub fn has_media(log: &Log, route: Route<'_>) -> bool {
+    let floors = Floors::of(log, route);
     log.visible_from(floors.keep_from.max(floors.media)).any(|(pos, body)| match body {
         Body::ToolEnd(end) => !end.attachments.is_empty(),
         _ => log.entering(pos, body).is_some_and(|(_, prompt)| {
@@ -146,7 +148,7 @@ struct Floors<'a> {
 }
 
 impl<'a> Floors<'a> {
-    fn of(log: &'a Log) -> Self {
+    fn of(log: &'a Log, route: Route<'_>) -> Self {
         let mut floors = Self::default();
         for (pos, body) in log.visible() {
             match body {
@@ -154,6 +156,8 @@ impl<'a> Floors<'a> {
                     floors.summary = Some(&compaction.summary);
                     floors.keep_from = compaction.keep_from;
                 }
+                // The start of the conversation has changed on some route, whichever this is.
+                Body::Repair(repair) if !holds_for(log, pos, *repair, route) => {}
                 Body::Repair(Repair::Advice) => floors.advice = pos,
                 Body::Repair(Repair::Reasoning) => floors.reasoning = pos,
                 Body::Repair(Repair::Media) => floors.media = pos,
@@ -164,6 +168,12 @@ impl<'a> Floors<'a> {
         }
         floors
     }
+}
+
+/// A repair holds where it was needed: one for media on that model, and any other on that provider.
+fn holds_for(log: &Log, pos: Pos, repair: Repair, route: Route<'_>) -> bool {
+    let Some(refused) = (0..pos).rev().find_map(|earlier| log.step_start(earlier)) else { return true };
+    refused.model.provider == route.provider && (repair != Repair::Media || refused.model.id == route.model)
 }
 
 fn reminders_inside_results(log: &Log, from: Pos) -> Vec<(Pos, &str)> {

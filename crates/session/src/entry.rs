@@ -1,17 +1,13 @@
 //! The entries of the log. One entry refers to another by its position, never by a public id.
 
+use rust_decimal::Decimal;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
 use crate::{
-    Answer, Ask, Attachment, Block, Charge, ConsultEnd, ConsultStart, GateEvent, ModelRef, Protocol, Role,
-    Tokens, is_default,
+    Answer, Ask, Attachment, Block, Charge, ConsultEnd, ConsultStart, ConsultStep, Contest, GateEvent,
+    LoggedLineup, Millis, ModelRef, Pos, Protocol, Role, Tokens, Trigger, is_default,
 };
-
-/// An entry's index in its log.
-pub type Pos = usize;
-/// Unix time in milliseconds.
-pub type Millis = i64;
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Entry {
@@ -27,6 +23,7 @@ pub enum Body {
     Deliver {
         prompt: Pos,
     },
+    Lineup(LoggedLineup),
     Context(Context),
     Reminder(Reminder),
     Note(Note),
@@ -40,13 +37,28 @@ pub enum Body {
         call: Pos,
     },
     ConsultStart(ConsultStart),
+    ConsultStep(ConsultStep),
     ConsultEnd(ConsultEnd),
+    /// A checkpoint was due, and nothing was sent. It is not due again in this turn.
+    CheckpointSkipped(Trigger),
+    /// The most that the advice in the next request can cost, which a crash then counts against the budget.
+    Estimate(Decimal),
     /// The advisor's choice became the result of `decide`. `count` is its number in the session, from 1.
     AutoExecute {
         consultation: Pos,
         count: u32,
     },
     Gate(GateEvent),
+    Contest(Contest),
+    /// The design's owner has had their one response to the contest. `text` is absent if they said nothing.
+    Rebuttal {
+        contest: Pos,
+        text: Option<String>,
+    },
+    /// The contest goes to the user.
+    Resolution {
+        contest: Pos,
+    },
     Ask(Ask),
     Answer(Answer),
     Charge(Charge),
@@ -64,6 +76,13 @@ pub enum Body {
     Fork {
         origin: String,
     },
+}
+
+impl Body {
+    /// Whether it takes the conversation on, after which nothing can be redone.
+    pub fn settles_undo(&self) -> bool {
+        matches!(self, Self::Prompt(prompt) if prompt.delivery != Delivery::Aside)
+    }
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -93,11 +112,13 @@ impl Prompt {
 
 /// See [`Prompt::typed`].
 pub fn typed(parts: &[PromptPart]) -> String {
-    let typed = parts.iter().filter_map(|part| match &part.content {
-        PromptContent::Text(text) => Some(text.as_str()),
-        _ => None,
-    });
-    typed.collect::<Vec<_>>().join("\n")
+    let mut texts = Vec::new();
+    for part in parts {
+        if let PromptContent::Text(text) = &part.content {
+            texts.push(text.as_str());
+        }
+    }
+    texts.join("\n")
 }
 
 /// When a prompt enters the model's conversation.
@@ -108,8 +129,16 @@ pub enum Delivery {
     Now,
     /// At the [`Body::Deliver`] that names it.
     Queued,
-    /// It is for counsel itself, such as `/auto-advisor` or a request to compact.
+    /// It has counsel itself work on the conversation, as a request to compact does.
     Never,
+    /// It shows or changes a setting, as `/advisor` does, and leaves the conversation and any undo alone.
+    Aside,
+}
+
+impl Delivery {
+    pub fn reaches_the_model(self) -> bool {
+        matches!(self, Self::Now | Self::Queued)
+    }
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -290,11 +319,18 @@ pub struct Failure {
     /// The HTTP status, if a provider refused.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub status: Option<u16>,
+    /// The user's next step, where the message does not name it.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub hint: Option<String>,
 }
 
 impl Failure {
     pub fn new(kind: FailureKind, message: impl Into<String>) -> Self {
-        Self { kind, message: message.into(), status: None }
+        Self { kind, message: message.into(), status: None, hint: None }
+    }
+
+    pub fn is_overflow(&self) -> bool {
+        self.kind == FailureKind::ContextOverflow
     }
 }
 
@@ -342,8 +378,15 @@ pub struct ToolEnd {
 
 impl ToolEnd {
     pub fn new(call: Pos, status: ToolStatus, output: impl Into<String>) -> Self {
-        let (title, attachments, seen) = Default::default();
-        Self { call, status, output: output.into(), title, metadata: Value::Null, attachments, seen }
+        Self {
+            call,
+            status,
+            output: output.into(),
+            title: String::new(),
+            metadata: Value::Null,
+            attachments: Vec::new(),
+            seen: Vec::new(),
+        }
     }
 }
 
@@ -373,7 +416,8 @@ pub enum Setting {
     Advisor(Option<ModelRef>),
 }
 
-/// A provider refused something stored, which from now on is left out of all that came before.
+/// A provider refused something stored, which from now on is left out of all that came before. It holds for the
+/// route of the step before it, which is the one that was refused.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
 pub enum Repair {
@@ -390,10 +434,20 @@ pub struct Compaction {
     pub keep_from: Pos,
 }
 
-/// The project's files as a git tree. Only a turn that ran a tool able to change them has these.
+/// The project's files as git trees, around each call that can change them.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
 pub enum Snapshot {
+    /// A call is about to run. The tree holds the files that it can change, which may be all.
+    Opened(String),
+    /// The same files after the call.
+    Closed {
+        opened: Pos,
+        tree: String,
+    },
+    /// A call ran whose changes could not be recorded.
+    Missed,
+    /// Format 1 has one pair of these for a whole turn.
     Before(String),
     After(String),
 }

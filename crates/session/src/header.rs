@@ -3,7 +3,7 @@
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
-use crate::{Body, Delivery, Entry, Millis, ModelRef, Spend};
+use crate::{Body, Entry, Millis, ModelRef, Spend, is_default};
 
 /// The facts about a session that are not history.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
@@ -25,6 +25,9 @@ pub struct Header {
     /// Whatever a client stored with the session, or null.
     pub metadata: Value,
     pub share_url: Option<String>,
+    /// What its subagents' sessions had spent when they were deleted.
+    #[serde(skip_serializing_if = "is_default")]
+    pub deleted_spend: Spend,
 }
 
 /// A fold over a log that is small enough to keep beside it, so that lists need not read logs.
@@ -51,7 +54,7 @@ impl Summary {
         match &entry.body {
             Body::Charge(charge) => self.spend += charge,
             Body::Fork { .. } => self.spend = Spend::default(),
-            Body::Prompt(prompt) if prompt.delivery != Delivery::Never => {
+            Body::Prompt(prompt) if prompt.delivery.reaches_the_model() => {
                 self.agent = Some(prompt.agent.clone());
                 self.model = Some(prompt.model.clone());
                 self.variant.clone_from(&prompt.variant);
@@ -66,7 +69,7 @@ impl Summary {
             Body::Answer(_) => self.waiting = self.waiting.saturating_sub(1),
             _ => {}
         }
-        if crate::log::settles_revert(&entry.body) {
+        if entry.body.settles_undo() {
             self.reverted = None;
         }
     }

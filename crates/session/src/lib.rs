@@ -5,17 +5,21 @@
 
 mod block;
 mod call_view;
+mod choice;
 pub mod compaction;
 mod consultation;
 pub mod conversation;
 mod entry;
 pub mod fork;
 mod header;
+mod lineup;
 mod log;
 mod model;
 mod money;
+mod position;
 pub mod record;
 pub mod recovery;
+pub mod repeats;
 mod size;
 mod steps;
 pub mod turn;
@@ -23,19 +27,22 @@ pub mod undo;
 
 pub use block::{Advice, Attachment, Block, Meaning, ToolCall};
 pub use call_view::CallView;
+pub use choice::{Answer, Ask, Contest, GateEvent, PendingChoice};
 pub use consultation::{
-    Answer, Ask, Attack, Choice, Citation, ConsultEnd, ConsultStart, Decision, GateEvent, Matter, Opinion,
+    Attack, Choice, Citation, ConsultCall, ConsultEnd, ConsultStart, ConsultStep, Decision, Opinion,
     OpinionKind, Reply, Ruling, Severity, Subject, Trigger, Verdict,
 };
 pub use entry::{
-    Body, Compaction, Context, Delivery, Ending, Entry, Failure, FailureKind, FileStamp, LoggedBlock, Millis,
-    NativeAdvisor, Note, Outcome, Pos, Prompt, PromptContent, PromptPart, Purpose, Reminder, Repair, Setting,
+    Body, Compaction, Context, Delivery, Ending, Entry, Failure, FailureKind, FileStamp, LoggedBlock,
+    NativeAdvisor, Note, Outcome, Prompt, PromptContent, PromptPart, Purpose, Reminder, Repair, Setting,
     Snapshot, StepEnd, StepStart, Stop, ToolEnd, ToolSpec, ToolStart, ToolStatus, typed,
 };
 pub use header::{Header, Summary};
+pub use lineup::LoggedLineup;
 pub use log::Log;
 pub use model::{ModelRef, Protocol};
 pub use money::{Charge, Price, Role, Spend, Tokens};
+pub use position::{Millis, Pos};
 pub use size::estimate_tokens;
 pub use steps::Step;
 

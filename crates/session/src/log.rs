@@ -1,8 +1,8 @@
 //! The log itself, and which of its entries an undo has hidden.
 
 use crate::{
-    Ask, Body, Compaction, Context, Delivery, Entry, LoggedBlock, Meaning, Millis, ModelRef, Pos, Prompt,
-    Setting, StepStart, Summary, ToolCall, ToolStart,
+    Ask, Body, Compaction, Context, Delivery, Entry, LoggedBlock, LoggedLineup, Meaning, Millis, Pos, Prompt,
+    Setting, StepStart, Summary, ToolCall, ToolEnd, ToolStart,
 };
 
 /// A session's entries. It only grows.
@@ -14,11 +14,6 @@ pub struct Log {
     /// The first entry hidden by an undo that can still be redone.
     revert: Option<Pos>,
     summary: Summary,
-}
-
-/// Whether an entry takes the conversation on, after which nothing can be redone.
-pub(crate) fn settles_revert(body: &Body) -> bool {
-    matches!(body, Body::Prompt(_))
 }
 
 impl FromIterator<Entry> for Log {
@@ -36,25 +31,27 @@ impl Log {
         let pos = self.entries.len();
         if let Body::Revert { to } = entry.body {
             self.revert = to.filter(|&to| to < pos).map(|to| self.entrance(to));
-        } else if settles_revert(&entry.body)
+        } else if entry.body.settles_undo()
             && let Some(from) = self.revert.take()
         {
-            self.undone[from..].fill(true);
-            for (undone, entry) in self.undone.iter_mut().zip(&self.entries).skip(from) {
-                *undone &= !outlives_undo(&entry.body);
-            }
-            for pos in from..pos {
-                if let Body::Deliver { prompt } = self.entries[pos].body
-                    && let Some(undone) = self.undone.get_mut(prompt)
-                {
-                    *undone = true;
-                }
-            }
+            self.undo_for_good(from);
         }
         self.summary.add(&self.entries, &entry);
         self.entries.push(entry);
         self.undone.push(false);
         pos
+    }
+
+    fn undo_for_good(&mut self, from: Pos) {
+        for pos in from..self.entries.len() {
+            let body = &self.entries[pos].body;
+            self.undone[pos] = !outlives_undo(body);
+            if let Body::Deliver { prompt } = body
+                && let Some(undone) = self.undone.get_mut(*prompt)
+            {
+                *undone = true;
+            }
+        }
     }
 
     pub fn entries(&self) -> &[Entry] {
@@ -204,10 +201,26 @@ impl Log {
         })
     }
 
-    /// When the user last chose an advisor for this session, and which; `None` in its place means off.
-    pub fn chosen_advisor(&self) -> Option<(Millis, Option<&ModelRef>)> {
-        self.entries.iter().rev().find_map(|entry| match &entry.body {
-            Body::Setting(Setting::Advisor(model)) => Some((entry.time, model.as_ref())),
+    /// Who worked and advised most recently.
+    pub fn lineup(&self) -> Option<&LoggedLineup> {
+        self.visible().rev().find_map(|(_, body)| match body {
+            Body::Lineup(lineup) => Some(lineup),
+            _ => None,
+        })
+    }
+
+    /// The user's choices for this session, the latest first. An undo takes none of them back.
+    pub fn settings(&self) -> impl Iterator<Item = &Setting> {
+        self.entries.iter().rev().filter_map(|entry| match &entry.body {
+            Body::Setting(setting) => Some(setting),
+            _ => None,
+        })
+    }
+
+    /// The results of this turn's calls.
+    pub fn turn_results(&self) -> impl DoubleEndedIterator<Item = &ToolEnd> {
+        self.turn().filter_map(|(_, body)| match body {
+            Body::ToolEnd(end) => Some(end),
             _ => None,
         })
     }

@@ -99,6 +99,9 @@ pub struct Charge {
     /// The provider may have billed more than it reported, as when a stream is cut.
     #[serde(default, skip_serializing_if = "is_default")]
     pub lost: bool,
+    /// With `lost`, the most that the request can have cost. Limits count this; the cost that is shown does not.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub estimate: Option<Decimal>,
     /// The step whose response reported it.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub step: Option<Pos>,
@@ -110,12 +113,17 @@ pub struct Charge {
 impl Charge {
     pub fn new(role: Role, model: ModelRef, tokens: Tokens, price: Option<Price>) -> Self {
         let cost = price.map(|price| price.of(&tokens));
-        Self { role, model, tokens, price, cost, lost: false, step: None, consultation: None }
+        Self { role, model, tokens, price, cost, lost: false, estimate: None, step: None, consultation: None }
     }
 
     /// Stands for a request whose usage never came.
     pub fn lost(role: Role, model: ModelRef) -> Self {
         Self { lost: true, ..Self::new(role, model, Tokens::default(), None) }
+    }
+
+    /// What a limit counts for it.
+    pub fn at_most(&self) -> Decimal {
+        self.cost.unwrap_or_default().max(self.estimate.unwrap_or_default())
     }
 
     pub fn is_partial(&self) -> bool {
@@ -130,6 +138,9 @@ pub struct Spend {
     pub total: Decimal,
     /// The part of `total` that went to advisors.
     pub advisor: Decimal,
+    /// What advisors may have billed beyond that, for requests whose usage was lost.
+    #[serde(skip_serializing_if = "is_default")]
+    pub advisor_unreported: Decimal,
     /// The tokens of every model but the advisors.
     pub tokens: Tokens,
     /// A price was unknown or usage was lost, so the true total may be higher.
@@ -140,10 +151,14 @@ impl AddAssign<&Charge> for Spend {
     fn add_assign(&mut self, charge: &Charge) {
         let total = charge.cost.unwrap_or_default();
         let partial = charge.is_partial();
-        *self += match charge.role {
-            Role::Advisor => Self { total, advisor: total, tokens: Tokens::default(), partial },
-            _ => Self { total, advisor: Decimal::ZERO, tokens: charge.tokens, partial },
-        };
+        let mut added = Self { total, partial, ..Self::default() };
+        if charge.role == Role::Advisor {
+            added.advisor = total;
+            added.advisor_unreported = charge.at_most().saturating_sub(total);
+        } else {
+            added.tokens = charge.tokens;
+        }
+        *self += added;
     }
 }
 
@@ -151,6 +166,7 @@ impl AddAssign for Spend {
     fn add_assign(&mut self, other: Self) {
         self.total = self.total.saturating_add(other.total);
         self.advisor = self.advisor.saturating_add(other.advisor);
+        self.advisor_unreported = self.advisor_unreported.saturating_add(other.advisor_unreported);
         self.tokens += other.tokens;
         self.partial |= other.partial;
     }
@@ -159,7 +175,9 @@ impl AddAssign for Spend {
 impl<'a> FromIterator<&'a Charge> for Spend {
     fn from_iter<I: IntoIterator<Item = &'a Charge>>(charges: I) -> Self {
         let mut spend = Self::default();
-        charges.into_iter().for_each(|charge| spend += charge);
+        for charge in charges {
+            spend += charge;
+        }
         spend
     }
 }

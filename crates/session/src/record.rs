@@ -3,7 +3,8 @@
 use rust_decimal::Decimal;
 
 use crate::{
-    Advice, Body, Log, Matter, Meaning, Millis, ModelRef, Pos, Reply, Spend, Step, Subject, Trigger,
+    Advice, Body, ConsultStep, Log, Meaning, Millis, ModelRef, PendingChoice, Pos, Reply, Spend, Step,
+    Subject, Trigger,
 };
 
 static NATIVE_SUBJECT: Subject = Subject::Guidance { question: None };
@@ -21,6 +22,8 @@ pub struct Consultation<'a> {
     pub subject: &'a Subject,
     /// Absent while it runs.
     pub reply: Option<Heard<'a>>,
+    /// The responses in which the advisor used its tools.
+    pub steps: Vec<&'a ConsultStep>,
     pub spend: Spend,
     /// Its number among the session's auto-executions.
     pub auto_executed: Option<u32>,
@@ -36,7 +39,12 @@ pub enum Heard<'a> {
     Portable(&'a Reply),
 }
 
-impl Consultation<'_> {
+impl<'a> Consultation<'a> {
+    fn end(&mut self, reply: Heard<'a>, time: Millis) {
+        self.reply = Some(reply);
+        self.ended = Some(time);
+    }
+
     /// `completed`, `failed`, `abandoned` or `malformed`; `None` while it runs.
     pub fn status(&self) -> Option<&'static str> {
         Some(match self.reply? {
@@ -127,6 +135,7 @@ pub fn consultations_from(log: &Log, from: Pos) -> Vec<Consultation<'_>> {
             trigger,
             subject,
             reply: None,
+            steps: Vec::new(),
             spend: Spend::default(),
             auto_executed: None,
             asked_user: false,
@@ -148,16 +157,15 @@ pub fn consultations_from(log: &Log, from: Pos) -> Vec<Consultation<'_>> {
             body => {
                 let Some(about) = concerns(log, pos) else { continue };
                 let Some(consultation) = found.iter_mut().rev().find(|c| c.pos == about) else { continue };
-                let mut end =
-                    |heard| (consultation.reply, consultation.ended) = (Some(heard), Some(entry.time));
                 match body {
                     Body::Block(logged) => {
                         if let Meaning::Advice { advice, .. } = &logged.block.meaning {
-                            end(Heard::Native(advice));
+                            consultation.end(Heard::Native(advice), entry.time);
                         }
                     }
-                    Body::Abandon { .. } => end(Heard::Portable(&ABANDONED)),
-                    Body::ConsultEnd(ended) => end(Heard::Portable(&ended.reply)),
+                    Body::Abandon { .. } => consultation.end(Heard::Portable(&ABANDONED), entry.time),
+                    Body::ConsultEnd(end) => consultation.end(Heard::Portable(&end.reply), entry.time),
+                    Body::ConsultStep(step) => consultation.steps.push(step),
                     Body::Charge(charge) => consultation.spend += charge,
                     Body::AutoExecute { count, .. } => consultation.auto_executed = Some(*count),
                     Body::Ask(_) => consultation.asked_user = true,
@@ -178,12 +186,13 @@ pub fn concerns(log: &Log, pos: Pos) -> Option<Pos> {
             _ => None,
         },
         Body::Abandon { call } => Some(*call),
+        Body::ConsultStep(step) => Some(step.start),
         Body::ConsultEnd(end) => Some(end.start),
         Body::Charge(charge) => charge.consultation,
         Body::AutoExecute { consultation, .. } => Some(*consultation),
         Body::Ask(ask) => match ask.matter {
-            Matter::Decision { consultation, .. } => consultation,
-            Matter::RedTeam { .. } => None,
+            PendingChoice::Decision { consultation, .. } => consultation,
+            PendingChoice::RedTeam { .. } => None,
         },
         Body::Answer(answer) if answer.ask < pos => concerns(log, answer.ask),
         _ => None,

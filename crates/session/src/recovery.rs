@@ -1,15 +1,17 @@
 //! Closes whatever a turn left open, after a cancel, an error or a crash alike.
 
+use rust_decimal::Decimal;
+
 use crate::{
-    Body, Charge, ConsultEnd, Delivery, Ending, Log, ModelRef, Outcome, Pos, Reply, Role, Step, StepEnd,
-    Tokens, ToolEnd, ToolStatus,
+    Body, Charge, ConsultEnd, Ending, Log, ModelRef, Outcome, Pos, Reply, Role, Step, StepEnd, Tokens,
+    ToolEnd, ToolStatus,
 };
 
 /// Whether a turn began and has no end.
 pub fn is_open(log: &Log) -> bool {
     let latest = log.entries().iter().rev().find_map(|entry| match &entry.body {
         Body::TurnEnd(_) => Some(false),
-        Body::Prompt(prompt) if prompt.delivery != Delivery::Never => Some(true),
+        Body::Prompt(prompt) if prompt.delivery.reaches_the_model() => Some(true),
         Body::StepStart(_) | Body::ConsultStart(_) => Some(true),
         _ => None,
     });
@@ -37,6 +39,7 @@ pub fn close(log: &Log, outcome: Outcome, mut new_part_id: impl FnMut() -> Strin
     for (start, model) in open_consultations(log, from) {
         bodies.push(Body::Charge(Charge {
             consultation: Some(start),
+            estimate: estimate_after(log, start),
             ..Charge::lost(Role::Advisor, model.clone())
         }));
         bodies.push(Body::ConsultEnd(ConsultEnd { start, reply: Reply::Abandoned }));
@@ -59,9 +62,18 @@ fn lost_usage(log: &Log, step: &Step<'_>) -> Vec<Charge> {
     let advisors = unpaid_consultations(log, step).into_iter().map(|call| Charge {
         step: Some(step.pos),
         consultation: Some(call),
+        estimate: estimate_after(log, step.pos),
         ..Charge::lost(Role::Advisor, crate::record::native_advisor(log, call))
     });
     std::iter::once(executor).chain(advisors).collect()
+}
+
+/// What the latest request for advice since `pos` could cost at most.
+fn estimate_after(log: &Log, pos: Pos) -> Option<Decimal> {
+    log.visible_from(pos).rev().find_map(|(_, body)| match body {
+        Body::Estimate(estimate) => Some(*estimate),
+        _ => None,
+    })
 }
 
 /// The native advisor calls that may have run during `step`: those that it answered, and those still pending.
@@ -85,19 +97,23 @@ fn open_consultations(log: &Log, from: Pos) -> Vec<(Pos, &ModelRef)> {
 
 fn unfinished(log: &Log, call: Pos) -> ToolEnd {
     let mut waiting = log.open_asks().into_iter().filter_map(|(_, ask)| ask.call.as_ref());
-    if let Some((_, told)) = waiting.find(|(asking, _)| *asking == call) {
-        return ToolEnd::new(call, ToolStatus::Completed, told);
+    if let Some((_, for_model)) = waiting.find(|(asking, _)| *asking == call) {
+        return ToolEnd::new(call, ToolStatus::Completed, for_model);
     }
     if log.tool_start(call).is_none() {
         return ToolEnd::new(call, ToolStatus::NotRun, "Not run: the turn ended before this call.");
     }
-    let told = "Interrupted while it ran. It may have done part of its work, so check before you repeat it.";
-    cut_short(log, call, ToolStatus::Interrupted, told)
+    let output =
+        "Interrupted while it ran. It may have done part of its work, so check before you repeat it.";
+    cut_short(log, call, ToolStatus::Interrupted, output)
 }
 
 /// The result of a call that has no output of its own. It keeps the title and metadata of its start.
-pub fn cut_short(log: &Log, call: Pos, status: ToolStatus, told: &str) -> ToolEnd {
-    let started = log.tool_start(call).map(|start| (start.title.clone(), start.metadata.clone()));
-    let (title, metadata) = started.unwrap_or_default();
-    ToolEnd { title, metadata, ..ToolEnd::new(call, status, told) }
+pub fn cut_short(log: &Log, call: Pos, status: ToolStatus, output: &str) -> ToolEnd {
+    let mut end = ToolEnd::new(call, status, output);
+    if let Some(start) = log.tool_start(call) {
+        end.title.clone_from(&start.title);
+        end.metadata.clone_from(&start.metadata);
+    }
+    end
 }

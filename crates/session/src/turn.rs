@@ -1,15 +1,11 @@
 //! What happens next in a turn, decided from the log alone.
 
-use crate::{Body, Failure, FailureKind, Log, Pos, Purpose, Reminder, Step, Stop, ToolStatus};
+use crate::{Body, Failure, FailureKind, Log, Pos, Purpose, Reminder, Step, Stop};
 
 /// How often a turn resumes a paused response.
 pub const MOST_RESUMPTIONS: usize = 3;
 /// How often a turn asks the model to go on after the output limit cut it off.
 const MOST_CONTINUATIONS: usize = 2;
-/// The number of identical calls in one response at which `doom_loop` is asked.
-const REPEATS_IN_A_RESPONSE: usize = 3;
-/// The same, for calls in a row that all gave the same result. It leaves room for the `stuck` checkpoint.
-const REPEATS_IN_A_ROW: usize = 5;
 
 pub const NOT_IN_A_REBUTTAL: &str =
     "Not run: a rebuttal cannot use tools. The user decides what happens next.";
@@ -92,18 +88,15 @@ pub fn next(log: &Log, most_steps: Option<usize>) -> Next {
         return Next::Fail(Failure::new(FailureKind::OutputLength, message));
     }
 
-    let mut reminders =
-        log.visible_from(last.map_or(log.len(), |step| step.pos)).filter_map(|(_, body)| match body {
-            Body::Reminder(reminder) => Some(reminder),
-            _ => None,
-        });
-    let answered = last.is_some_and(|step| step.calls().next().is_none()) && reminders.next().is_none();
+    let is_reminder = |(_, body): (Pos, &Body)| matches!(body, Body::Reminder(_));
+    let answered = last
+        .is_some_and(|step| step.calls().next().is_none() && !log.visible_from(step.pos).any(is_reminder));
     let unfinished = truncated || last.is_some_and(|step| step.stop() == Some(&Stop::Pause));
     match (answered, unfinished, steps_left) {
         (true, false, _) => Next::Finish,
         (_, _, Some(0)) => Next::OutOfSteps,
         (true, true, _) => Next::Remind(remind(log, if truncated { CUT_OFF } else { GO_ON })),
-        (false, _, Some(1)) if !was_told(log, LAST_STEP) => Next::Remind(remind(log, LAST_STEP)),
+        (false, _, Some(1)) if !was_reminded(log, LAST_STEP) => Next::Remind(remind(log, LAST_STEP)),
         (false, ..) => Next::Request,
     }
 }
@@ -132,7 +125,7 @@ fn leaves_pending(last: &Step<'_>, call: Pos, log: &Log) -> bool {
     }
 }
 
-fn was_told(log: &Log, text: &str) -> bool {
+fn was_reminded(log: &Log, text: &str) -> bool {
     log.turn().any(|(_, body)| matches!(body, Body::Reminder(reminder) if reminder.text == text))
 }
 
@@ -142,22 +135,4 @@ pub fn remind(log: &Log, text: impl Into<String>) -> Reminder {
     let steps = log.turn_steps();
     let last = steps.iter().rev().find(|step| step.replays());
     Reminder { text: text.into(), inside: last.and_then(|step| step.calls().last()).map(|(pos, _)| pos) }
-}
-
-/// Whether the call at `pos` repeats earlier ones so often that the model is going in circles.
-pub fn is_doom_loop(log: &Log, pos: Pos) -> bool {
-    let (Some(block), Some(call)) = (log.block(pos), log.call(pos)) else { return false };
-    let is_same = |other: Pos| {
-        log.call(other).is_some_and(|other| other.name == call.name && other.input == call.input)
-    };
-    if (block.step..=pos).filter(|&other| is_same(other)).count() >= REPEATS_IN_A_RESPONSE {
-        return true;
-    }
-    let mut results = log.turn().rev().filter_map(|(_, body)| match body {
-        Body::ToolEnd(end) if end.status != ToolStatus::Interrupted => Some(end),
-        _ => None,
-    });
-    let Some(latest) = results.next().filter(|end| is_same(end.call)) else { return false };
-    let before = results.take_while(|end| is_same(end.call) && end.output == latest.output);
-    before.take(REPEATS_IN_A_ROW).count() + 2 >= REPEATS_IN_A_ROW
 }

@@ -1,30 +1,61 @@
 //! The points that an undo can go back to, and the changes to files that lie between them.
 
-use crate::{Body, ConsultStart, Delivery, Log, Note, Pos, Prompt, Snapshot, StepStart};
+use std::ops::Range;
 
-/// The project's files before and after one turn changed them.
+use crate::{Body, ConsultStart, Log, Note, Pos, Prompt, Snapshot, StepStart};
+
+/// The files before and after one call, as git trees.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Change {
     pub pos: Pos,
     pub before: String,
-    /// Absent while the turn runs, and after a crash until the next snapshot.
-    pub after: Option<String>,
+    pub after: String,
 }
 
-/// The changes of the turns that are not undone for good, oldest first.
-pub fn changes(log: &Log) -> Vec<Change> {
-    let mut changes: Vec<Change> = Vec::new();
-    for (pos, entry) in log.entries().iter().enumerate().filter(|(pos, _)| !log.is_undone(*pos)) {
-        let Body::Snapshot(snapshot @ (Snapshot::Before(tree) | Snapshot::After(tree))) = &entry.body else {
-            continue;
+/// What the calls in one part of a log did to the project.
+#[derive(Debug, Default, PartialEq, Eq)]
+pub struct Changes {
+    /// In the order in which the calls ended.
+    pub recorded: Vec<Change>,
+    /// The trees from before calls that still run, or that a crash cut short. Whatever differs from such a
+    /// tree now may be anyone's work.
+    pub unfinished: Vec<String>,
+    /// A call ran with no snapshot.
+    pub missed: bool,
+}
+
+impl Changes {
+    /// The trees before and after each recorded call.
+    pub fn spans(&self) -> Vec<(String, String)> {
+        self.recorded.iter().map(|change| (change.before.clone(), change.after.clone())).collect()
+    }
+}
+
+/// The changes in `range` that are not undone for good.
+pub fn changes(log: &Log, range: Range<Pos>) -> Changes {
+    let mut changes = Changes::default();
+    let mut open: Vec<(Pos, &String)> = Vec::new();
+    for pos in range.filter(|&pos| !log.is_undone(pos)) {
+        let Some(Body::Snapshot(snapshot)) = log.body(pos) else { continue };
+        let (index, after) = match snapshot {
+            Snapshot::Opened(tree) | Snapshot::Before(tree) => {
+                open.push((pos, tree));
+                continue;
+            }
+            Snapshot::Missed => {
+                changes.missed = true;
+                continue;
+            }
+            Snapshot::Closed { opened, tree } => (open.iter().rposition(|(pos, _)| pos == opened), tree),
+            Snapshot::After(tree) => (open.len().checked_sub(1), tree),
         };
-        if let Some(last) = changes.last_mut() {
-            last.after.get_or_insert_with(|| tree.clone());
-        }
-        if matches!(snapshot, Snapshot::Before(_)) {
-            changes.push(Change { pos, before: tree.clone(), after: None });
+        let Some(index) = index else { continue };
+        let (pos, before) = open.remove(index);
+        if before != after {
+            changes.recorded.push(Change { pos, before: before.clone(), after: after.clone() });
         }
     }
+    changes.unfinished = open.into_iter().map(|(_, tree)| tree.clone()).collect();
     changes
 }
 
@@ -57,7 +88,7 @@ pub fn prompt_of(log: &Log, message: &str) -> Option<Pos> {
 /// Where the turn of the prompt at `prompt` ends.
 pub fn turn_end(log: &Log, prompt: Pos) -> Pos {
     let start = log.entrance(prompt);
-    let is_turn = log.prompt(prompt).is_some_and(|prompt| prompt.delivery != Delivery::Never);
+    let is_turn = log.prompt(prompt).is_some_and(|prompt| prompt.delivery.reaches_the_model());
     let next = points(log).into_iter().map(|point| log.entrance(point)).find(|&point| point > start);
     if is_turn { next.unwrap_or(log.len()) } else { start }
 }

@@ -11,10 +11,8 @@ use std::time::Duration;
 
 use rusqlite::Connection;
 
-use crate::database::connect;
+use crate::connection::{SHORT_BYTES, connect};
 
-/// A log that starts over is cut to this size, so a larger file means that this much waits in it.
-pub(crate) const SHORT_BYTES: u64 = 256 << 10;
 /// Past this, the writer does not wait for a pause.
 const LONG_BYTES: u64 = 4 << 20;
 const PAUSE: Duration = Duration::from_millis(100);

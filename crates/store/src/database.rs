@@ -1,29 +1,23 @@
-//! The connection: creation, upgrades and transactions.
+//! The database file, and reads and writes of it.
 
 use std::fs::{DirBuilder, File};
 use std::io;
-use std::os::unix::ffi::OsStrExt;
 use std::os::unix::fs::{DirBuilderExt, OpenOptionsExt};
 use std::path::{Path, PathBuf};
-use std::sync::{Mutex, MutexGuard, PoisonError};
-use std::time::Duration;
+use std::sync::{Mutex, MutexGuard, OnceLock, PoisonError};
 
-use rusqlite::config::DbConfig;
-use rusqlite::{Connection, OpenFlags, Row};
+use rusqlite::{Connection, Row};
 use serde::de::DeserializeOwned;
 
-use crate::checkpoint::{Checkpointer, SHORT_BYTES};
+use crate::checkpoint::Checkpointer;
+use crate::connection::{connect, format, read_only, transaction};
 use crate::error::{Error, Fault, Result};
-
-/// Step `n` takes format `n` to format `n + 1`. A step that has been released never changes.
-const MIGRATIONS: &[&str] = &[include_str!("../migrations/001.sql")];
-const FORMAT: u32 = MIGRATIONS.len() as u32;
-
-pub(crate) const BUSY_TIMEOUT: Duration = Duration::from_secs(15);
 
 pub(crate) struct Database {
     path: PathBuf,
     connection: Mutex<Connection>,
+    /// For reads while a write waits for another program. It is opened when that first happens.
+    spare: OnceLock<Option<Mutex<Connection>>>,
     checkpointer: Checkpointer,
 }
 
@@ -37,13 +31,13 @@ impl Database {
             // SQLite cannot make its side files here, as beside a backup. Without them the file is complete.
             Err(Error::ReadOnly(_)) if !path.with_extension("db-wal").exists() => {
                 let frozen = read_only(&path, "immutable=1").ok();
-                let is_usable =
-                    |frozen: &Connection| format(frozen, &path).is_ok_and(|found| found == FORMAT);
+                let is_usable = |frozen: &Connection| format(frozen, &path).is_ok_and(|found| found > 0);
                 frozen.filter(is_usable).ok_or_else(|| Error::ReadOnly(path.clone()))?
             }
             connected => connected?,
         };
-        Ok(Self { checkpointer: Checkpointer::new(&path), path, connection: Mutex::new(connection) })
+        let checkpointer = Checkpointer::new(&path);
+        Ok(Self { path, connection: Mutex::new(connection), spare: OnceLock::new(), checkpointer })
     }
 
     pub(crate) fn path(&self) -> &Path {
@@ -52,7 +46,12 @@ impl Database {
 
     /// Runs `work` on one consistent view of the store.
     pub(crate) fn read<T>(&self, work: impl FnOnce(&Connection) -> Result<T, Fault>) -> Result<T> {
-        self.run(&self.connection(), "BEGIN", work)
+        if let Ok(connection) = self.connection.try_lock() {
+            return self.run(&connection, "BEGIN", work);
+        }
+        let spare = self.spare.get_or_init(|| connect(&self.path).ok().map(Mutex::new));
+        let connection = spare.as_ref().unwrap_or(&self.connection);
+        self.run(&connection.lock().unwrap_or_else(PoisonError::into_inner), "BEGIN", work)
     }
 
     /// Keeps all that `work` writes, or none of it.
@@ -80,27 +79,6 @@ impl Database {
     }
 }
 
-pub(crate) fn transaction<T>(
-    connection: &Connection,
-    begin: &str,
-    work: impl FnOnce(&Connection) -> Result<T, Fault>,
-) -> Result<T, Fault> {
-    struct Rollback<'a>(&'a Connection);
-    impl Drop for Rollback<'_> {
-        fn drop(&mut self) {
-            if !self.0.is_autocommit() {
-                let _ = self.0.execute_batch("ROLLBACK");
-            }
-        }
-    }
-
-    connection.prepare_cached(begin)?.execute([])?;
-    let _unless_committed = Rollback(connection);
-    let value = work(connection)?;
-    connection.prepare_cached("COMMIT")?.execute([])?;
-    Ok(value)
-}
-
 /// The text in a column, without a copy.
 pub(crate) fn text<'a>(row: &'a Row<'_>, column: usize) -> rusqlite::Result<&'a str> {
     Ok(row.get_ref(column)?.as_str()?)
@@ -117,52 +95,6 @@ fn create_private(folder: &Path, path: &Path) -> io::Result<()> {
         Err(error) if error.kind() != io::ErrorKind::AlreadyExists => Err(error),
         _ => Ok(()),
     }
-}
-
-pub(crate) fn connect(path: &Path) -> Result<Connection, Fault> {
-    let flags = OpenFlags::SQLITE_OPEN_READ_WRITE | OpenFlags::SQLITE_OPEN_NO_MUTEX;
-    let connection = Connection::open_with_flags(path, flags)?;
-    connection.busy_timeout(BUSY_TIMEOUT)?;
-    connection.set_prepared_statement_cache_capacity(32);
-    connection.set_db_config(DbConfig::SQLITE_DBCONFIG_NO_CKPT_ON_CLOSE, true)?;
-    if format(&connection, path)? < FORMAT {
-        upgrade(&connection, path)?;
-    }
-    connection.execute_batch(&format!("PRAGMA synchronous = NORMAL; PRAGMA wal_autocheckpoint = 0; PRAGMA journal_size_limit = {SHORT_BYTES}"))?;
-    Ok(connection)
-}
-
-/// Opens any database for reading, with the `options` of a SQLite URI.
-pub(crate) fn read_only(path: &Path, options: &str) -> rusqlite::Result<Connection> {
-    let escaped: String = path.as_os_str().as_bytes().iter().map(|byte| format!("%{byte:02x}")).collect();
-    let flags = OpenFlags::SQLITE_OPEN_READ_ONLY | OpenFlags::SQLITE_OPEN_URI;
-    Connection::open_with_flags(format!("file:{escaped}?{options}"), flags)
-}
-
-fn format(connection: &Connection, path: &Path) -> Result<u32, Fault> {
-    let found = connection.prepare_cached("PRAGMA user_version")?.query_row([], |row| row.get(0))?;
-    if found > FORMAT {
-        return Err(Error::Newer { path: path.to_owned(), found, supported: FORMAT }.into());
-    }
-    Ok(found)
-}
-
-fn upgrade(connection: &Connection, path: &Path) -> Result<(), Fault> {
-    let folder = path.parent().unwrap_or(path);
-    // When two connections switch to WAL together, SQLite fails one of them without waiting.
-    let turn = File::open(folder).and_then(|folder| folder.lock().map(|()| folder));
-    let _turn = turn.map_err(|error| Error::io(folder, &error))?;
-    if format(connection, path)? == 0 {
-        // An empty store has nothing to lose, so the first run need not wait for the disk.
-        connection.execute_batch("PRAGMA synchronous = OFF; PRAGMA journal_mode = WAL")?;
-    }
-    transaction(connection, "BEGIN IMMEDIATE", |connection| {
-        for (step, reached) in MIGRATIONS.iter().zip(1u32..).skip(format(connection, path)? as usize) {
-            connection.execute_batch(step)?;
-            connection.pragma_update(None, "user_version", reached)?;
-        }
-        Ok(())
-    })
 }
 
 #[cfg(test)]

@@ -4,6 +4,7 @@
 //! appends to it.
 
 mod checkpoint;
+mod connection;
 mod database;
 mod entries;
 mod error;

@@ -24,7 +24,7 @@ pub struct Session {
     pub summary: Summary,
     /// The number of entries in its log.
     pub length: Pos,
-    /// Its own spend and that of all its descendants.
+    /// Its own spend and that of all its descendants, deleted ones included.
     pub family_spend: Spend,
 }
 
@@ -104,6 +104,7 @@ fn select(connection: &Connection, clause: &str, values: impl Params) -> Result<
         let header: Header = json(row, 0)?;
         let summary = Summary { updated: row.get(3)?, ..json(row, 1)? };
         let mut family_spend = summary.spend;
+        family_spend += header.deleted_spend;
         if row.get(4)? {
             family_spend += spend_below(connection, &header.id)?;
         }
@@ -114,10 +115,12 @@ fn select(connection: &Connection, clause: &str, values: impl Params) -> Result<
 
 fn spend_below(connection: &Connection, id: &str) -> Result<Spend, Fault> {
     let mut select =
-        connection.prepare_cached(&format!("SELECT summary FROM sessions WHERE key IN ({BELOW})"))?;
+        connection.prepare_cached(&format!("SELECT summary, header FROM sessions WHERE key IN ({BELOW})"))?;
     let mut spend = Spend::default();
-    for summary in select.query_and_then([id], |row| json::<Summary>(row, 0))? {
-        spend += summary?.spend;
+    let mut rows = select.query([id])?;
+    while let Some(row) = rows.next()? {
+        spend += json::<Summary>(row, 0)?.spend;
+        spend += json::<Header>(row, 1)?.deleted_spend;
     }
     Ok(spend)
 }

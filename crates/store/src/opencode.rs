@@ -10,7 +10,8 @@ use rusqlite::types::ValueRef;
 use rusqlite::{Connection, Row};
 use serde_json::{Map, Value, json};
 
-use crate::database::{BUSY_TIMEOUT, json, read_only, text, transaction};
+use crate::connection::{BUSY_TIMEOUT, read_only, transaction};
+use crate::database::{json, text};
 use crate::error::Fault;
 
 /// A column of `session`, and its place in an export's `info`. Versions of OpenCode differ in which they have.

@@ -30,19 +30,7 @@ impl Store {
     /// Changes a header in one step, so that no other process's change is lost, and returns the result. It
     /// needs no lock. The id stays as it is, and `change` must not use the store.
     pub fn update_header(&self, id: &str, change: impl FnOnce(&mut Header)) -> Result<Header> {
-        self.database.write(|connection| {
-            let mut header = find(connection, id)?.header;
-            change(&mut header);
-            id.clone_into(&mut header.id);
-            let Header { parent, project, directory, title, .. } = &header;
-            connection
-                .prepare_cached(
-                    "UPDATE sessions SET parent = ?2, project = ?3, directory = ?4, title = ?5, header = ?6
-                     WHERE id = ?1",
-                )?
-                .execute(params![id, parent, project, directory, title.to_lowercase(), encode(&header)?])?;
-            Ok(header)
-        })
+        self.database.write(|connection| update_header(connection, id, change))
     }
 
     /// Replaces the header of the session `header.id`.
@@ -50,11 +38,18 @@ impl Store {
         self.update_header(&header.id, |stored| stored.clone_from(header)).map(drop)
     }
 
-    /// Deletes a session and its descendants, and returns their headers, the session's own first. Fails with
+    /// Deletes a session and its descendants, and returns their headers, the session's own first. Its parent
+    /// keeps what they spent. Fails with
     /// [`Error::Locked`] while anyone holds one of their locks, the caller included.
     pub fn delete(&self, id: &str) -> Result<Vec<Header>> {
         let (headers, _held_until_committed) = self.database.write(|connection| {
-            let mut headers = vec![find(connection, id)?.header];
+            let session = find(connection, id)?;
+            if let Some(parent) = &session.header.parent
+                && find(connection, parent).is_ok()
+            {
+                update_header(connection, parent, |parent| parent.deleted_spend += session.family_spend)?;
+            }
+            let mut headers = vec![session.header];
             headers.extend(descendants(connection, id)?.into_iter().map(|session| session.header));
             let mut locks = Vec::new();
             for Header { id, .. } in &headers {
@@ -69,6 +64,23 @@ impl Store {
         })?;
         Ok(headers)
     }
+}
+
+fn update_header(
+    connection: &Connection,
+    id: &str,
+    change: impl FnOnce(&mut Header),
+) -> Result<Header, Fault> {
+    let mut header = find(connection, id)?.header;
+    change(&mut header);
+    id.clone_into(&mut header.id);
+    let Header { parent, project, directory, title, .. } = &header;
+    connection
+        .prepare_cached(
+            "UPDATE sessions SET parent = ?2, project = ?3, directory = ?4, title = ?5, header = ?6 WHERE id = ?1",
+        )?
+        .execute(params![id, parent, project, directory, title.to_lowercase(), encode(&header)?])?;
+    Ok(header)
 }
 
 fn insert(connection: &Connection, session: &NewSession<'_>) -> Result<(), Fault> {

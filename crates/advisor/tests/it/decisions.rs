@@ -1,7 +1,7 @@
 use counsel_advisor::decision::{self, Judgement};
 use counsel_advisor::{reply, stats};
 use counsel_config::mode::Mode;
-use counsel_session::{Body, Decision, Matter, Reply, Spend, Subject, Trigger, record};
+use counsel_session::{Body, Decision, PendingChoice, Reply, Spend, Subject, Trigger, record};
 use serde_json::{Value, json};
 
 use crate::story::{Story, call};
@@ -92,7 +92,7 @@ fn a_settled_question_keeps_its_answer_and_counts_in_the_stats() {
     let consultation = Some(story.consulted(Trigger::Executor, Subject::Decision(store()), reply));
     assert_eq!(decision::settled(&story.log, &store()), None);
     story.answered(
-        Matter::Decision { decision: store(), consultation, why: String::new() },
+        PendingChoice::Decision { decision: store(), consultation, why: String::new() },
         "Postgres, and hurry",
     );
 

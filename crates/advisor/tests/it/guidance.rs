@@ -1,10 +1,10 @@
 use counsel_advisor::checkpoint;
-use counsel_advisor::limits::{OverLimit, Purse, check_uses};
+use counsel_advisor::limits::{Budget, OverLimit, check_uses};
 use counsel_advisor::transcript::{Preface, quote, transcript};
-use counsel_advisor::transport::{Carrier, Facts, Unusable, choose};
+use counsel_advisor::transport::{ChosenTransport, Facts, Unusable, choose};
 use counsel_config::permission::Action;
 use counsel_config::{AdvisorSettings, Checkpoint, Transport};
-use counsel_session::{Price, Tokens, Trigger, estimate_tokens};
+use counsel_session::{Spend, Trigger, estimate_tokens};
 use serde_json::json;
 
 use crate::story::Story;
@@ -19,14 +19,17 @@ fn the_transport_is_never_dropped_silently() {
             facts,
         )
     };
-    assert_eq!(with(Transport::Auto, &open), Ok(Some(Carrier::Native)));
-    assert_eq!(with(Transport::Portable, &open), Ok(Some(Carrier::Portable { fallback: None })));
+    assert_eq!(with(Transport::Auto, &open), Ok(Some(ChosenTransport::Native)));
+    assert_eq!(with(Transport::Portable, &open), Ok(Some(ChosenTransport::Portable { fallback: None })));
     for closed in [
         Facts { route_refusal: Some("it is a proxy".into()), ..open.clone() },
         Facts { same_provider: false, ..open.clone() },
         Facts { pair_is_invalid: true, ..open.clone() },
     ] {
-        assert!(matches!(with(Transport::Auto, &closed), Ok(Some(Carrier::Portable { fallback: Some(_) }))));
+        assert!(matches!(
+            with(Transport::Auto, &closed),
+            Ok(Some(ChosenTransport::Portable { fallback: Some(_) }))
+        ));
         assert!(matches!(with(Transport::Native, &closed), Err(Unusable::NotNative(_))));
     }
     assert_eq!(
@@ -50,16 +53,11 @@ fn uses_are_counted_by_the_turn_and_without_checkpoints() {
 
 #[test]
 fn a_consultation_that_could_pass_the_budget_is_not_sent() {
-    let price = Some(Price { input: 10.into(), output: 40.into(), ..Price::default() });
-    let most = Tokens { input: 60_000, output: 10_000, ..Tokens::default() };
-    let purse = |spent: i64| Purse { budget: Some(3.into()), spent: spent.into() };
-    assert_eq!(purse(2).check(price, &most), Ok(()));
-    assert!(matches!(
-        purse(2).check(price, &Tokens { input: 60_001, ..most }),
-        Err(OverLimit::Budget { .. })
-    ));
-    assert_eq!(purse(0).check(None, &most), Err(OverLimit::Unpriced));
-    assert_eq!(Purse::default().check(None, &most), Ok(()));
+    let spend = Spend { advisor: 1.into(), advisor_unreported: 1.into(), ..Spend::default() };
+    let budget = Budget::new(3.into(), &spend);
+    assert_eq!(budget.check(Some(1.into())), Ok(()));
+    assert!(matches!(budget.check(Some("1.001".parse().unwrap())), Err(OverLimit::Budget { .. })));
+    assert_eq!(budget.check(None), Err(OverLimit::Unpriced));
 }
 
 #[test]

@@ -1,14 +1,21 @@
 use counsel_advisor::intent::{Intent, intent};
-use counsel_advisor::red_team::{Passage, passage};
-use counsel_session::{Body, GateEvent, Matter, Outcome};
+use counsel_advisor::red_team::{GateDecision, gate_decision};
+use counsel_session::{Body, GateEvent, Outcome, PendingChoice};
 
 use crate::story::Story;
 
 const RESET: &str = "git reset --hard";
 
-fn held(line: &str) -> Matter {
+fn held(line: &str) -> PendingChoice {
     let (proposal, why) = Default::default();
-    Matter::RedTeam { proposal, action: Some(line.into()), advisor: None, reply: None, rebuttal: None, why }
+    PendingChoice::RedTeam {
+        proposal,
+        action: Some(line.into()),
+        advisor: None,
+        reply: None,
+        rebuttal: None,
+        why,
+    }
 }
 
 #[test]
@@ -57,13 +64,13 @@ fn an_action_is_reviewed_once_a_turn_and_a_turn_has_three_reviews() {
     ] {
         story.add(Body::Gate(event));
     }
-    assert_eq!(passage(&story.log, Some(RESET)), Passage::Cleared);
-    assert!(matches!(passage(&story.log, Some("rm -r a")), Passage::AskUser(_)));
-    assert_eq!(passage(&story.log, None), Passage::Review);
+    assert_eq!(gate_decision(&story.log, Some(RESET)), GateDecision::Cleared);
+    assert!(matches!(gate_decision(&story.log, Some("rm -r a")), GateDecision::AskUser(_)));
+    assert_eq!(gate_decision(&story.log, None), GateDecision::Review);
     story.add(Body::Gate(GateEvent::Review));
-    assert!(matches!(passage(&story.log, Some("rm -r b")), Passage::AskUser(_)));
+    assert!(matches!(gate_decision(&story.log, Some("rm -r b")), GateDecision::AskUser(_)));
     story.user("Again");
-    assert_eq!(passage(&story.log, Some(RESET)), Passage::Review);
+    assert_eq!(gate_decision(&story.log, Some(RESET)), GateDecision::Review);
 }
 
 #[test]
@@ -73,14 +80,14 @@ fn proceed_lets_the_identical_call_pass_once() {
         story.answered(held(RESET), answer);
         story.user(answer);
         then.map(|body| story.add(body));
-        passage(&story.log, Some(line))
+        gate_decision(&story.log, Some(line))
     };
-    assert_eq!(after("Proceed.", None, RESET), Passage::Proceed);
-    assert_eq!(after("proceed", None, "git reset --hard HEAD~5"), Passage::Review);
-    assert_eq!(after("proceed only after a backup", None, RESET), Passage::Review);
+    assert_eq!(after("Proceed.", None, RESET), GateDecision::Proceed);
+    assert_eq!(after("proceed", None, "git reset --hard HEAD~5"), GateDecision::Review);
+    assert_eq!(after("proceed only after a backup", None, RESET), GateDecision::Review);
     assert_eq!(
         after("proceed", Some(Body::Gate(GateEvent::Proceeded(RESET.into()))), RESET),
-        Passage::Review
+        GateDecision::Review
     );
-    assert_eq!(after("proceed", Some(Body::TurnEnd(Outcome::Finished)), RESET), Passage::Review);
+    assert_eq!(after("proceed", Some(Body::TurnEnd(Outcome::Finished)), RESET), GateDecision::Review);
 }

@@ -55,7 +55,7 @@ impl Story {
         self.consulted(trigger, Subject::Guidance { question: None }, Reply::Prose("Use a queue.".into()));
     }
 
-    pub fn answered(&mut self, matter: Matter, text: &str) {
+    pub fn answered(&mut self, matter: PendingChoice, text: &str) {
         let ask = self.add(Body::Ask(Ask { id: "que".into(), call: None, matter }));
         self.add(Body::Answer(Answer { ask, text: Some(text.into()) }));
     }

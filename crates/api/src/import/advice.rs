@@ -2,8 +2,8 @@
 
 use counsel_session::conversation::advice_as_text;
 use counsel_session::{
-    Advice, Answer, Ask, Body, Charge, ConsultEnd, ConsultStart, Context, Matter, Meaning, ModelRef,
-    NativeAdvisor, Pos, Reminder, Reply, Role, Subject,
+    Advice, Answer, Ask, Body, Charge, ConsultEnd, ConsultStart, Context, Meaning, ModelRef, NativeAdvisor,
+    PendingChoice, Pos, Reminder, Reply, Role, Subject,
 };
 
 use super::history::History;
@@ -45,7 +45,7 @@ impl History<'_> {
             self.follow(Body::AutoExecute { consultation: start, count });
         } else if let (Subject::Decision(decision), Some(_)) = (&consultation.subject, &consultation.outcome)
         {
-            let matter = Matter::Decision {
+            let matter = PendingChoice::Decision {
                 decision: decision.clone(),
                 consultation: Some(start),
                 why: String::new(),

@@ -109,6 +109,6 @@ fn header(info: &Session, left_out: &mut LeftOut) -> Header {
         archived: info.time.archived,
         permission: info.permission.as_ref().map_or(Value::Null, |_| json!(denials)),
         metadata: json!(info.metadata),
-        share_url: None,
+        ..Header::default()
     }
 }

@@ -68,7 +68,7 @@ fn stated(role: Role, model: ModelRef, tokens: Tokens, cost: Decimal) -> Charge 
 
 fn spend(session: &Session) -> Spend {
     let (total, advisor) = (exact(session.cost), exact(session.advisor_cost));
-    Spend { total, advisor, tokens: tokens(session.tokens), partial: session.partial }
+    Spend { total, advisor, tokens: tokens(session.tokens), partial: session.partial, ..Spend::default() }
 }
 
 pub fn exact(dollars: f64) -> Decimal {

@@ -111,5 +111,5 @@ fn failure(error: &MessageError) -> Failure {
         ErrorName::ContentFilter => FailureKind::ContentFilter,
         ErrorName::Unknown => FailureKind::Other,
     };
-    Failure { kind, message: error.data.message.clone(), status: error.data.status_code }
+    Failure { status: error.data.status_code, ..Failure::new(kind, &error.data.message) }
 }

@@ -78,7 +78,7 @@ pub fn events_for(header: &Header, log: &Log, pos: Pos) -> Vec<Event> {
     let Some(entry) = log.entries().get(pos) else { return Vec::new() };
     let session_id = header.id.clone();
     let mut events = Vec::new();
-    if matches!(entry.body, Body::Prompt(_)) {
+    if entry.body.settles_undo() {
         for message_id in just_undone(log, pos) {
             events.push(Event::MessageRemoved { session_id: session_id.clone(), message_id });
         }
@@ -169,7 +169,7 @@ pub fn export(
 fn undone_from(log: &Log, pos: Pos) -> Option<Pos> {
     for earlier in (0..pos).rev() {
         match log.body(earlier)? {
-            Body::Prompt(_) => return None,
+            body if body.settles_undo() => return None,
             Body::Revert { to } => return *to,
             _ => {}
         }

@@ -1,7 +1,7 @@
 //! The question that puts a decision or a failed red team to the user.
 
 use counsel_session::record::{self, Heard};
-use counsel_session::{Ask, Header, Log, Matter, Pos, Reply};
+use counsel_session::{Ask, Header, Log, PendingChoice, Pos, Reply};
 
 use crate::{Consultation, Decision, Dilemma, Opinion, Question, QuestionOption, QuestionRequest, ToolRef};
 
@@ -82,9 +82,9 @@ fn remark(reply: &Reply) -> Option<String> {
 }
 
 impl Dilemma {
-    pub fn of(log: &Log, matter: &Matter) -> Self {
+    pub fn of(log: &Log, matter: &PendingChoice) -> Self {
         match matter {
-            Matter::Decision { decision, consultation, why } => {
+            PendingChoice::Decision { decision, consultation, why } => {
                 let recorded = consultation.and_then(|pos| record::consultation_at(log, pos));
                 let reply = match recorded.as_ref().and_then(|recorded| recorded.reply) {
                     Some(Heard::Portable(reply)) => Some(reply),
@@ -103,7 +103,7 @@ impl Dilemma {
                     why: why.clone(),
                 }
             }
-            Matter::RedTeam { proposal, action, advisor, reply, rebuttal, why } => Self::RedTeam {
+            PendingChoice::RedTeam { proposal, action, advisor, reply, rebuttal, why } => Self::RedTeam {
                 proposal: proposal.clone(),
                 action: action.clone(),
                 advisor: advisor.as_ref().map(ToString::to_string),

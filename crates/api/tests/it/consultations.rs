@@ -78,8 +78,11 @@ fn a_decision_is_a_question_with_both_views() {
     story.stop(Stop::ToolCalls);
     let start =
         story.consult(Some(call), Trigger::Executor, Subject::Decision(decision()), opinion("postgres"));
-    let matter =
-        Matter::Decision { decision: decision(), consultation: Some(start), why: "The mode is lite.".into() };
+    let matter = PendingChoice::Decision {
+        decision: decision(),
+        consultation: Some(start),
+        why: "The mode is lite.".into(),
+    };
     let ask = Ask { id: ids::question(), call: Some((call, "Wait.".into())), matter };
     let request = project::question(&story.header, &story.log, &ask);
 
@@ -104,7 +107,7 @@ fn a_decision_is_a_question_with_both_views() {
 fn a_failed_red_team_is_a_question_with_attacks_and_rebuttal_and_no_confidence() {
     let attacks =
         vec![Attack { severity: Severity::Critical, claim: "Work is lost.".into(), evidence: None }];
-    let matter = Matter::RedTeam {
+    let matter = PendingChoice::RedTeam {
         proposal: "Run git reset --hard".into(),
         action: Some("git reset --hard".into()),
         advisor: Some(advisor()),

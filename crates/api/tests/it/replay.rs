@@ -21,8 +21,11 @@ fn answer_call(story: &mut Story, rng: &mut Rng, call: Pos) {
                 Subject::Decision(decision()),
                 opinion("sqlite"),
             );
-            let matter =
-                Matter::Decision { decision: decision(), consultation: Some(start), why: String::new() };
+            let matter = PendingChoice::Decision {
+                decision: decision(),
+                consultation: Some(start),
+                why: String::new(),
+            };
             let ask =
                 story.add(Body::Ask(Ask { id: ids::question(), call: Some((call, "Wait.".into())), matter }));
             if rng.bool() {

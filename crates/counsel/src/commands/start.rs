@@ -45,7 +45,7 @@ impl Start {
     }
 
     pub fn options(&self, attendance: Attendance) -> Options {
-        Options { trust: self.trust, attendance, advisor: self.advisor.clone() }
+        Options { trust: self.trust, attendance, auto: self.auto, advisor: self.advisor.clone() }
     }
 
     /// The session that `--session` or `--continue` names.

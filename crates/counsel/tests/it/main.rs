@@ -5,6 +5,7 @@ mod advisor;
 mod architecture;
 mod cli;
 mod clients;
+mod guards;
 mod history;
 mod http;
 mod locked_store;

@@ -2,39 +2,46 @@
 
 use base64::Engine;
 use base64::prelude::BASE64_STANDARD;
-use counsel_api::{FilePart, PartInput, Result, ids};
+use counsel_api::{FilePart, LONGEST_PROMPT, PartInput, ids};
 use counsel_config::Config;
 use counsel_session::{Attachment, PromptContent, PromptPart};
 use counsel_tools::{Attached, Toolbox, media};
 use url::Url;
 
-use crate::refused;
-
-/// About a million tokens, which no model can take with room left to answer.
-const LONGEST_TEXT: usize = 4 << 20;
+use crate::error::{Error, Result};
+use crate::lineup::toolbox;
 
 pub fn resolve(config: &Config, inputs: Vec<PartInput>) -> Result<Vec<PromptPart>> {
     let mut parts = Vec::new();
     let mut size = 0;
     for input in inputs {
         let mut id = input.id().map(str::to_owned);
-        id.iter().try_for_each(|id| ids::validate("prt", id))?;
+        if let Some(id) = &id {
+            ids::validate("prt", id)?;
+        }
         for content in contents(config, input)? {
             if let PromptContent::Text(text) | PromptContent::Synthetic(text) | PromptContent::Ignored(text) =
                 &content
             {
                 size += text.len();
             }
-            if size > LONGEST_TEXT {
-                return Err(refused(
-                    "The prompt holds more than 4 MB of text. Put it in a file, and name the file.",
-                ));
+            if size > LONGEST_PROMPT {
+                let most = LONGEST_PROMPT >> 20;
+                return Err(Error::invalid(format!(
+                    "The prompt holds more than {most} MiB of text. Put it in a file, and name the file."
+                )));
             }
             parts.push(PromptPart { id: id.take().unwrap_or_else(ids::part), content });
         }
     }
-    let is_blank = |part: &PromptPart| matches!(&part.content, PromptContent::Text(text) | PromptContent::Synthetic(text) if text.trim().is_empty());
-    if parts.iter().all(is_blank) { Err(refused("The prompt is empty.")) } else { Ok(parts) }
+    if parts.iter().all(is_blank) { Err(Error::invalid("The prompt is empty.")) } else { Ok(parts) }
+}
+
+fn is_blank(part: &PromptPart) -> bool {
+    match &part.content {
+        PromptContent::Text(text) | PromptContent::Synthetic(text) => text.trim().is_empty(),
+        _ => false,
+    }
 }
 
 fn contents(config: &Config, input: PartInput) -> Result<Vec<PromptContent>> {
@@ -45,13 +52,13 @@ fn contents(config: &Config, input: PartInput) -> Result<Vec<PromptContent>> {
         PartInput::Subtask { agent, description, prompt, .. } => {
             vec![PromptContent::Subtask { agent, description, prompt }]
         }
-        PartInput::File { file, .. } => attach(&crate::toolbox::toolbox(config), file)?,
-        PartInput::Agent { name, .. } => {
-            let agent = config.agent(&name).filter(|agent| agent.takes_tasks());
-            let told =
-                agent.map(|_| format!("The user wants this done by the subagent `{name}`, through `task`."));
-            told.map(PromptContent::Synthetic).into_iter().collect()
+        PartInput::File { file, .. } => attach(&toolbox(config), file)?,
+        PartInput::Agent { name, .. } if config.agent(&name).is_some_and(|agent| agent.takes_tasks()) => {
+            vec![PromptContent::Synthetic(format!(
+                "The user wants this done by the subagent `{name}`, through `task`."
+            ))]
         }
+        PartInput::Agent { .. } => Vec::new(),
     })
 }
 
@@ -60,17 +67,17 @@ fn attach(toolbox: &Toolbox, FilePart { mime, url, filename }: FilePart) -> Resu
     let (name, attached, shown_url) = match url.strip_prefix("data:") {
         Some(data) => {
             let name = filename.clone().unwrap_or_else(|| "a file".to_owned());
-            let attached =
-                decode(toolbox, data).map_err(|why| refused(format!("Cannot attach {name}: {why}.")))?;
+            let attached = decode(toolbox, data)
+                .map_err(|why| Error::invalid(format!("Cannot attach {name}: {why}.")))?;
             (name, attached, "data:text/plain,".to_owned())
         }
         None => {
             let file = Url::parse(&url).ok().and_then(|url| Some((url.to_file_path().ok()?, url)));
             let (path, parsed) =
-                file.ok_or_else(|| refused("An attachment needs a `file:` or a `data:` URL."))?;
+                file.ok_or_else(|| Error::invalid("An attachment needs a `file:` or a `data:` URL."))?;
             let name = path.to_string_lossy().into_owned();
             let line = |bound: &str| parsed.query_pairs().find(|(key, _)| key == bound)?.1.parse().ok();
-            let attached = toolbox.attach(&name, line("start"), line("end")).map_err(refused)?;
+            let attached = toolbox.attach(&name, line("start"), line("end")).map_err(Error::invalid)?;
             (name, attached, url)
         }
     };

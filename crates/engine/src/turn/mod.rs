@@ -1,221 +1,173 @@
 //! The loop: ask the log what comes next, and do it.
 
 mod compaction;
+mod crew;
+mod drive;
+mod rebuttal;
+mod refresh;
 mod response;
-mod settle;
+mod services;
 mod step;
 mod title;
+mod users_calls;
 
-use std::collections::HashSet;
-use std::sync::{Arc, Mutex};
+use std::sync::Arc;
 
-use counsel_advisor::limits::Purse;
-use counsel_api::{Notice, ToolRef};
+use counsel_advisor::{Duty, Policy};
+use counsel_api::Notice;
 use counsel_session::turn::{self, Next};
-use counsel_session::{Body, Context, FailureKind, ModelRef, Outcome, Pos, Prompt, Purpose};
-use counsel_tools::Effect;
+use counsel_session::{Body, Outcome, Pos, Purpose};
 use tokio_util::sync::CancellationToken;
 
-use self::settle::Settled;
-use crate::guard::Guard;
-use crate::intake::answers;
-use crate::journal::Journal;
+use self::crew::Crew;
+pub use self::drive::start;
+use self::refresh::Freshness;
+pub use self::services::Services;
+use self::step::Steps;
+use crate::advice;
+use crate::calls::{run_calls, skip_calls};
+use crate::error::{Abort, Then};
 use crate::lineup::Lineup;
-use crate::project::Project;
-use crate::{Flow, failed, lock, sessions};
+use crate::sessions::{Family, Journal, TurnKind, answers};
 
-/// What a prompt starts.
-#[derive(Clone, Debug, PartialEq)]
-pub enum Job {
-    Work,
-    /// Work that begins with the prompt's subtasks, on this model if one is given.
-    Subtasks(Option<ModelRef>),
-    Manual(String),
-    RedTeam(String),
-    /// One response in defence of a subagent's design.
-    Rebuttal,
-    Shell(String),
-    Compact,
-}
-
-#[derive(Clone)]
 pub struct Turn {
-    pub journal: Arc<Journal>,
-    pub lineup: Arc<Lineup>,
-    pub cancel: CancellationToken,
-    pub family: Arc<Family>,
-    /// The prompt that it answers now.
-    pub prompt: Pos,
-    /// What the next request offers.
-    pub context: Arc<Context>,
+    services: Arc<Services>,
+    journal: Arc<Journal>,
+    family: Arc<Family>,
+    cancel: CancellationToken,
+    /// The lineup of the turn that delegated to this one.
     parent: Option<Arc<Lineup>>,
-    /// What `context` was made for.
-    settled: Option<Settled>,
-}
-
-/// What the turn of a root session shares with its subagents.
-pub struct Family {
-    /// Questions, reviews and snapshots are logged here.
-    pub root: Arc<Journal>,
-    /// Held while advice is bought, so that two consultations cannot spend the same dollar.
-    pub purse: tokio::sync::Mutex<()>,
-    /// Held while the gate reviews a command.
-    pub gate: tokio::sync::Mutex<()>,
-    pub baseline: tokio::sync::Mutex<crate::snapshots::Baseline>,
-    /// The checkpoints that were due, by session and prompt, whether or not anything was sent.
-    pub checked: Mutex<HashSet<(String, Pos, &'static str)>>,
+    /// The prompt that it answers now.
+    prompt: Pos,
+    crew: Crew,
+    freshness: Freshness,
 }
 
 impl Turn {
-    pub fn new(journal: Arc<Journal>, lineup: Lineup, prompt: Pos, parent: Option<&Self>) -> Self {
-        let family = parent.map_or_else(
-            || {
-                let (purse, gate, baseline, checked) = Default::default();
-                Arc::new(Family { root: journal.clone(), purse, gate, baseline, checked })
-            },
-            |parent| parent.family.clone(),
-        );
-        Self {
-            cancel: parent.map_or(&journal.project.cancel, |parent| &parent.cancel).child_token(),
-            parent: parent.map(|parent| parent.lineup.clone()),
-            lineup: Arc::new(lineup),
-            context: Arc::default(),
-            settled: None,
-            journal,
-            family,
-            prompt,
+    async fn serve(&mut self, kind: TurnKind) -> Result<Then, Abort> {
+        match kind {
+            TurnKind::Work => self.work().await,
+            TurnKind::Subtasks(model) => {
+                self.refresh_lineup().await?;
+                users_calls::log_subtasks(&self.steps(), model)?;
+                self.work().await
+            }
+            TurnKind::Shell(command) => {
+                let calls = users_calls::log_command(&self.steps(), command)?;
+                run_calls(&self.crew.pipeline, &self.journal, &calls).await
+            }
+            TurnKind::Manual(question) => {
+                advice::answer_manually(&self.crew.consultations, self.prompt, question).await
+            }
+            TurnKind::RedTeam(proposal) => self.review_for_user(proposal).await,
+            TurnKind::OneResponse => {
+                self.refresh_lineup().await?;
+                rebuttal::respond(&self.steps()).await?;
+                Ok(Then::GoOn)
+            }
+            TurnKind::Compact => {
+                self.refresh_lineup().await?;
+                compaction::compact(&self.steps(), false).await?;
+                Ok(Then::GoOn)
+            }
+            TurnKind::NoReply => Ok(Then::GoOn),
         }
     }
 
-    pub async fn run(&mut self, job: Job) -> Outcome {
-        self.warm_snapshots();
-        let naming = self.clone();
-        let (done, ()) = tokio::join!(self.serve(job), naming.name_session());
-        let saved = if self.parent.is_none() { self.close_snapshot().await } else { Ok(()) };
-        done.and(saved).err().unwrap_or(Outcome::Finished)
-    }
-
-    async fn serve(&mut self, job: Job) -> Flow {
-        match job {
-            Job::Work => {}
-            Job::Subtasks(model) => self.call_subtasks(model).await?,
-            Job::Manual(question) => return self.answer_manually(question).await,
-            Job::RedTeam(proposal) => return self.review_for_user(proposal).await,
-            Job::Shell(command) => return self.run_users_command(command).await,
-            Job::Rebuttal => {
-                self.settle().await?;
-                return self.rebut().await.map(drop);
-            }
-            Job::Compact => {
-                self.settle().await?;
-                return self.compact(false).await;
-            }
-        }
-        self.work().await
-    }
-
-    async fn work(&mut self) -> Flow {
-        // A prompt that was queued behind another kind of job enters first.
+    async fn work(&mut self) -> Result<Then, Abort> {
+        // A prompt that was queued behind another kind of turn enters first.
         if self.journal.read(|log| log.last_prompt().is_none_or(|(pos, _)| pos != self.prompt)) {
             self.deliver_queued().await?;
         }
         while !self.cancel.is_cancelled() {
-            let most_steps = self.lineup.agent.steps.map(|steps| steps as usize);
-            match self.journal.read(|log| turn::next(log, most_steps)) {
-                Next::Request => {
-                    self.settle().await?;
-                    self.check_if_stuck().await?;
-                    self.make_room().await?;
-                    self.request().await?;
-                }
-                Next::Resume => self.request().await?,
-                Next::RunCalls(calls) => self.run_calls(&calls).await?,
-                Next::SkipCalls(calls, why) => self.skip_calls(&calls, why)?,
-                Next::Abandon(call) => _ = self.journal.append(Body::Abandon { call })?,
-                Next::Remind(reminder) => _ = self.journal.append(Body::Reminder(reminder))?,
-                Next::Deliver => self.deliver_queued().await?,
-                Next::Finish if self.check_when_done().await? => {}
-                Next::Finish => return Ok(()),
-                Next::OutOfSteps => {
-                    let agent = &self.lineup.agent.name;
-                    self.journal
-                        .notify(Notice::warning(format!("Agent \"{agent}\" has used all its `steps`.")));
-                    return Ok(());
-                }
-                Next::Fail(failure) => return Err(Outcome::Failed(failure)),
+            let planned = self.journal.read(|log| turn::next(log, self.crew.lineup.most_steps()));
+            if planned == Next::Request {
+                self.refresh_lineup().await?;
+            }
+            let lineup = &self.crew.lineup;
+            let policy =
+                Policy { checkpoints: lineup.advisors.checkpoints(), most_steps: lineup.most_steps() };
+            let then = match self.journal.read(|log| counsel_advisor::next(log, policy, &planned)) {
+                Some(duty) => self.do_duty(duty).await?,
+                None => self.make_move(planned).await?,
+            };
+            if then != Then::GoOn {
+                return Ok(then);
             }
         }
-        Err(Outcome::Cancelled)
+        Err(Abort::Cancelled)
     }
 
-    async fn request(&self) -> Flow {
-        match self.step(Purpose::Work).await {
-            Err(Outcome::Failed(failure)) if failure.kind == FailureKind::ContextOverflow => {
-                self.recover_from_overflow(failure).await
+    async fn make_move(&mut self, next: Next) -> Result<Then, Abort> {
+        match next {
+            Next::Request => {
+                compaction::make_room(&self.steps()).await?;
+                self.request().await?;
             }
-            done => done.map(drop),
+            Next::Resume => self.request().await?,
+            Next::RunCalls(calls) => return run_calls(&self.crew.pipeline, &self.journal, &calls).await,
+            Next::SkipCalls(calls, why) => skip_calls(&self.journal, &calls, why)?,
+            Next::Abandon(call) => {
+                self.journal.append(Body::Abandon { call })?;
+            }
+            Next::Remind(reminder) => {
+                self.journal.append(Body::Reminder(reminder))?;
+            }
+            Next::Deliver => self.deliver_queued().await?,
+            Next::Finish => return Ok(Then::End(Outcome::Finished)),
+            Next::OutOfSteps => {
+                let agent = &self.crew.lineup.agent.name;
+                self.journal.notify(Notice::warning(format!("Agent \"{agent}\" has used all its `steps`.")));
+                return Ok(Then::End(Outcome::Finished));
+            }
+            Next::Fail(failure) => return Err(Abort::Failed(failure)),
+        }
+        Ok(Then::GoOn)
+    }
+
+    async fn do_duty(&self, duty: Duty) -> Result<Then, Abort> {
+        let consultations = &self.crew.consultations;
+        match duty {
+            Duty::Checkpoint(checkpoint) => advice::run_checkpoint(consultations, checkpoint).await,
+            Duty::Rebut { pos, contest } => self.get_rebuttal(pos, &contest).await,
+            Duty::AskUser { pos, contest, rebuttal } => {
+                advice::put_to_user(consultations, pos, contest, rebuttal).await
+            }
         }
     }
 
-    /// Each prompt can be undone by itself, so the changes up to here get their snapshot.
-    async fn deliver_queued(&mut self) -> Flow {
-        if self.parent.is_none() {
-            self.close_snapshot().await?;
+    async fn request(&self) -> Result<(), Abort> {
+        let steps = self.steps();
+        match steps.take(Purpose::Work).await {
+            Ok(_) => Ok(()),
+            Err(Abort::Failed(failure)) if failure.is_overflow() => {
+                compaction::recover(&steps, failure).await
+            }
+            Err(abort) => Err(abort),
         }
+    }
+
+    /// As when it starts a turn, the first of them answers a question that waits.
+    async fn deliver_queued(&mut self) -> Result<(), Abort> {
         let queued = self.journal.read(|log| log.queued());
-        self.prompt = queued.last().copied().unwrap_or(self.prompt);
         let mut entries: Vec<Body> = queued.iter().map(|&prompt| Body::Deliver { prompt }).collect();
-        // As when it starts a turn, the next prompt answers a question that waits.
-        entries.extend(self.journal.read(|log| {
-            let text = queued.first().and_then(|&first| log.prompt(first)).map(Prompt::typed);
-            text.map(|text| answers::entries(&self.journal, log, Some(&text), None)).unwrap_or_default()
-        }));
+        if let Some(text) = self.journal.read(|log| Some(log.prompt(*queued.first()?)?.typed())) {
+            entries.extend(answers::close_questions(&self.journal, Some(&text), None));
+        }
         self.journal.append_all(entries)?;
-        self.settle().await
+        self.prompt = queued.last().copied().unwrap_or(self.prompt);
+        self.refresh_lineup().await
     }
 
-    pub fn project(&self) -> &Arc<Project> {
-        &self.journal.project
-    }
-
-    pub async fn unless_cancelled<T>(&self, work: impl Future<Output = T>) -> Flow<T> {
-        let done = self.cancel.run_until_cancelled(work).await;
-        done.filter(|_| !self.cancel.is_cancelled()).ok_or(Outcome::Cancelled)
-    }
-
-    pub fn notify_once(&self, notice: Notice) {
-        self.project().notify_once(self.family.root.id(), notice);
-    }
-
-    /// The budget, and what the root session and all its subagents have spent of it.
-    pub fn purse(&self) -> Flow<Purse> {
-        let Some(budget) = self.lineup.budget else { return Ok(Purse::default()) };
-        let root = sessions::root_of(self.project(), self.family.root.id()).map_err(failed)?;
-        Ok(Purse { budget: Some(budget), spent: root.family_spend.advisor })
-    }
-
-    /// True the first time that it is asked about this checkpoint for the present prompt.
-    pub fn first_time(&self, checkpoint: &'static str) -> bool {
-        lock(&self.family.checked).insert((self.journal.id().to_owned(), self.prompt, checkpoint))
-    }
-
-    pub fn remind(&self, text: impl Into<String>) -> Flow {
-        let reminder = self.journal.read(|log| turn::remind(log, text));
-        self.journal.append(Body::Reminder(reminder)).map(drop)
-    }
-
-    pub fn guard(&self, call: Option<Pos>, effect: Effect) -> Guard<'_> {
-        let tool = self.journal.read(|log| {
-            let message_id = log.step_start(log.block(call?)?.step)?.message_id.clone();
-            Some(ToolRef { message_id, call_id: log.call(call?)?.id.clone() })
-        });
-        Guard {
-            project: self.project(),
-            lineup: &self.lineup,
-            session: self.journal.id(),
-            cancel: &self.cancel,
-            tool,
-            effect,
+    fn steps(&self) -> Steps<'_> {
+        let Crew { lineup, exchange, context, .. } = &self.crew;
+        Steps {
+            journal: &self.journal,
+            lineup,
+            target: &lineup.executor,
+            exchange,
+            context,
+            prompt: self.prompt,
         }
     }
 }

@@ -1,164 +1,158 @@
 //! One step of the executor: its request, and what becomes of a response that fails.
 
 use counsel_api::{Notice, ids};
-use counsel_provider::{Encoded, Error, ErrorKind, Finish, Request};
+use counsel_provider::{Error, ErrorKind, Finish, Request};
+use counsel_session::compaction::used_tokens;
 use counsel_session::conversation::{Input, Message, Route, conversation, has_media};
-use counsel_session::{
-    Body, Ending, Failure, FailureKind, Log, Outcome, Pos, Protocol, Purpose, Repair, StepEnd, StepStart,
-    Tokens, record, recovery,
-};
+use counsel_session::{Body, Context, Ending, Log, Pos, Purpose, Repair, StepStart};
 
-use super::Turn;
-use super::response::Response;
-use crate::Flow;
-use crate::exchange::{Break, Exchange, Received};
+use super::response::{Response, not_sent_again};
+use crate::error::Abort;
+use crate::exchange::{Break, Exchange, Order, route};
+use crate::lineup::Lineup;
+use crate::models::Target;
+use crate::sessions::Journal;
 
-impl Turn {
+/// All that a step needs.
+#[derive(Clone, Copy)]
+pub struct Steps<'a> {
+    pub journal: &'a Journal,
+    pub lineup: &'a Lineup,
+    /// The executor, unless another model writes a summary.
+    pub target: &'a Target,
+    pub exchange: &'a Exchange,
+    pub context: &'a Context,
+    /// The prompt that the steps answer.
+    pub prompt: Pos,
+}
+
+/// How one attempt at a step ended, if it did not end the turn.
+enum Attempt {
+    Whole,
+    /// The provider refused the request, and its retries are used up.
+    Refused(Error),
+    /// The response broke off, and may be asked for again.
+    Broken(Error),
+}
+
+impl<'a> Steps<'a> {
     /// Asks for the next response, and returns its step once it has come whole or can no longer be resumed.
-    pub async fn step(&self, purpose: Purpose) -> Flow<Pos> {
-        self.step_with(purpose, self.prompt, |log| self.encode(log, None)).await
+    pub async fn take(&self, purpose: Purpose) -> Result<Pos, Abort> {
+        self.take_with(purpose, |log| self.order(log, purpose, None)).await
+    }
+
+    /// As [`Self::take`], for the request that `make_order` makes of the log.
+    pub async fn take_with(
+        &self,
+        purpose: Purpose,
+        make_order: impl Fn(&Log) -> Order<'a>,
+    ) -> Result<Pos, Abort> {
+        let mut attempts = 0;
+        let mut repairs = Vec::new();
+        loop {
+            let (mut order, resumes) = self.journal.read(|log| (make_order(log), log.awaits_provider()));
+            if resumes {
+                order.resumed = self.journal.read(Log::pending_consultations);
+            }
+            let start = self.start(purpose);
+            let message_id = start.message_id.clone();
+            let step = self.journal.append(Body::StepStart(start))?;
+            order.step = Some(step);
+            let response = Response::new(self.journal, step, message_id, resumes);
+            let error = match self.attempt(&order, &mut attempts, response).await? {
+                Attempt::Whole => return Ok(step),
+                Attempt::Broken(error) if self.exchange.wait_to_retry(attempts, &error).await? => continue,
+                Attempt::Broken(error) | Attempt::Refused(error) => error,
+            };
+            let repair = self.repair(&error, &repairs)?;
+            if resumes && purpose == Purpose::Work && repair == Repair::Advice {
+                // The pending call has become text, so the loop must abandon it and start a new request.
+                return Ok(step);
+            }
+            repairs.push(repair);
+        }
     }
 
     /// The conversation, and after it `postscript` from the user.
-    pub fn encode(&self, log: &Log, postscript: Option<&str>) -> Encoded {
-        let (target, agent) = (&self.lineup.target, &self.lineup.agent);
-        let route = Route {
-            provider: &target.endpoint.provider,
-            protocol: target.endpoint.protocol,
-            advice_blocks: self.context.advice_blocks,
-            resumes: self.context.native_advisor.is_some() && postscript.is_none(),
-        };
-        let mut messages = conversation(log, route);
-        match (postscript.map(|text| Input::Text(text.into())), messages.last_mut()) {
-            (Some(text), Some(Message::User(inputs))) => inputs.push(text),
-            (Some(text), _) => messages.push(Message::User(vec![text])),
-            (None, _) => {}
+    pub fn order(&self, log: &Log, purpose: Purpose, postscript: Option<&str>) -> Order<'a> {
+        let Self { target, context, lineup, .. } = *self;
+        let resumes = context.native_advisor.is_some() && postscript.is_none();
+        let mut messages = conversation(log, Route { resumes, ..self.route() });
+        if let Some(text) = postscript {
+            let text = Input::Text(text.into());
+            match messages.last_mut() {
+                Some(Message::User(inputs)) => inputs.push(text),
+                _ => messages.push(Message::User(vec![text])),
+            }
         }
         let request = Request {
-            tools: &self.context.tools,
-            native_advisor: self.context.native_advisor.as_ref(),
-            advice_blocks: self.context.advice_blocks,
-            variant: self.lineup.variant.as_deref(),
-            temperature: agent.temperature,
-            top_p: agent.top_p,
-            options: Some(&agent.options),
+            tools: &context.tools,
+            native_advisor: context.native_advisor.as_ref(),
+            advice_blocks: context.advice_blocks,
+            variant: lineup.variant.as_deref(),
+            temperature: lineup.agent.temperature,
+            top_p: lineup.agent.top_p,
+            options: Some(&lineup.agent.options),
             cache_key: Some(self.journal.id()),
-            ..Request::new(&target.model, &self.context.system, &messages)
+            ..Request::new(&target.model, &context.system, &messages)
         };
-        request.encode(&target.endpoint)
+        Order { tools: &context.tools, ..Order::new(target, &request, purpose.role(), used_tokens(log)) }
     }
 
-    pub fn step_start(&self, purpose: Purpose, prompt: Pos, protocol: Option<Protocol>) -> StepStart {
+    pub fn start(&self, purpose: Purpose) -> StepStart {
         StepStart {
             message_id: ids::message(),
             id: ids::part(),
-            prompt,
+            prompt: self.prompt,
             agent: self.lineup.agent.name.clone(),
-            model: self.lineup.executor().clone(),
+            model: self.target.model.reference.clone(),
             variant: self.lineup.variant.clone(),
-            protocol,
+            protocol: Some(self.route().protocol),
             purpose,
         }
     }
 
-    pub async fn step_with(
+    fn route(&self) -> Route<'a> {
+        Route { advice_blocks: self.context.advice_blocks, ..route(self.target) }
+    }
+
+    /// Leaves the step closed in the log, however it ends.
+    async fn attempt(
         &self,
-        purpose: Purpose,
-        prompt: Pos,
-        encode: impl Fn(&Log) -> Encoded,
-    ) -> Flow<Pos> {
-        let target = &self.lineup.target;
-        let mut exchange = Exchange::new(self, target, purpose.role());
-        let mut repaired = Vec::new();
-        loop {
-            let (request, resumes) = self.journal.read(|log| (encode(log), log.awaits_provider()));
-            exchange.resumed =
-                if resumes { self.journal.read(Log::pending_consultations) } else { Vec::new() };
-            let start = self.step_start(purpose, prompt, Some(target.endpoint.protocol));
-            let message_id = start.message_id.clone();
-            let step = self.journal.append(Body::StepStart(start))?;
-            exchange.step = Some(step);
-            let error = match exchange.open(&request).await {
-                Ok(stream) => {
-                    let mut response = Response::new(&self.journal, step, message_id);
-                    let received = exchange.receive(stream, |event| response.take(event)).await;
-                    match self.conclude(&exchange, response, received, resumes)? {
-                        None => return Ok(step),
-                        Some(error) if exchange.wait_to_retry(&error).await? => continue,
-                        Some(error) => error,
-                    }
-                }
-                Err(Break::Provider(error)) => {
-                    self.journal.append(end(
-                        step,
-                        Ending::Discarded(error.to_failure()),
-                        Tokens::default(),
-                    ))?;
-                    error
-                }
-                Err(Break::Turn(outcome)) => {
-                    self.journal.append(end(step, Ending::aborted(), Tokens::default()))?;
-                    return Err(outcome);
-                }
-            };
-            self.repair(&error, &mut repaired)?;
-            if resumes && purpose == Purpose::Work && repaired.last() == Some(&Repair::Advice) {
-                // The pending call has become text, so the loop must abandon it and start a new request.
-                return Ok(step);
+        order: &Order<'_>,
+        attempts: &mut u32,
+        mut response: Response<'_>,
+    ) -> Result<Attempt, Abort> {
+        let abort = match self.exchange.send(order, attempts, &mut response).await {
+            Ok(Finish::Stopped(_)) => return Ok(Attempt::Whole),
+            Ok(Finish::Discarded(failure)) => Abort::Failed(failure),
+            Err(Break::Provider(error)) if !response.is_closed => {
+                response.close_unanswered(Ending::Discarded(error.to_failure()))?;
+                return Ok(Attempt::Refused(error));
             }
+            Err(Break::Provider(error)) if response.consults => Abort::Failed(not_sent_again(&error)),
+            Err(Break::Provider(error)) => return Ok(Attempt::Broken(error)),
+            Err(Break::OverBudget(limit)) => Abort::failed(limit),
+            Err(Break::Abort(abort)) => abort,
+        };
+        if !response.is_closed {
+            response.close_unanswered(Ending::aborted())?;
         }
+        Err(abort)
     }
 
-    /// Logs the cost and the end of a response. Returns the error of one that was discarded, and so may be
-    /// asked for again; one that holds or resumes a consultation never is.
-    fn conclude(
-        &self,
-        exchange: &Exchange<'_>,
-        response: Response<'_>,
-        received: Received,
-        resumes: bool,
-    ) -> Flow<Option<Error>> {
-        let Received { usage, end: received } = received;
-        let (step, consults) = (response.step, resumes || response.consults);
-        let (ending, result) = match received {
-            Ok(Finish::Stopped(stop)) => (Ending::Finished(stop), Ok(None)),
-            Ok(Finish::Discarded(failure)) => {
-                (Ending::Discarded(failure.clone()), Err(Outcome::Failed(failure)))
-            }
-            Err(Break::Turn(outcome)) => (Ending::aborted(), Err(outcome)),
-            Err(Break::Provider(error)) if consults => {
-                let message =
-                    format!("{error} It is not sent again, since that could bill a consultation twice.");
-                let failure = Failure { message, ..Failure::new(FailureKind::Api, "") };
-                (Ending::Interrupted(failure.clone()), Err(Outcome::Failed(failure)))
-            }
-            Err(Break::Provider(error)) => (Ending::Discarded(error.to_failure()), Ok(Some(error))),
-        };
-        let mut entries = response.leftovers(matches!(ending, Ending::Interrupted(_)));
-        let is_accounted = usage.as_ref().is_some_and(|usage| usage.complete);
-        let consulted = self.journal.read(|log| match log.steps_from(step).first() {
-            Some(step) if consults && !is_accounted => recovery::unpaid_consultations(log, step),
-            Some(step) => record::answered_calls(log, step),
-            None => Vec::new(),
-        });
-        entries.extend(self.bill(exchange.charges(usage.as_ref(), &consulted)));
-        entries.push(end(step, ending, usage.map(|usage| usage.context()).unwrap_or_default()));
-        self.journal.append_all(entries)?;
-        result
-    }
-
-    /// Leaves out for good what the provider refused, once. Any other error ends the turn.
-    fn repair(&self, error: &Error, repaired: &mut Vec<Repair>) -> Flow {
+    /// Leaves out for good what this route refused, unless that was tried. Any other error ends the turn.
+    fn repair(&self, error: &Error, tried: &[Repair]) -> Result<Repair, Abort> {
         let repair = match error.kind {
-            ErrorKind::RefusedAdvice => Some(Repair::Advice),
-            ErrorKind::AdvisorUnsupported if self.context.native_advisor.is_none() => Some(Repair::Advice),
-            ErrorKind::RefusedReasoning => Some(Repair::Reasoning),
-            ErrorKind::RefusedMedia if self.journal.read(has_media) => Some(Repair::Media),
-            _ => None,
+            ErrorKind::RefusedAdvice => Repair::Advice,
+            ErrorKind::AdvisorUnsupported if self.context.native_advisor.is_none() => Repair::Advice,
+            ErrorKind::RefusedReasoning => Repair::Reasoning,
+            ErrorKind::RefusedMedia if self.journal.read(|log| has_media(log, self.route())) => Repair::Media,
+            _ => return Err(Abort::Failed(error.to_failure())),
         };
-        let repair = repair.filter(|repair| !repaired.contains(repair));
-        let repair = repair.ok_or_else(|| Outcome::Failed(error.to_failure()))?;
-        repaired.push(repair);
+        if tried.contains(&repair) {
+            return Err(Abort::Failed(error.to_failure()));
+        }
         self.journal.append(Body::Repair(repair))?;
         let done = match repair {
             Repair::Advice => "The provider refused stored advice. It now goes as text".to_owned(),
@@ -166,10 +160,6 @@ impl Turn {
             Repair::Media => format!("{error} The images and PDFs so far are left out"),
         };
         self.journal.notify(Notice::warning(format!("{done}, and the request is sent again.")));
-        Ok(())
+        Ok(repair)
     }
-}
-
-fn end(step: Pos, ending: Ending, tokens: Tokens) -> Body {
-    Body::StepEnd(StepEnd { id: ids::part(), step, ending, tokens })
 }

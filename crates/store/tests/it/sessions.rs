@@ -1,6 +1,6 @@
 use std::os::unix::fs::PermissionsExt;
 
-use counsel_session::{Ask, Block, LoggedBlock, Matter, Meaning, Summary, ToolEnd, ToolStatus};
+use counsel_session::{Ask, Block, LoggedBlock, Meaning, PendingChoice, Summary, ToolEnd, ToolStatus};
 use counsel_store::{Error, Filter, NewSession};
 use serde_json::json;
 use serde_json::value::RawValue;
@@ -107,7 +107,7 @@ fn sessions_that_wait_for_the_user_can_be_listed() {
     assert_eq!(ids(&store, Filter { waiting: true, ..Filter::default() }), ["asking"]);
 }
 
-fn decision() -> Matter {
+fn decision() -> PendingChoice {
     let decision = json!({ "question": "Which?", "options": [], "recommendation": "a", "reason": "" });
     serde_json::from_value(json!({ "decision": { "decision": decision, "why": "" } })).expect("a decision")
 }

@@ -1,6 +1,6 @@
 //! Takes in what the workspace tells and what finished jobs report.
 
-use counsel_api::{Event, Notice, PartKind, PermissionReply};
+use counsel_api::{Event, Notice, PartKind};
 
 use super::{App, Effect, Report};
 use crate::cells::Cell;
@@ -14,9 +14,6 @@ impl App {
             self.effects.push(Effect::Alert("counsel waits for your answer"));
         }
         match event {
-            Event::PermissionAsked(request) if self.auto => {
-                self.attempt(|app| app.workspace.reply_permission(&request.id, PermissionReply::Once, None));
-            }
             Event::PermissionAsked(request) => {
                 let from_subagent = self.conversation.id() != Some(&request.session_id);
                 let call = request

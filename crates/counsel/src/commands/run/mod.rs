@@ -97,7 +97,7 @@ async fn attempt(args: &Args, context: &Context) -> Result<u8> {
         let hint = "give one as arguments or on standard input: counsel run \"Fix the failing test\"";
         return Err(Error::usage("there is no prompt", hint));
     }
-    let options = args.start.options(Attendance::Headless { auto: args.start.auto });
+    let options = args.start.options(Attendance::Headless);
     let workspace = context.engine.open(&directory, options)?;
     output::report_notices(&workspace.notices());
     if let Some(argument) = args.mode_argument(&text) {

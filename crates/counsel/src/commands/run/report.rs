@@ -105,8 +105,11 @@ impl Report {
                 (status::of_signal(libc::SIGINT), told, json::error(Some(session), &error))
             }
             Outcome::Failed(error) => {
-                let hint = match error.name {
-                    ErrorName::Auth => "`counsel auth list` shows where each key comes from".to_owned(),
+                let hint = match (&error.data.hint, error.name) {
+                    (Some(hint), _) => hint.clone(),
+                    (None, ErrorName::Auth) => {
+                        "`counsel auth list` shows where each key comes from".to_owned()
+                    }
                     _ => resume,
                 };
                 (status::FAILED, Error::new(error, hint).render(), json::error(Some(session), error))

@@ -25,6 +25,7 @@ const ENGINE_ORDER: &[&str] = &[
     "lineup",
     "models",
     "clients",
+    "runtime",
     "error",
 ];
 
@@ -33,12 +34,6 @@ const ENGINE_ORDER: &[&str] = &[
 const EXCEPTIONS: &[&str] = &[
     "api/import",
 
-
-    "engine",
-    "engine order",
-    "engine/calls",
-    "session",
-    "store",
 
     "provider",
     "testkit/rules",

@@ -35,6 +35,10 @@ fn the_well_known_formatters_run_once_the_key_is_there_unless_disabled() {
     let app = app!();
     let prettier = app.write("node_modules/.bin/prettier", "#!/bin/sh\necho pretty > \"$2\"\n");
     set_permissions(prettier, Permissions::from_mode(0o755)).unwrap();
+    app.configure_user(json!({ "formatter": true }));
+    told(&app, writes("page.css", "plain\n"));
+    assert_eq!(app.read("page.css"), "plain\n", "a project's own program waits for trust");
+    app.counsel(["trust"]).ok();
     let settings = [
         (Value::Null, "plain\n"),
         (json!(true), "pretty\n"),

@@ -13,9 +13,9 @@ const STORES: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/tests/stores");
 const SAVED_ROOT: &str = "/scratch-folder";
 /// Of the first session, with its subagent and advisors.
 const COST: f64 = 0.20495;
-const KINDS: &str = "abandon answer ask auto_execute block charge compaction consult_end consult_start context \
-    deliver fork gate note prompt reminder repair revert setting snapshot step_end step_start tool_end tool_start \
-    turn_end";
+const KINDS: &str = "abandon answer ask auto_execute block charge compaction consult_end consult_start contest \
+    context deliver fork gate lineup note prompt rebuttal reminder repair resolution revert setting snapshot step_end \
+    step_start tool_end tool_start turn_end";
 
 fn advised() -> App {
     let app = app!();
@@ -122,7 +122,7 @@ fn assert_whole_and_continues(app: &App) {
 
 /// With `SAVE_STORE=FILE`, this also saves the store.
 #[test]
-fn todays_store_holds_every_kind_of_entry() {
+fn todays_store_holds_a_long_life_whole() {
     let app = advised();
     live(&app);
 

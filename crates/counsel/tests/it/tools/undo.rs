@@ -93,18 +93,47 @@ fn undoing_two_turns_keeps_what_the_user_did_between_them_and_the_model_forgets_
 }
 
 #[test]
-fn a_turn_that_was_killed_halfway_can_be_undone_also_outside_git() {
+fn after_a_crash_the_finished_calls_are_undone_and_nothing_done_since_also_outside_git() {
     let app = app!();
     app.sh("rm -r .git");
-    app.script(SONNET, [bash("rm calc.py && touch started && sleep 600")]);
+    app.script(SONNET, [bash("rm calc.py"), bash("touch started && sleep 600")]);
     let mut running = app.spawn(["run", "Clean up"]);
     running.wait_until("the command runs", |_| app.exists("started"));
     running.kill();
+    app.write("report.md", "A day's work");
 
     let prompt = app.export()["messages"][0]["info"]["id"].clone();
     let it = Sitting { server: Server::start(&app), session: format!("/session/{}", app.session()), app };
     it.undo(&prompt);
-    assert_eq!(it.app.sh("ls"), "calc.py\n");
+    assert_eq!(it.app.sh("ls"), "calc.py\nreport.md\nstarted\n");
+}
+
+#[test]
+fn a_file_that_the_user_saves_while_the_model_thinks_is_not_the_turns() {
+    let it = Sitting::start(app!());
+    let latch = Latch::new();
+    it.app.script(SONNET, [bash("touch first"), holds(&latch) + bash("touch second"), says("Done.")]);
+    it.server.begin(&it.session, "Make both");
+    latch.reached();
+    it.app.write("calc.py", "mine\n");
+    latch.release();
+    wait_until("the session is idle", || it.server.get("/session/status") == json!({}));
+    assert_eq!(column(&it.diff(), "/file"), ["first", "second"]);
+
+    it.undo(&it.app.export()["messages"][0]["info"]["id"]);
+    assert_eq!((it.app.sh("ls"), it.app.read("calc.py")), ("calc.py\n".into(), "mine\n".into()));
+}
+
+#[test]
+fn a_command_that_no_model_reads_leaves_redo_possible() {
+    let it = Sitting::start(app!());
+    let prompt = it.turn("Make it", writes("made.txt", "made\n"));
+    it.undo(&prompt);
+    for command in ["/advisor", "/auto-advisor", "/advisor off"] {
+        it.server.prompt(&it.session, command);
+    }
+    it.redo();
+    assert!(it.app.exists("made.txt"));
 }
 
 #[test]

@@ -215,3 +215,38 @@ fn a_prompt_that_is_too_long_buys_no_summary_and_does_not_end_the_session() {
         assert_has(app.last_request().last_message(), "just say hello");
     }
 }
+
+#[test]
+fn a_summary_that_the_output_limit_cut_replaces_nothing() {
+    let app = app!();
+    let cut = || says("Task: fix the ad").stop("max_tokens");
+    app.script(
+        SONNET,
+        [says("First answer.").usage(60_000, 10), says("Second answer."), cut(), cut(), says("Next.")],
+    );
+    app.run("First").ok();
+    app.resume("Second").ok();
+
+    app.resume("/compact").exits(1).reports("nothing was compacted");
+
+    assert_has(app.last_request().last_message(), "at most 400 words");
+    app.resume("Go on").ok();
+    assert_has(app.last_request().history(), "First answer.");
+    assert_lacks(app.last_request().history(), "fix the ad");
+}
+
+#[test]
+fn the_open_todos_outlast_a_summary_that_forgets_them() {
+    let app = app!();
+    let todos =
+        calls("todowrite", json!({ "todos": [{ "content": "Mend the fence", "status": "pending" }] }));
+    let long = says("Words. ".repeat(9000));
+    app.script(SONNET, [todos, long, says("Second answer."), says("A summary."), says("Next.")]);
+    app.run("First").ok();
+    app.resume("Second").ok();
+
+    app.resume("/compact").ok();
+
+    app.resume("Go on").ok();
+    assert_has(app.last_request().history(), "- [pending] Mend the fence");
+}

@@ -57,8 +57,10 @@ impl Way {
     pub fn valid_request(self, log: &Log) -> Value {
         let (context, model) = (self.context(), ModelEntry::default().model(self.model()));
         let Self { provider, protocol, blocks, offered } = self;
-        let messages =
-            conversation(log, Route { provider, protocol, advice_blocks: blocks, resumes: offered });
+        let messages = conversation(
+            log,
+            Route { provider, model: &model.reference.id, protocol, advice_blocks: blocks, resumes: offered },
+        );
         let url = "http://127.0.0.1/v1".parse().expect("a URL");
         let credential = Some(Credential::Key("key".into()));
         let endpoint =

@@ -4,6 +4,7 @@ mod compaction;
 mod cut_anywhere;
 mod endings;
 mod generated_log;
+mod pinned;
 mod retries;
 mod sharing;
 mod subagents;

@@ -1,0 +1,143 @@
+//! What every kind of consultation in a turn shares: who is asked, whether they may be, and asking the user.
+
+use std::sync::Arc;
+
+use counsel_advisor::transcript::users_task;
+use counsel_api::{Event, Notice, ids, project};
+use counsel_config::Action;
+use counsel_session::{Answer, Ask, Body, Log, ModelRef, Outcome, PendingChoice, Pos, Subject, Trigger};
+use counsel_tools::Need;
+use serde_json::json;
+
+use crate::calls::{Pipeline, tool_ref};
+use crate::clients::only_answer;
+use crate::consult::{Advisor, ConsultError, Consulted, Inquiry, Resources, consult};
+use crate::error::{Abort, Then};
+use crate::exchange::Exchange;
+use crate::guard::{Guard, Refusal};
+use crate::lineup::Lineup;
+use crate::models;
+use crate::runtime::unless_cancelled;
+use crate::sessions::{Family, Journal};
+
+pub struct Consultations {
+    pub lineup: Arc<Lineup>,
+    pub journal: Arc<Journal>,
+    pub family: Arc<Family>,
+    pub exchange: Exchange,
+    pub guard: Guard,
+    /// The advisor's read-only tools.
+    pub readers: Pipeline,
+}
+
+/// What came of leaving a choice to the user.
+pub(super) enum UsersAnswer {
+    /// Their words, or `None` if they dismissed the question.
+    Given(Option<String>),
+    /// Nobody attends. The turn ends so, and the next prompt is the answer.
+    Awaited(Outcome),
+}
+
+impl Consultations {
+    /// Consults the advisor about the session so far. `call` is the tool call that the consultation answers.
+    pub async fn ask(
+        &self,
+        subject: Subject,
+        trigger: Trigger,
+        call: Option<Pos>,
+    ) -> Result<Consulted, ConsultError> {
+        let show_the_session = |inquiry: &mut Inquiry<'_>| {
+            let root = &self.family.root;
+            let task = if root.id() == self.journal.id() { None } else { Some(root.read(users_task)) };
+            self.journal.read(|log| inquiry.show(log, task.as_deref()));
+        };
+        self.ask_with(subject, trigger, call, show_the_session).await
+    }
+
+    /// As [`Self::ask`], where `show` writes the advisor's first message.
+    pub async fn ask_with(
+        &self,
+        subject: Subject,
+        trigger: Trigger,
+        call: Option<Pos>,
+        show: impl FnOnce(&mut Inquiry<'_>),
+    ) -> Result<Consulted, ConsultError> {
+        let Lineup { config, advisors, .. } = &*self.lineup;
+        let guidance = advisors.guidance.as_ref().filter(|_| matches!(subject, Subject::Guidance { .. }));
+        let model = match guidance {
+            Some(guidance) => &guidance.model.reference,
+            None => advisors.decisions.as_ref().unwrap_or(self.lineup.model()),
+        };
+        self.get_permission(model, trigger, call).await?;
+        let target =
+            models::resolve(config, model).map_err(|error| ConsultError::NotSent(error.to_string()))?;
+        let _buying = match advisors.budget {
+            Some(_) => Some(unless_cancelled(&self.exchange.cancel, self.family.buying_advice.lock()).await?),
+            None => None,
+        };
+        let advisor =
+            Advisor { config, target: &target, guidance: guidance.map(|guidance| &guidance.settings) };
+        let mut inquiry =
+            Inquiry::new(advisor, subject, self.readers.tools().specs(), self.journal.read(Log::began));
+        show(&mut inquiry);
+        if guidance.is_none() && self.executor_stands_in() {
+            self.family.root.notify_once(Notice::warning(format!(
+                "No advisor is configured, so the executor's own model, {model}, answers. Set `agent.advisor.model`."
+            )));
+        }
+        consult(inquiry, trigger, call, Resources { exchange: &self.exchange, readers: &self.readers }).await
+    }
+
+    /// No advisor is configured, so the executor's own model answers as `@advisor`.
+    pub(super) fn executor_stands_in(&self) -> bool {
+        self.lineup.advisors.decisions.is_none()
+    }
+
+    async fn get_permission(
+        &self,
+        model: &ModelRef,
+        trigger: Trigger,
+        call: Option<Pos>,
+    ) -> Result<(), ConsultError> {
+        let rules = &self.lineup.rules;
+        let action =
+            if trigger == Trigger::Gate { rules.root_advisor_action } else { rules.advisor_action() };
+        if action == Action::Deny {
+            return Err(ConsultError::NotSent("`permission.advisor` is \"deny\"".to_owned()));
+        }
+        if action == Action::Allow || trigger == Trigger::User {
+            return Ok(());
+        }
+        let metadata = json!({"trigger": trigger.name()});
+        let need = Need { metadata, ..Need::new("advisor", vec![model.to_string()]) };
+        let tool = self.journal.read(|log| tool_ref(log, call?));
+        match self.guard.ask(&need, tool.as_ref()).await {
+            Ok(()) => Ok(()),
+            Err(Refusal { then: Then::End(outcome), .. }) => Err(ConsultError::Stopped(outcome)),
+            Err(Refusal { reason, .. }) => {
+                Err(ConsultError::NotSent(reason.trim_end_matches('.').to_owned()))
+            }
+        }
+    }
+
+    /// `call` waits for the answer, with what the model is told if the turn ends first.
+    pub(super) async fn ask_user(
+        &self,
+        call: Option<(Pos, String)>,
+        choice: PendingChoice,
+    ) -> Result<UsersAnswer, Abort> {
+        let root = &self.family.root;
+        let ask = Ask { id: ids::question(), call, matter: choice };
+        let pos = root.append(Body::Ask(ask.clone()))?;
+        let request = root.read(|log| project::question(&root.header, log, &ask));
+        if !root.clients.attend() {
+            root.clients.send(Event::QuestionAsked(request));
+            return Ok(UsersAnswer::Awaited(Outcome::Stopped(
+                "The session waits for your answer.".to_owned(),
+            )));
+        }
+        let text = only_answer(root.clients.ask_question(request, &self.exchange.cancel).await?);
+        root.append(Body::Answer(Answer { ask: pos, text: text.clone() }))?;
+        Ok(UsersAnswer::Given(text))
+    }
+}

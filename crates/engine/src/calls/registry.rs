@@ -1,0 +1,66 @@
+//! The tools of one lineup, in the order in which the model is offered them.
+
+use std::sync::Arc;
+
+use counsel_session::ToolSpec;
+
+use super::call::CallError;
+use super::tool::{AnyTool, Batch, Descriptor, Tool};
+use crate::guard::Caller;
+
+#[derive(Clone, Default)]
+pub struct Registry {
+    tools: Vec<Entry>,
+}
+
+#[derive(Clone)]
+struct Entry {
+    tool: Arc<dyn AnyTool>,
+    /// The user and their templates can also call a tool that no model is offered.
+    offered: bool,
+}
+
+impl Registry {
+    pub fn add(&mut self, tool: impl Tool) {
+        self.tools.push(Entry { tool: Arc::new(tool), offered: true });
+    }
+
+    /// Stops offering the tools so far that `is_withheld` picks.
+    pub fn withhold(&mut self, is_withheld: impl Fn(&Descriptor) -> bool) {
+        for entry in &mut self.tools {
+            if is_withheld(entry.tool.descriptor()) {
+                entry.offered = false;
+            }
+        }
+    }
+
+    /// What the model is offered.
+    pub fn specs(&self) -> Vec<ToolSpec> {
+        self.offered().map(|descriptor| descriptor.spec.clone()).collect()
+    }
+
+    pub(super) fn batch_of(&self, name: &str) -> Option<Batch> {
+        self.entry(name)?.tool.descriptor().batch
+    }
+
+    pub(super) fn find(&self, name: &str, caller: Caller) -> Result<&dyn AnyTool, CallError> {
+        if let Some(entry) = self.entry(name)
+            && (entry.offered || matches!(caller, Caller::User | Caller::Template))
+        {
+            return Ok(&*entry.tool);
+        }
+        if caller == Caller::Advisor {
+            return Err(CallError::failed(format!("You have no tool named `{name}`, and can only read.")));
+        }
+        let names: Vec<&str> = self.offered().map(|descriptor| descriptor.spec.name.as_str()).collect();
+        Err(CallError::failed(format!("You have no tool named `{name}`. Your tools: {}.", names.join(", "))))
+    }
+
+    fn entry(&self, name: &str) -> Option<&Entry> {
+        self.tools.iter().find(|entry| entry.tool.descriptor().spec.name == name)
+    }
+
+    fn offered(&self) -> impl Iterator<Item = &Descriptor> {
+        self.tools.iter().filter(|entry| entry.offered).map(|entry| entry.tool.descriptor())
+    }
+}

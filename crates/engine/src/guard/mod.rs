@@ -1,0 +1,172 @@
+//! Judges what a call needs against the rules, and asks the user where they say so.
+
+mod approvals;
+mod judge;
+mod needs;
+#[cfg(test)]
+mod tests;
+
+use std::sync::Arc;
+
+use counsel_api::{PermissionReply, PermissionRequest, ToolRef, ids};
+use counsel_config::Action;
+use counsel_session::Outcome;
+use counsel_tools::Need;
+use tokio_util::sync::CancellationToken;
+
+pub use self::approvals::SavedApprovals;
+pub use self::needs::{Caller, Effect, Needs};
+use crate::clients::Clients;
+use crate::error::Then;
+use crate::lineup::{ReadFilter, Rules};
+
+pub const DOOM_LOOP: &str = "doom_loop";
+
+/// Leave to run one call. Only [`Guard::authorize`] makes one, and no tool runs without it.
+pub struct Grant {
+    _private: (),
+}
+
+/// Why a call does not run.
+#[derive(Debug, PartialEq)]
+pub struct Refusal {
+    /// For the model: one or more sentences that start in lower case.
+    pub reason: String,
+    pub then: Then,
+}
+
+impl Refusal {
+    fn new(reason: impl Into<String>, then: Then) -> Self {
+        Self { reason: reason.into(), then }
+    }
+}
+
+#[derive(Clone)]
+pub struct Guard {
+    pub rules: Arc<Rules>,
+    pub approvals: Arc<SavedApprovals>,
+    pub clients: Arc<Clients>,
+    pub session: String,
+    pub cancel: CancellationToken,
+}
+
+impl Guard {
+    /// Which files the caller's searches may look into, and its shell lines may name without `read`.
+    pub fn read_filter(&self, caller: Caller) -> ReadFilter {
+        match caller {
+            Caller::Advisor => ReadFilter::by_name(&[&self.rules.own, &self.rules.advisors]),
+            _ => ReadFilter::by_name(&[&self.rules.own]),
+        }
+    }
+
+    /// Refuses what a rule denies, and asks nothing.
+    pub fn forbid(&self, caller: Caller, needs: &Needs) -> Result<(), Refusal> {
+        match caller {
+            Caller::User => return Ok(()),
+            Caller::Advisor if judge::advisor_may(&self.rules, needs) => return Ok(()),
+            Caller::Advisor => {
+                return Err(Refusal::new("the user's rules do not let you read this.", Then::GoOn));
+            }
+            Caller::Executor | Caller::Template => {}
+        }
+        for need in &needs.permissions {
+            if let Some(pattern) = self.first_with(Action::Deny, &needs.effect, need) {
+                let permission = &need.permission;
+                let reason = format!(
+                    "the user's rules deny {permission} for `{pattern}`. Do not get round this another way."
+                );
+                return Err(Refusal::new(reason, Then::GoOn));
+            }
+        }
+        Ok(())
+    }
+
+    /// `tool` is the call as clients know it, if they do.
+    pub async fn authorize(
+        &self,
+        caller: Caller,
+        needs: &Needs,
+        tool: Option<&ToolRef>,
+    ) -> Result<Grant, Refusal> {
+        self.forbid(caller, needs)?;
+        if matches!(caller, Caller::Executor | Caller::Template) {
+            for need in &needs.permissions {
+                if self.first_with(Action::Ask, &needs.effect, need).is_some() {
+                    self.ask(need, tool).await?;
+                }
+            }
+        }
+        Ok(Grant { _private: () })
+    }
+
+    /// The first of the need's patterns that gets this action. A saved approval turns a question into leave.
+    fn first_with<'a>(&self, wanted: Action, effect: &Effect, need: &'a Need) -> Option<&'a String> {
+        need.patterns.iter().find(|pattern| match judge::action(&self.rules, effect, need, pattern) {
+            Action::Ask if self.approvals.cover(need, pattern) => wanted == Action::Allow,
+            action => action == wanted,
+        })
+    }
+
+    /// Asks whatever the rules say, unless the user has approved it ahead.
+    pub async fn ask(&self, need: &Need, tool: Option<&ToolRef>) -> Result<(), Refusal> {
+        if need.patterns.iter().all(|pattern| self.approvals.cover(need, pattern)) {
+            return Ok(());
+        }
+        // No approval in advance covers a model that goes in circles.
+        if self.approvals.auto && need.permission != DOOM_LOOP {
+            if judge::may_hide_denied_command(&self.rules, need) {
+                let reason = "this line cannot be checked against the user's rules. Write it more plainly.";
+                return Err(Refusal::new(reason, Then::GoOn));
+            }
+            return Ok(());
+        }
+        let subject = format!("{}: {}", need.permission, need.patterns.join("; "));
+        if self.clients.attend() {
+            return self.ask_the_user(need, tool, &subject).await;
+        }
+        let why = match need.permission.as_str() {
+            DOOM_LOOP => format!("Stopped: the model keeps repeating the same call ({subject})."),
+            _ => format!(
+                "Permission needed for {subject}\nAllow it under `permission` in the config, or pass --auto."
+            ),
+        };
+        Err(Refusal::new("it needs the user's permission, and they could not be asked.", Then::stop(why)))
+    }
+
+    async fn ask_the_user(&self, need: &Need, tool: Option<&ToolRef>, subject: &str) -> Result<(), Refusal> {
+        const REJECTED: &str = "the user rejected this call.";
+        let request = PermissionRequest {
+            id: ids::permission(),
+            session_id: self.session.clone(),
+            permission: need.permission.clone(),
+            patterns: need.patterns.clone(),
+            metadata: need.metadata.as_object().cloned().unwrap_or_default(),
+            always: need.always.clone(),
+            tool: tool.cloned(),
+        };
+        match self.clients.ask_permission(request, &self.cancel).await {
+            Err(_) => Err(Refusal::new("the turn was cancelled.", Then::End(Outcome::Cancelled))),
+            Ok((PermissionReply::Once, _)) => Ok(()),
+            Ok((PermissionReply::Always, _)) => {
+                self.save_approval(need);
+                Ok(())
+            }
+            Ok((PermissionReply::Reject, Some(why))) if !why.trim().is_empty() => {
+                Err(Refusal::new(format!("{REJECTED} They said: {why}"), Then::GoOn))
+            }
+            Ok(_) if self.rules.goes_on_after_rejection => Err(Refusal::new(REJECTED, Then::GoOn)),
+            Ok(_) => Err(Refusal::new(REJECTED, Then::stop(format!("You rejected {subject}")))),
+        }
+    }
+
+    /// Also answers the waiting requests that the approval covers.
+    fn save_approval(&self, need: &Need) {
+        self.approvals.save(need);
+        let waiting = &self.clients.permissions;
+        for other in waiting.list() {
+            if other.permission == need.permission && !need.always.is_empty() && other.always == need.always {
+                waiting.reply(&other.id, (PermissionReply::Once, None)).ok();
+            }
+        }
+    }
+}

@@ -1,0 +1,46 @@
+//! What a call asks for, and who makes it.
+
+use std::path::PathBuf;
+
+use counsel_tools::Need;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Caller {
+    Executor,
+    /// It only reads, and only what needs no question.
+    Advisor,
+    /// The user needs nobody's permission.
+    User,
+    /// An insertion in a command's template, which needs what the executor would.
+    Template,
+}
+
+/// What running a call can change.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum Effect {
+    /// No file.
+    Read,
+    /// These files and no others.
+    Edit(Vec<PathBuf>),
+    /// Anything, as most shell lines and MCP tools can.
+    Write,
+}
+
+#[derive(Clone, Debug)]
+pub struct Needs {
+    /// All must be granted.
+    pub permissions: Vec<Need>,
+    pub effect: Effect,
+}
+
+impl Needs {
+    /// For a call that changes no file.
+    pub fn reading(need: Need) -> Self {
+        Self { permissions: vec![need], effect: Effect::Read }
+    }
+
+    /// For a call that changes no file, and that being offered is leave enough for.
+    pub fn nothing() -> Self {
+        Self { permissions: Vec::new(), effect: Effect::Read }
+    }
+}

@@ -1,0 +1,125 @@
+//! Who answers a prompt, under which rules. Whatever is wrong with that is found before anything is sent.
+
+mod advisors;
+mod ceiling;
+mod choose;
+mod rules;
+mod source;
+pub mod system;
+#[cfg(test)]
+mod tests;
+mod toolbox;
+
+use std::sync::Arc;
+
+use counsel_advisor::transport::ChosenTransport;
+use counsel_api::Selection;
+use counsel_config::{Agent, Config, Mode};
+use counsel_session::{Body, Header, Log, LoggedLineup, ModelRef, Summary};
+
+use self::advisors::AdvisorInputs;
+pub use self::advisors::{AdvisorChoice, Advisors, Guidance};
+pub use self::rules::{ReadFilter, Rules};
+pub use self::source::ConfigSource;
+pub use self::toolbox::toolbox;
+use crate::error::{Error, Result};
+use crate::models::Target;
+
+pub struct Lineup {
+    pub config: Arc<Config>,
+    pub agent: Agent,
+    pub executor: Target,
+    pub variant: Option<String>,
+    pub rules: Arc<Rules>,
+    pub advisors: Arc<Advisors>,
+    /// How guidance reaches this executor, if there is any.
+    pub transport: Option<ChosenTransport>,
+}
+
+/// All that a lineup depends on besides the config.
+pub struct LineupInputs<'a> {
+    pub selection: &'a Selection,
+    /// The tools that a client's prompt switches on or off.
+    pub tools: &'a [(String, bool)],
+    pub header: &'a Header,
+    pub summary: &'a Summary,
+    pub log: &'a Log,
+    pub advisor: AdvisorChoice,
+    pub mode: Mode,
+    /// The agents that have run the root session, whose budgets stay with it.
+    pub earlier_agents: Vec<String>,
+    /// The lineup of the turn that delegated to this session.
+    pub parent: Option<&'a Lineup>,
+}
+
+pub fn resolve(config: &Arc<Config>, inputs: &LineupInputs<'_>) -> Result<Lineup> {
+    let LineupInputs { selection, header, summary, parent, .. } = *inputs;
+    let agent = choose::agent(config, selection, summary, header.parent.is_some())?;
+    let executor = choose::executor(config, agent, selection, summary, inputs.log)?;
+    let variant = choose::variant(agent, selection, summary, &executor.model.reference);
+    let above = parent.map(|parent| (&parent.agent, &*parent.rules));
+    let rules = Rules::new(config, agent, header, inputs.tools, above);
+
+    let named = |error: Error| Error {
+        message: format!("The advisor of agent \"{}\": {}", agent.name, error.message),
+        ..error
+    };
+    let advisor_inputs = AdvisorInputs {
+        agent,
+        rules: &rules,
+        choice: &inputs.advisor,
+        mode: inputs.mode,
+        earlier_agents: &inputs.earlier_agents,
+        parent: parent.map(|parent| &*parent.advisors),
+    };
+    let advisors = Advisors::resolve(config, &advisor_inputs).map_err(named)?;
+    let transport = advisors.transport_to(&executor).map_err(named)?;
+    advisors.check_usable(config).map_err(named)?;
+    Ok(Lineup {
+        config: config.clone(),
+        agent: agent.clone(),
+        executor,
+        variant,
+        rules: Arc::new(rules),
+        advisors: Arc::new(advisors),
+        transport,
+    })
+}
+
+impl Lineup {
+    pub fn model(&self) -> &ModelRef {
+        &self.executor.model.reference
+    }
+
+    /// The agent's limit on model requests in one turn.
+    pub fn most_steps(&self) -> Option<usize> {
+        self.agent.steps.map(|steps| steps as usize)
+    }
+
+    /// The advisor that the provider runs inside the executor's responses.
+    pub fn native_advisor(&self) -> Option<&Guidance> {
+        match self.transport {
+            Some(ChosenTransport::Native) => self.advisors.guidance.as_ref(),
+            _ => None,
+        }
+    }
+
+    pub fn has_portable_advisor(&self) -> bool {
+        matches!(self.transport, Some(ChosenTransport::Portable { .. }))
+    }
+
+    /// The entry that records this lineup, unless `log` has it already.
+    pub fn entry_for(&self, log: &Log) -> Option<Body> {
+        let logged = LoggedLineup {
+            agent: self.agent.name.clone(),
+            executor: self.model().clone(),
+            variant: self.variant.clone(),
+            guidance: self.advisors.guidance.as_ref().map(|guidance| guidance.model.reference.clone()),
+            native: self.native_advisor().is_some(),
+            decisions: self.advisors.decisions.clone(),
+            mode: self.advisors.mode.to_string(),
+            budget: self.advisors.budget,
+        };
+        if log.lineup() == Some(&logged) { None } else { Some(Body::Lineup(logged)) }
+    }
+}

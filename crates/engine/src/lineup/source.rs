@@ -1,0 +1,73 @@
+//! The config of one directory, loaded again when its files change.
+
+use std::path::{Path, PathBuf};
+use std::sync::{Arc, Mutex};
+
+use counsel_api::Notice;
+use counsel_config::{Config, Environment};
+
+use crate::clients::Clients;
+use crate::error::{Result, of_config};
+use crate::runtime::lock;
+
+pub struct ConfigSource {
+    environment: Environment,
+    directory: PathBuf,
+    trust: bool,
+    clients: Arc<Clients>,
+    loaded: Mutex<Arc<Config>>,
+}
+
+impl ConfigSource {
+    /// `trust` trusts the project for as long as this process runs.
+    pub fn open(
+        environment: &Environment,
+        directory: &Path,
+        trust: bool,
+        clients: Arc<Clients>,
+    ) -> Result<Self> {
+        let config = counsel_config::load(environment, directory, trust).map_err(of_config)?;
+        Ok(Self {
+            environment: environment.clone(),
+            directory: directory.to_owned(),
+            trust,
+            clients,
+            loaded: Mutex::new(Arc::new(config)),
+        })
+    }
+
+    /// The config as its files are now.
+    pub fn fresh(&self) -> Result<Arc<Config>> {
+        let mut loaded = lock(&self.loaded);
+        if loaded.is_stale() {
+            let config =
+                counsel_config::load(&self.environment, &self.directory, self.trust).map_err(of_config)?;
+            for notice in &config.notices {
+                if !loaded.notices.contains(notice) {
+                    self.clients.notify_all(Notice::warning(notice));
+                }
+            }
+            *loaded = Arc::new(config);
+        }
+        Ok(loaded.clone())
+    }
+
+    /// The latest config that loads. A prompt reports a broken file; a listing goes on without it.
+    pub fn latest(&self) -> Arc<Config> {
+        self.fresh().unwrap_or_else(|_| self.loaded())
+    }
+
+    /// The config that clients were last shown, which is the one that the user can have chosen to trust.
+    pub fn loaded(&self) -> Arc<Config> {
+        lock(&self.loaded).clone()
+    }
+
+    /// The folder that groups this project's sessions.
+    pub fn root(&self) -> String {
+        self.loaded().root.to_string_lossy().into_owned()
+    }
+
+    pub fn directory(&self) -> String {
+        self.directory.to_string_lossy().into_owned()
+    }
+}

@@ -1,0 +1,98 @@
+//! The executor's system text. It depends on nothing that changes in ordinary work, so caches hit.
+
+use std::path::PathBuf;
+
+use counsel_advisor::{prompts, tools};
+use counsel_config::{Agent, Config, Skill};
+use counsel_session::{Millis, ToolSpec};
+
+use super::rules::Rules;
+
+/// The name of the tool that loads a skill, and of its permission.
+pub const SKILL: &str = "skill";
+
+pub struct SystemInputs<'a> {
+    pub agent: &'a Agent,
+    pub rules: &'a Rules,
+    pub tools: &'a [ToolSpec],
+    pub has_native_advisor: bool,
+    /// When the session began. Today's date would break the cache at midnight.
+    pub began: Millis,
+    /// A client's addition.
+    pub addition: Option<&'a str>,
+}
+
+pub fn text(config: &Config, inputs: &SystemInputs<'_>) -> String {
+    let SystemInputs { agent, rules, .. } = *inputs;
+    let offers = |name: &str| inputs.tools.iter().any(|tool| tool.name == name);
+    let mut sections: Vec<String> = Vec::new();
+    if agent.prompt.is_none() || agent.name == "plan" {
+        sections.push(include_str!("executor.md").into());
+    }
+    sections.extend(agent.prompt.clone());
+    if rules.depth > 0 {
+        sections.push(include_str!("subagent.md").into());
+    }
+    if offers(tools::ADVISOR) || inputs.has_native_advisor {
+        sections.push(prompts::WHEN_TO_CONSULT.into());
+    }
+    if offers(tools::DECIDE) {
+        sections.push(prompts::WHEN_TO_DECIDE.into());
+    }
+    sections.push(surroundings(config, inputs.began));
+    if offers("bash") {
+        sections.push(scratch(config));
+    }
+    if offers(SKILL) {
+        sections.push(skill_list(config, rules));
+    }
+    sections.push(instructions(config));
+    sections.extend(inputs.addition.map(str::to_owned));
+    let filled: Vec<&str> = sections.iter().map(|text| text.trim()).filter(|text| !text.is_empty()).collect();
+    filled.join("\n\n")
+}
+
+pub fn surroundings(config: &Config, began: Millis) -> String {
+    let date = jiff::Timestamp::from_millisecond(began).unwrap_or_default().strftime("%F");
+    let git =
+        if config.is_git { format!("Git root: {}", config.root.display()) } else { "Not in git.".to_owned() };
+    let directory = config.directory.display();
+    let platform = std::env::consts::OS;
+    format!(
+        "# Environment\nWorking directory: {directory}\n{git}\nPlatform: {platform}\nSession began: {date}"
+    )
+}
+
+fn scratch(config: &Config) -> String {
+    let folder = config.environment.scratch_dir();
+    format!(
+        "Put temporary files in {} (create it first). Other paths outside the project need approval.",
+        folder.display()
+    )
+}
+
+/// The skills that the model may load.
+pub fn skills<'a>(config: &'a Config, rules: &Rules) -> Vec<&'a Skill> {
+    config.skills.values().filter(|skill| !rules.denies(SKILL, &skill.name)).collect()
+}
+
+fn skill_list(config: &Config, rules: &Rules) -> String {
+    let mut list = "# Skills\nLoad one with the `skill` tool when the task matches it.\n".to_owned();
+    for skill in skills(config, rules) {
+        list.push_str(&format!("- {}: {}\n", skill.name, skill.description));
+    }
+    list
+}
+
+/// AGENTS.md and its like.
+pub fn instructions(config: &Config) -> String {
+    headed(&counsel_config::instructions(config))
+}
+
+pub fn headed(files: &[(PathBuf, String)]) -> String {
+    let mut all = String::new();
+    for (path, text) in files {
+        all.push_str(&format!("# Instructions from {}\n{}\n\n", path.display(), text.trim()));
+    }
+    all
+}

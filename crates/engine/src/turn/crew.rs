@@ -1,0 +1,104 @@
+//! A lineup with all that it works with: its way to the models, its advisors and its tools.
+
+use std::sync::Arc;
+
+use counsel_session::{Context, Millis, NativeAdvisor};
+use tokio_util::sync::CancellationToken;
+
+use super::services::Services;
+use crate::advice::Consultations;
+use crate::calls::{Delegate, Pipeline};
+use crate::exchange::{Exchange, Meter};
+use crate::lineup::system::{self, SystemInputs};
+use crate::lineup::{self, Guidance, Lineup};
+use crate::sessions::{Family, Journal};
+use crate::toolset::{self, McpTools, ToolInputs};
+
+pub struct Crew {
+    pub lineup: Arc<Lineup>,
+    pub exchange: Exchange,
+    pub consultations: Arc<Consultations>,
+    pub pipeline: Pipeline,
+    pub delegate: Arc<dyn Delegate>,
+    /// What the next request offers; empty until the turn needs one.
+    pub context: Context,
+}
+
+/// What stays the same when a turn's lineup changes.
+pub struct CrewInputs<'a> {
+    pub services: &'a Services,
+    pub journal: &'a Arc<Journal>,
+    pub family: &'a Arc<Family>,
+    pub cancel: &'a CancellationToken,
+    pub delegate: Arc<dyn Delegate>,
+}
+
+/// What a context depends on besides the crew.
+pub struct ContextInputs<'a> {
+    pub began: Millis,
+    pub budget_is_spent: bool,
+    /// A client's addition to the system text.
+    pub system: Option<&'a str>,
+}
+
+impl Crew {
+    pub fn new(inputs: CrewInputs<'_>, lineup: Arc<Lineup>, mcp: &McpTools) -> Self {
+        let CrewInputs { services, journal, family, cancel, delegate } = inputs;
+        let meter = Meter {
+            journal: journal.clone(),
+            family: family.clone(),
+            config: lineup.config.clone(),
+            budget: lineup.advisors.budget,
+            native_advisor: lineup.native_advisor().cloned(),
+        };
+        let exchange = Exchange { client: services.client.clone(), meter, cancel: cancel.clone() };
+        let guard = services.guard(&lineup, journal.id(), cancel);
+        let toolbox = Arc::new(lineup::toolbox(&lineup.config));
+        let consultations = Arc::new(Consultations {
+            lineup: lineup.clone(),
+            journal: journal.clone(),
+            family: family.clone(),
+            exchange: exchange.clone(),
+            guard: guard.clone(),
+            readers: Pipeline::new(toolset::for_advisor(&lineup.config, &toolbox), guard.clone()),
+        });
+        let tools = toolset::for_executor(&ToolInputs {
+            consultations: &consultations,
+            toolbox: &toolbox,
+            delegate: &delegate,
+            mcp,
+        });
+        let pipeline = Pipeline::new(tools, guard).in_turn(journal, family, toolset::checks(&consultations));
+        Self { lineup, exchange, consultations, pipeline, delegate, context: Context::default() }
+    }
+
+    pub fn make_context(&self, inputs: &ContextInputs<'_>) -> Context {
+        let lineup = &self.lineup;
+        let tools = self.pipeline.tools().specs();
+        let native_advisor =
+            if inputs.budget_is_spent { None } else { lineup.native_advisor().map(definition) };
+        let system = system::text(
+            &lineup.config,
+            &SystemInputs {
+                agent: &lineup.agent,
+                rules: &lineup.rules,
+                tools: &tools,
+                has_native_advisor: native_advisor.is_some(),
+                began: inputs.began,
+                addition: inputs.system,
+            },
+        );
+        let advice_blocks =
+            !lineup.has_portable_advisor() && lineup.executor.endpoint.accepts_advice_blocks().is_ok();
+        Context { system, tools, native_advisor, advice_blocks }
+    }
+}
+
+fn definition(Guidance { settings, model }: &Guidance) -> NativeAdvisor {
+    NativeAdvisor {
+        model: model.wire_id.clone(),
+        max_uses: settings.max_uses,
+        max_tokens: settings.max_tokens,
+        caching: settings.caching.map(|caching| caching.name().to_owned()),
+    }
+}

@@ -1,0 +1,117 @@
+//! Applies changes of agent, model, rules, advisor and tools, between one request and the next.
+
+use std::sync::Arc;
+
+use counsel_advisor::transport::ChosenTransport;
+use counsel_api::{Notice, Selection};
+use counsel_session::{Body, Log, Pos, Prompt};
+
+use super::Turn;
+use super::crew::{ContextInputs, Crew, CrewInputs};
+use crate::error::Abort;
+use crate::lineup::Lineup;
+use crate::runtime::unless_cancelled;
+use crate::sessions::LineupWish;
+use crate::toolset::McpTools;
+
+/// What a turn's crew and context were made for.
+#[derive(Default)]
+pub struct Freshness {
+    prompt: Pos,
+    /// How many settings the session had.
+    settings: usize,
+    mcp: McpTools,
+    /// `None` until there is a context.
+    budget_is_spent: Option<bool>,
+}
+
+impl Freshness {
+    /// For a lineup that was resolved as the prompt at `prompt` was logged.
+    pub fn at(log: &Log, prompt: Pos) -> Self {
+        let is_setting = |entry: &&counsel_session::Entry| matches!(entry.body, Body::Setting(_));
+        Self {
+            prompt,
+            settings: log.entries()[..prompt].iter().filter(is_setting).count(),
+            ..Self::default()
+        }
+    }
+}
+
+impl Turn {
+    /// Brings the crew and the context up to date. It is never called while a native call is pending.
+    pub(super) async fn refresh_lineup(&mut self) -> Result<(), Abort> {
+        let config = self.services.sessions.config.loaded();
+        let settings = self.journal.read(|log| log.settings().count());
+        let is_new = (self.prompt, settings) != (self.freshness.prompt, self.freshness.settings);
+        let lineup = if is_new { Arc::new(self.resolve_lineup()?) } else { self.crew.lineup.clone() };
+        let mcp = unless_cancelled(&self.cancel, self.services.mcp.tools(&config)).await?;
+        if is_new || mcp != self.freshness.mcp {
+            let inputs = CrewInputs {
+                services: &self.services,
+                journal: &self.journal,
+                family: &self.family,
+                cancel: &self.cancel,
+                delegate: self.crew.delegate.clone(),
+            };
+            self.crew = Crew::new(inputs, lineup, &mcp);
+            self.freshness = Freshness { prompt: self.prompt, settings, mcp, budget_is_spent: None };
+        }
+        let budget_is_spent = self.crew.exchange.meter.budget()?.is_some_and(|budget| budget.is_spent());
+        if self.freshness.budget_is_spent != Some(budget_is_spent) {
+            self.refresh_context(budget_is_spent)?;
+            self.freshness.budget_is_spent = Some(budget_is_spent);
+        }
+        Ok(())
+    }
+
+    fn resolve_lineup(&self) -> Result<Lineup, Abort> {
+        let Prompt { agent, model, variant, tools, .. } = self.current_prompt()?;
+        let selection = Selection { agent: Some(agent), model: Some(model.to_string()), variant };
+        let wish =
+            LineupWish { selection, tools: &tools, parent: self.parent.as_deref(), ..LineupWish::default() };
+        let lineup =
+            self.journal.read(|log| self.services.sessions.lineup(Some(self.journal.id()), log, &wish))?;
+        if let Some(entry) = self.journal.read(|log| lineup.entry_for(log)) {
+            self.journal.append(entry)?;
+        }
+        Ok(lineup)
+    }
+
+    fn refresh_context(&mut self, budget_is_spent: bool) -> Result<(), Abort> {
+        for notice in standing_notices(&self.crew.lineup, budget_is_spent) {
+            self.family.root.notify_once(notice);
+        }
+        let (began, system) = self
+            .journal
+            .read(|log| (log.began(), log.prompt(self.prompt).and_then(|prompt| prompt.system.clone())));
+        self.crew.context =
+            self.crew.make_context(&ContextInputs { began, budget_is_spent, system: system.as_deref() });
+        if self.journal.read(|log| log.context() != Some(&self.crew.context)) {
+            self.journal.append(Body::Context(self.crew.context.clone()))?;
+        }
+        Ok(())
+    }
+
+    fn current_prompt(&self) -> Result<Prompt, Abort> {
+        self.journal
+            .read(|log| log.prompt(self.prompt).cloned())
+            .ok_or_else(|| Abort::failed("The log has no prompt."))
+    }
+}
+
+fn standing_notices(lineup: &Lineup, budget_is_spent: bool) -> Vec<Notice> {
+    let mut notices: Vec<Notice> = lineup.executor.notice.iter().map(Notice::warning).collect();
+    let Some(guidance) = &lineup.advisors.guidance else { return notices };
+    let model = &guidance.settings.model;
+    match &lineup.transport {
+        Some(ChosenTransport::Native) if budget_is_spent => {
+            notices
+                .push(Notice::warning(format!("The budget for advice is spent, so {model} is withdrawn.")));
+        }
+        Some(ChosenTransport::Portable { fallback: Some(why) }) => {
+            notices.push(Notice::info(format!("{model} advises by the portable transport, because {why}.")));
+        }
+        _ => {}
+    }
+    notices
+}

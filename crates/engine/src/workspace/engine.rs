@@ -1,0 +1,88 @@
+//! What the directories of one process share.
+
+use std::collections::HashMap;
+use std::path::{Path, PathBuf};
+use std::sync::{Arc, Mutex};
+
+use counsel_api::{Lineup, Workspace};
+use counsel_config::Environment;
+use counsel_provider::Client;
+use counsel_store::Store;
+use futures_util::future::join_all;
+
+use super::catalog;
+use super::project::Project;
+use crate::clients::{Attendance, Clients};
+use crate::error::{Result, of_config};
+use crate::guard::SavedApprovals;
+use crate::lineup::{AdvisorChoice, ConfigSource};
+use crate::runtime::lock;
+use crate::sessions::{Overrides, Sessions, Storage};
+use crate::turn::Services;
+
+#[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
+pub struct Options {
+    /// Trusts the project's config for as long as this process runs.
+    pub trust: bool,
+    pub attendance: Attendance,
+    /// Approves the permissions that the rules ask about, and never a decision.
+    pub auto: bool,
+    /// A model, or `off`, in place of the configured advisor.
+    pub advisor: Option<String>,
+}
+
+#[derive(Clone)]
+pub struct Engine {
+    environment: Environment,
+    client: Client,
+    storage: Arc<Storage>,
+    projects: Arc<Mutex<Projects>>,
+}
+
+type Projects = HashMap<(PathBuf, Options), Arc<Project>>;
+
+impl Engine {
+    /// Opens nothing yet.
+    pub fn new(environment: Environment) -> Self {
+        let storage = Arc::new(Storage::new(environment.data_dir()));
+        Self { environment, client: Client::new(), storage, projects: Arc::default() }
+    }
+
+    /// The workspace of `directory`, whose config is loaded on first use.
+    pub fn open(&self, directory: &Path, options: Options) -> Result<Arc<dyn Workspace>> {
+        Ok(self.project(directory, options)?)
+    }
+
+    /// Who would answer as each agent of `directory`, subagents included, or why nobody could.
+    pub fn lineups(&self, directory: &Path) -> Result<Vec<Result<Lineup>>> {
+        Ok(catalog::lineups(&self.project(directory, Options::default())?.services.sessions))
+    }
+
+    pub fn store(&self) -> Result<&Store> {
+        self.storage.store()
+    }
+
+    /// Cancels every turn, waits until each is closed in its log, and stops the MCP servers.
+    pub async fn shutdown(&self) {
+        let projects: Vec<_> = lock(&self.projects).values().cloned().collect();
+        join_all(projects.iter().map(|project| project.services.shutdown())).await;
+    }
+
+    fn project(&self, directory: &Path, options: Options) -> Result<Arc<Project>> {
+        let key = (counsel_config::Project::find(directory).map_err(of_config)?.directory, options);
+        if let Some(project) = lock(&self.projects).get(&key) {
+            return Ok(project.clone());
+        }
+        let project = Project { services: Arc::new(self.services(&key.0, &key.1)?) };
+        Ok(lock(&self.projects).entry(key).or_insert(Arc::new(project)).clone())
+    }
+
+    fn services(&self, directory: &Path, options: &Options) -> Result<Services> {
+        let clients = Arc::new(Clients::new(options.attendance));
+        let config = ConfigSource::open(&self.environment, directory, options.trust, clients.clone())?;
+        let overrides =
+            Overrides { advisor: options.advisor.as_deref().map(AdvisorChoice::parse).unwrap_or_default() };
+        let sessions = Sessions::new(self.storage.clone(), clients, config, overrides);
+        Ok(Services::new(sessions, self.client.clone(), SavedApprovals::new(options.auto)))
+    }
+}

@@ -1,0 +1,154 @@
+//! Sessions as stored things: listed, changed, forked, exported and deleted.
+
+use counsel_api::{
+    Consultation, Event, Export, QuestionRequest, Session, SessionFilter, SessionPatch, ids, project as view,
+};
+use counsel_session::{Header, Log, recovery, undo};
+use counsel_store::{Filter, Session as Stored};
+use serde_json::{Value, json};
+
+use crate::error::{Error, Result};
+use crate::runtime::now;
+use crate::sessions::{MOST_ANCESTORS, Sessions, shown};
+
+pub fn no_message(id: &str) -> Error {
+    Error::not_found(format!("The session has no message {id}."))
+}
+
+pub fn list(sessions: &Sessions, filter: &SessionFilter) -> Result<Vec<Session>> {
+    let filter = Filter {
+        roots: filter.roots,
+        search: filter.search.as_deref(),
+        since: filter.start,
+        limit: filter.limit,
+        ..Filter::default()
+    };
+    Ok(find(sessions, filter)?.iter().map(shown).collect())
+}
+
+fn find(sessions: &Sessions, filter: Filter<'_>) -> Result<Vec<Stored>> {
+    let root = sessions.config.root();
+    sessions.storage.with(|store| store.list(&Filter { project: Some(&root), ..filter }))
+}
+
+pub fn children(sessions: &Sessions, id: &str) -> Result<Vec<Session>> {
+    sessions.storage.session(id)?;
+    Ok(sessions.storage.with(|store| store.children(id))?.iter().map(shown).collect())
+}
+
+pub fn update(sessions: &Sessions, id: &str, patch: SessionPatch) -> Result<Session> {
+    sessions.storage.with(|store| store.update_header(id, |header| apply(patch, header)))?;
+    let session = shown(&sessions.storage.session(id)?);
+    sessions.clients.send(Event::session_updated(session.clone()));
+    Ok(session)
+}
+
+fn apply(patch: SessionPatch, header: &mut Header) {
+    if let Some(title) = patch.title {
+        header.title = title;
+    }
+    if let Some(rules) = patch.permission {
+        header.permission = json!(rules);
+    }
+    if let Some(metadata) = patch.metadata {
+        header.metadata = Value::Object(metadata);
+    }
+    if let Some(archived) = patch.time.archived {
+        header.archived = Some(archived);
+    }
+    if let Some(url) = patch.share {
+        header.share_url = url;
+    }
+}
+
+pub async fn delete(sessions: &Sessions, id: &str) -> Result<()> {
+    let mut family = sessions.storage.with(|store| store.descendants(id))?;
+    family.push(sessions.storage.session(id)?);
+    for session in family.iter().rev() {
+        sessions.handle(&session.header.id).abort().await;
+    }
+    sessions.storage.with(|store| store.delete(id))?;
+    for session in &family {
+        sessions.clients.send(Event::session_deleted(shown(session)));
+    }
+    Ok(())
+}
+
+pub fn fork(sessions: &Sessions, id: &str, before: Option<&str>) -> Result<Session> {
+    let origin = sessions.storage.session(id)?.header;
+    let log = sessions.storage.load(id)?;
+    let end = match before {
+        Some(message) => undo::start_of(&log, message).ok_or_else(|| no_message(message))?,
+        None => log.len(),
+    };
+    let copy: Log = counsel_session::fork::fork(&log, end, id, now(), ids::of_kind).into_iter().collect();
+    let header =
+        Header { title: fork_title(&origin.title), permission: origin.permission, ..sessions.new_header() };
+    sessions.add(&header, copy.summary(), &copy)
+}
+
+fn fork_title(title: &str) -> String {
+    if let Some((stem, number)) = title.strip_suffix(')').and_then(|title| title.rsplit_once(" (fork #"))
+        && let Ok(number) = number.parse::<u16>()
+    {
+        return format!("{stem} (fork #{})", u32::from(number) + 1);
+    }
+    format!("{title} (fork #1)").trim_start().to_owned()
+}
+
+pub fn export(sessions: &Sessions, id: &str, sanitize: bool) -> Result<Export> {
+    export_tree(sessions, id, sanitize, 0)
+}
+
+fn export_tree(sessions: &Sessions, id: &str, sanitize: bool, depth: usize) -> Result<Export> {
+    let mut children = Vec::new();
+    if depth < MOST_ANCESTORS {
+        for child in sessions.storage.with(|store| store.children(id))? {
+            children.push(export_tree(sessions, &child.header.id, sanitize, depth + 1)?);
+        }
+    }
+    let messages = read_settled(sessions, id, view::exported_messages)?;
+    Ok(view::export(shown(&sessions.storage.session(id)?), messages, children, sanitize))
+}
+
+pub fn consultations(sessions: &Sessions, session: Option<&str>) -> Result<Vec<Consultation>> {
+    let stored = match session {
+        Some(id) => {
+            let mut family = vec![sessions.storage.session(id)?];
+            family.extend(sessions.storage.with(|store| store.descendants(id))?);
+            family
+        }
+        None => find(sessions, Filter { consulted: true, ..Filter::default() })?,
+    };
+    let mut all = Vec::new();
+    for session in stored.iter().rev() {
+        all.extend(read_settled(sessions, &session.header.id, view::consultations)?);
+    }
+    all.sort_by_key(|consultation| consultation.time);
+    Ok(all)
+}
+
+/// Looks at a log, after closing the turn of a process that died, so that nothing looks as if it still ran.
+pub fn read_settled<T>(sessions: &Sessions, id: &str, look: impl Fn(&Header, &Log) -> T) -> Result<T> {
+    let header = sessions.storage.session(id)?.header;
+    let (seen, is_open) = sessions.read(id, |log| (look(&header, log), recovery::is_open(log)))?;
+    let handle = sessions.handle(id);
+    if is_open
+        && let Some(_door) = handle.try_hold()
+        && let Ok(journal) = sessions.take_idle(&handle)
+    {
+        return Ok(journal.read(|log| look(&header, log)));
+    }
+    Ok(seen)
+}
+
+/// The decisions and reviews in the project's logs that wait for the user.
+pub fn open_questions(sessions: &Sessions) -> Result<Vec<QuestionRequest>> {
+    let mut all = Vec::new();
+    for Stored { header, .. } in find(sessions, Filter { waiting: true, ..Filter::default() })? {
+        sessions.read(&header.id, |log| {
+            all.extend(log.open_asks().into_iter().map(|(_, ask)| view::question(&header, log, ask)));
+        })?;
+    }
+    Ok(all)
+}

@@ -1,0 +1,9 @@
+//! What clients hold: the engine, and the workspace of each directory.
+
+mod catalog;
+mod engine;
+mod listings;
+mod project;
+mod undo;
+
+pub use self::engine::{Engine, Options};

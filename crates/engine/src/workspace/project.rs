@@ -1,0 +1,231 @@
+//! The commands of [`Workspace`], each handed to the module that does its work.
+
+use std::sync::Arc;
+
+use async_trait::async_trait;
+use counsel_api::{
+    Agent, Command, CommandInput, Consultation, Events, Export, FileDiff, Lineup, McpStatus,
+    MessageWithParts, NewSession, Notice, PermissionReply, PermissionRequest, Place, PromptInput, Provider,
+    QuestionRequest, Result, Selection, Session, SessionFilter, SessionPatch, SessionStatus, ShellInput,
+    Skill, Todo, Turn, Workspace, project as view,
+};
+use counsel_config::Config;
+use counsel_config::remembered::{self, Remembered};
+use counsel_session::Log;
+use indexmap::IndexMap;
+use serde_json::Value;
+
+use super::{catalog, listings, undo};
+use crate::clients::{Answers, Clients};
+use crate::error::{Error, of_config};
+use crate::intake;
+use crate::sessions::{LineupWish, shown};
+use crate::turn::Services;
+
+/// The most files that completion offers.
+const MOST_FILES: usize = 100_000;
+
+pub struct Project {
+    pub services: Arc<Services>,
+}
+
+impl Project {
+    fn latest_config(&self) -> Arc<Config> {
+        self.services.sessions.config.latest()
+    }
+
+    fn clients(&self) -> &Clients {
+        &self.services.sessions.clients
+    }
+}
+
+#[async_trait]
+impl Workspace for Project {
+    fn subscribe(&self) -> Events {
+        self.clients().subscribe()
+    }
+
+    fn place(&self) -> Place {
+        catalog::place(&self.latest_config())
+    }
+
+    fn notices(&self) -> Vec<Notice> {
+        self.latest_config().notices.iter().map(Notice::warning).collect()
+    }
+
+    fn config(&self) -> Value {
+        self.latest_config().masked()
+    }
+
+    fn agents(&self) -> Vec<Agent> {
+        catalog::agents(&self.latest_config())
+    }
+
+    fn commands(&self) -> Vec<Command> {
+        catalog::commands(&self.latest_config())
+    }
+
+    fn skills(&self) -> Vec<Skill> {
+        catalog::skills(&self.latest_config())
+    }
+
+    fn providers(&self) -> Vec<Provider> {
+        catalog::providers(&self.latest_config())
+    }
+
+    fn lineup(&self, session: Option<&str>, selection: &Selection) -> Result<Lineup> {
+        let sessions = &self.services.sessions;
+        let show =
+            |log: &Log| Ok(catalog::lineup(&sessions.lineup(session, log, &LineupWish::of(selection))?, log));
+        match session {
+            Some(id) => sessions.read(id, show)?,
+            None => show(&Log::default()),
+        }
+    }
+
+    async fn mcp(&self) -> IndexMap<String, McpStatus> {
+        self.services.mcp.statuses(&self.latest_config()).await
+    }
+
+    async fn files(&self) -> Vec<String> {
+        let config = self.latest_config();
+        let listing =
+            tokio::task::spawn_blocking(move || counsel_tools::list_files(&config.directory, MOST_FILES));
+        listing.await.unwrap_or_default()
+    }
+
+    fn untrusted(&self) -> Vec<String> {
+        self.latest_config().untrusted.parts.iter().map(ToString::to_string).collect()
+    }
+
+    fn trust(&self) -> Result<()> {
+        counsel_config::trust::grant(&self.services.sessions.config.loaded()).map_err(Error::internal)
+    }
+
+    fn connect(&self, provider: &str, key: &str) -> Result<()> {
+        counsel_config::auth::set(&self.latest_config().environment, provider, &key.into()).map_err(of_config)
+    }
+
+    fn remember(&self, model: &str, advisor: Option<&str>) -> Result<()> {
+        let choice = Remembered { model: Some(model.to_owned()), advisor: advisor.map(str::to_owned) };
+        remembered::write(&self.latest_config().environment, &choice).map_err(Error::internal)
+    }
+
+    fn create_session(&self, new: NewSession) -> Result<Session> {
+        self.services.sessions.create(new)
+    }
+
+    fn session(&self, id: &str) -> Result<Session> {
+        Ok(shown(&self.services.sessions.storage.session(id)?))
+    }
+
+    fn sessions(&self, filter: &SessionFilter) -> Result<Vec<Session>> {
+        listings::list(&self.services.sessions, filter)
+    }
+
+    fn update_session(&self, id: &str, patch: SessionPatch) -> Result<Session> {
+        listings::update(&self.services.sessions, id, patch)
+    }
+
+    async fn delete_session(&self, id: &str) -> Result<()> {
+        listings::delete(&self.services.sessions, id).await
+    }
+
+    fn fork(&self, id: &str, before: Option<&str>) -> Result<Session> {
+        listings::fork(&self.services.sessions, id, before)
+    }
+
+    fn children(&self, id: &str) -> Result<Vec<Session>> {
+        listings::children(&self.services.sessions, id)
+    }
+
+    fn messages(&self, id: &str) -> Result<Vec<MessageWithParts>> {
+        listings::read_settled(&self.services.sessions, id, view::messages)
+    }
+
+    fn todos(&self, id: &str) -> Result<Vec<Todo>> {
+        self.services.sessions.read(id, view::todos)
+    }
+
+    async fn diff(&self, id: &str, message: Option<&str>) -> Result<Vec<FileDiff>> {
+        undo::diff(&self.services.sessions, id, message).await
+    }
+
+    fn export(&self, id: &str, sanitize: bool) -> Result<Export> {
+        listings::export(&self.services.sessions, id, sanitize)
+    }
+
+    fn statuses(&self) -> IndexMap<String, SessionStatus> {
+        self.services.sessions.statuses()
+    }
+
+    fn consultations(&self, session: Option<&str>) -> Result<Vec<Consultation>> {
+        listings::consultations(&self.services.sessions, session)
+    }
+
+    async fn prompt(&self, id: &str, input: PromptInput) -> Result<Turn> {
+        intake::prompt(&self.services, id, input).await
+    }
+
+    async fn command(&self, id: &str, input: CommandInput) -> Result<Turn> {
+        intake::command::run(&self.services, id, input).await
+    }
+
+    async fn shell(&self, id: &str, input: ShellInput) -> Result<Turn> {
+        intake::shell(&self.services, id, input).await
+    }
+
+    async fn compact(&self, id: &str, selection: Selection) -> Result<Turn> {
+        intake::compact(&self.services, id, selection).await
+    }
+
+    async fn abort(&self, id: &str) -> Result<()> {
+        self.services.sessions.handle(id).abort().await;
+        self.session(id).map(drop)
+    }
+
+    async fn revert(&self, id: &str, message: Option<&str>) -> Result<Session> {
+        undo::revert(&self.services.sessions, id, message).await?;
+        self.session(id)
+    }
+
+    async fn unrevert(&self, id: &str, all: bool) -> Result<Session> {
+        undo::unrevert(&self.services.sessions, id, all).await?;
+        self.session(id)
+    }
+
+    fn auto_advisor(&self, argument: &str, session: Option<&str>) -> Result<String> {
+        let sessions = &self.services.sessions;
+        let advisor = match session {
+            Some(id) => sessions.read(id, |log| sessions.advisor_choice(session, log))?,
+            None => sessions.advisor_choice(None, &Log::default()),
+        };
+        intake::local::show_or_set_mode(sessions, argument, &advisor)
+    }
+
+    fn permissions(&self) -> Vec<PermissionRequest> {
+        self.clients().permissions.list()
+    }
+
+    fn reply_permission(&self, request: &str, reply: PermissionReply, message: Option<String>) -> Result<()> {
+        self.clients().permissions.reply(request, (reply, message))
+    }
+
+    fn questions(&self) -> Vec<QuestionRequest> {
+        let mut questions = self.clients().questions.list();
+        questions.retain(|question| question.dilemma.is_none());
+        questions.extend(listings::open_questions(&self.services.sessions).unwrap_or_default());
+        questions
+    }
+
+    async fn reply_question(&self, request: &str, answers: Answers) -> Result<()> {
+        if self.clients().questions.reply(request, answers.clone()).is_ok() {
+            return Ok(());
+        }
+        let logged = listings::open_questions(&self.services.sessions)?;
+        match logged.into_iter().find(|question| question.id == request) {
+            Some(question) => intake::answers::answer(&self.services, question, answers).await,
+            None => Err(Error::not_found(format!("No question {request} waits for an answer."))),
+        }
+    }
+}

@@ -1,0 +1,1 @@
+-- The tables stay as they are. Format 2 has new kinds of entry, which a reader of format 1 must not meet.

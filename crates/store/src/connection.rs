@@ -1,0 +1,92 @@
+//! One connection to the store: opening it, upgrading its format, and transactions.
+
+use std::fs::File;
+use std::os::unix::ffi::OsStrExt;
+use std::path::Path;
+use std::time::Duration;
+
+use rusqlite::config::DbConfig;
+use rusqlite::{Connection, ErrorCode, OpenFlags};
+
+use crate::error::{Error, Fault, Result};
+
+/// Step `n` takes format `n` to format `n + 1`. A step that has been released never changes.
+const MIGRATIONS: &[&str] = &[include_str!("../migrations/001.sql"), include_str!("../migrations/002.sql")];
+const FORMAT: u32 = MIGRATIONS.len() as u32;
+
+pub(crate) const BUSY_TIMEOUT: Duration = Duration::from_secs(15);
+/// A write-ahead log that starts over is cut to this size, so a larger file means that this much waits in it.
+pub(crate) const SHORT_BYTES: u64 = 256 << 10;
+
+pub(crate) fn connect(path: &Path) -> Result<Connection, Fault> {
+    let flags = OpenFlags::SQLITE_OPEN_READ_WRITE | OpenFlags::SQLITE_OPEN_NO_MUTEX;
+    let connection = Connection::open_with_flags(path, flags)?;
+    connection.busy_timeout(BUSY_TIMEOUT)?;
+    connection.set_prepared_statement_cache_capacity(32);
+    connection.set_db_config(DbConfig::SQLITE_DBCONFIG_NO_CKPT_ON_CLOSE, true)?;
+    let found = format(&connection, path)?;
+    if found < FORMAT {
+        match upgrade(&connection, path) {
+            // The tables of every format so far read alike, so a store that cannot be written can still be read.
+            Err(Fault::Sqlite(error))
+                if found > 0 && error.sqlite_error_code() == Some(ErrorCode::ReadOnly) => {}
+            upgraded => upgraded?,
+        }
+    }
+    connection.execute_batch(&format!("PRAGMA synchronous = NORMAL; PRAGMA wal_autocheckpoint = 0; PRAGMA journal_size_limit = {SHORT_BYTES}"))?;
+    Ok(connection)
+}
+
+/// Opens any database for reading, with the `options` of a SQLite URI.
+pub(crate) fn read_only(path: &Path, options: &str) -> rusqlite::Result<Connection> {
+    let escaped: String = path.as_os_str().as_bytes().iter().map(|byte| format!("%{byte:02x}")).collect();
+    let flags = OpenFlags::SQLITE_OPEN_READ_ONLY | OpenFlags::SQLITE_OPEN_URI;
+    Connection::open_with_flags(format!("file:{escaped}?{options}"), flags)
+}
+
+pub(crate) fn format(connection: &Connection, path: &Path) -> Result<u32, Fault> {
+    let found = connection.prepare_cached("PRAGMA user_version")?.query_row([], |row| row.get(0))?;
+    if found > FORMAT {
+        return Err(Error::Newer { path: path.to_owned(), found, supported: FORMAT }.into());
+    }
+    Ok(found)
+}
+
+fn upgrade(connection: &Connection, path: &Path) -> Result<(), Fault> {
+    let folder = path.parent().unwrap_or(path);
+    // When two connections switch to WAL together, SQLite fails one of them without waiting.
+    let turn = File::open(folder).and_then(|folder| folder.lock().map(|()| folder));
+    let _turn = turn.map_err(|error| Error::io(folder, &error))?;
+    if format(connection, path)? == 0 {
+        // An empty store has nothing to lose, so the first run need not wait for the disk.
+        connection.execute_batch("PRAGMA synchronous = OFF; PRAGMA journal_mode = WAL")?;
+    }
+    transaction(connection, "BEGIN IMMEDIATE", |connection| {
+        for (step, reached) in MIGRATIONS.iter().zip(1u32..).skip(format(connection, path)? as usize) {
+            connection.execute_batch(step)?;
+            connection.pragma_update(None, "user_version", reached)?;
+        }
+        Ok(())
+    })
+}
+
+pub(crate) fn transaction<T>(
+    connection: &Connection,
+    begin: &str,
+    work: impl FnOnce(&Connection) -> Result<T, Fault>,
+) -> Result<T, Fault> {
+    struct Rollback<'a>(&'a Connection);
+    impl Drop for Rollback<'_> {
+        fn drop(&mut self) {
+            if !self.0.is_autocommit() {
+                let _ = self.0.execute_batch("ROLLBACK");
+            }
+        }
+    }
+
+    connection.prepare_cached(begin)?.execute([])?;
+    let _unless_committed = Rollback(connection);
+    let value = work(connection)?;
+    connection.prepare_cached("COMMIT")?.execute([])?;
+    Ok(value)
+}
