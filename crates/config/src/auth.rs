@@ -111,7 +111,7 @@ impl Auth {
 
 /// counsel's own file of keys.
 pub fn path(environment: &Environment) -> PathBuf {
-    environment.data_dir().join("auth.json")
+    environment.keys_dir().join("auth.json")
 }
 
 pub fn set(environment: &Environment, provider: &str, key: &SecretString) -> Result<(), ConfigError> {
@@ -134,7 +134,7 @@ fn change<T>(
     environment: &Environment,
     edit: impl FnOnce(&mut Map<String, Value>) -> T,
 ) -> Result<T, ConfigError> {
-    let (folder, path) = (environment.data_dir(), path(environment));
+    let (folder, path) = (environment.keys_dir(), path(environment));
     files::create_private_folder(&folder)?;
     let lock = File::create(folder.join("auth.lock")).and_then(|file| file.lock().map(|()| file));
     let _held = lock.map_err(|error| ConfigError::unwritable(&path, error))?;

@@ -9,8 +9,10 @@ use serde_json::Value;
 
 use crate::command::Command;
 use crate::environment::Environment;
+use crate::error::ConfigError;
 use crate::files::Watched;
 use crate::mask::Merged;
+use crate::mode::{self, Mode};
 use crate::rules::policies;
 use crate::skill::Skill;
 use crate::types::agent::Agent;
@@ -86,6 +88,8 @@ pub struct Config {
     pub(crate) policies: Vec<Policy>,
     /// What OpenCode 2 reads otherwise in the files that were read.
     pub(crate) differences: Vec<String>,
+    /// A trial's mode, which no file can change.
+    pub(crate) fixed_mode: Option<Mode>,
     pub(crate) merged: Merged,
     pub(crate) watched: Watched,
 }
@@ -114,6 +118,14 @@ impl Config {
     pub fn under_cap(&self) -> Option<Self> {
         let providers = self.providers_under_cap.clone()?;
         Some(Self { providers, providers_under_cap: None, ..self.clone() })
+    }
+
+    /// The mode as it is now, since it can change during a turn.
+    pub fn mode(&self) -> Result<Mode, ConfigError> {
+        match self.fixed_mode {
+            Some(mode) => Ok(mode),
+            None => Ok(mode::read(&self.root, &self.directory)?.0),
+        }
     }
 
     /// Whether a file that this was loaded from, or could have been, has changed. It reads no file.

@@ -9,6 +9,8 @@ use std::sync::Arc;
 pub struct Environment {
     variables: Arc<BTreeMap<String, String>>,
     home: Arc<Path>,
+    /// Stands in for the data folder, for all but keys.
+    data_apart: Option<PathBuf>,
 }
 
 impl Environment {
@@ -21,13 +23,23 @@ impl Environment {
 
     /// An environment that has this home and these variables, and nothing of the process's.
     pub fn new(home: impl Into<PathBuf>, variables: impl IntoIterator<Item = (String, String)>) -> Self {
-        Self { variables: Arc::new(variables.into_iter().collect()), home: home.into().into() }
+        Self {
+            variables: Arc::new(variables.into_iter().collect()),
+            home: home.into().into(),
+            data_apart: None,
+        }
     }
 
     #[must_use]
     pub fn with(mut self, name: &str, value: &str) -> Self {
         Arc::make_mut(&mut self.variables).insert(name.into(), value.into());
         self
+    }
+
+    /// The same user with the same keys, whose sessions and temporary files go into `folder`.
+    pub(crate) fn apart(&self, folder: &Path) -> Self {
+        let apart = Self { data_apart: Some(folder.join("data")), ..self.clone() };
+        apart.with("TMPDIR", &folder.to_string_lossy())
     }
 
     /// A variable that is set and not empty.
@@ -51,6 +63,11 @@ impl Environment {
 
     /// counsel's own data: `~/.local/share/counsel`.
     pub fn data_dir(&self) -> PathBuf {
+        self.data_apart.clone().unwrap_or_else(|| self.keys_dir())
+    }
+
+    /// The data folder that holds the user's keys, also in a trial.
+    pub(crate) fn keys_dir(&self) -> PathBuf {
         self.xdg("XDG_DATA_HOME", ".local/share").join("counsel")
     }
 

@@ -22,20 +22,25 @@ pub fn load(
 ) -> Result<Config, ConfigError> {
     let project = Project::find(directory)?;
     let mut reader = Reader::new(environment, &project);
-    let user = UserLayers::read(&mut reader)?;
-    // Every load starts as if the project were not trusted, since trust is given to what that leaves out.
-    let mut gathered = gather_untrusted(&mut reader, &user)?;
-    if trust_for_this_run || is_recorded(&mut reader, &gathered.restraints.parts) {
-        if trust_for_this_run || !gathered.restraints.parts.is_empty() {
-            gathered = gather_trusted(&mut reader, &user)?;
-        }
-        gathered.is_granted = true;
-        gathered.restraints.providers_under_cap = None;
-    }
+    let mut gathered = gather(&mut reader, trust_for_this_run)?;
     gathered.skills.splice(..0, sources::user_skills(&mut reader, &gathered.stack.merged));
     let mut config = resolve::config(reader, gathered)?;
     config.notices.splice(..0, instructions::unreadable(&config));
     Ok(config)
+}
+
+pub(crate) fn gather(reader: &mut Reader<'_>, trust_for_this_run: bool) -> Result<Gathered, ConfigError> {
+    let user = UserLayers::read(reader)?;
+    // Every load starts as if the project were not trusted, since trust is given to what that leaves out.
+    let mut gathered = gather_untrusted(reader, &user)?;
+    if trust_for_this_run || is_recorded(reader, &gathered.restraints.parts) {
+        if trust_for_this_run || !gathered.restraints.parts.is_empty() {
+            gathered = gather_trusted(reader, &user)?;
+        }
+        gathered.is_granted = true;
+        gathered.restraints.providers_under_cap = None;
+    }
+    Ok(gathered)
 }
 
 fn gather_untrusted(reader: &mut Reader<'_>, user: &UserLayers) -> Result<Gathered, ConfigError> {

@@ -81,6 +81,7 @@ pub fn config(mut reader: Reader<'_>, gathered: Gathered) -> Result<Config, Conf
         providers_under_cap: restraints.providers_under_cap,
         policies: raw.policies,
         differences: differences(&stack),
+        fixed_mode: None,
         merged: Merged { value: stack.merged, inserted: reader.inserted },
         watched: reader.watched,
     })
@@ -111,6 +112,7 @@ fn sandbox(raw: &RawConfig, reader: &Reader<'_>) -> Option<SandboxSettings> {
             network: sandbox.network,
             write: absolute(&sandbox.write),
             hide: absolute(&sandbox.hide),
+            ..SandboxSettings::default()
         }),
     }
 }

@@ -128,4 +128,8 @@ pub struct SandboxSettings {
     pub write: Vec<PathBuf>,
     /// Places that they cannot read.
     pub hide: Vec<PathBuf>,
+    /// Folders that they can read although these lie in a hidden one. Only a trial has any.
+    pub read: Vec<PathBuf>,
+    /// The user's package caches are not written, as in a trial.
+    pub own_caches: bool,
 }
