@@ -155,7 +155,7 @@ impl State {
         let mut layout = Layout::of(policy, Some(&temporary));
         if matches!(mechanism.level, Level::Namespaces { landlock } if landlock < GUARDS_SOCKETS) {
             for socket in &policy.places.daemon_sockets {
-                layout.hide(socket);
+                layout.hide_unless_named(socket);
             }
         }
         for name in &policy.secrets {

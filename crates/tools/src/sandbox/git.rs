@@ -82,7 +82,8 @@ impl Repository {
 fn elsewhere(dot_git: &Path) -> Option<(PathBuf, PathBuf)> {
     let own = match small_text(dot_git) {
         Some(pointer) => resolve(&dot_git.with_file_name(pointer.strip_prefix("gitdir:")?.trim())),
-        None => resolve(dot_git),
+        None if dot_git.is_symlink() => resolve(dot_git),
+        None => return None,
     };
     // The place is taken from the layout and not from `commondir`, which could name any folder.
     let common = match own.parent() {

@@ -4,7 +4,7 @@ use std::io;
 use std::path::Path;
 use std::process::{Command, Stdio};
 
-use super::layout::Layout;
+use super::layout::{Access, Layout};
 use super::level::{Level, Unavailable};
 #[cfg(target_os = "linux")]
 use super::linux::{self, Keeper};
@@ -53,7 +53,7 @@ impl Mechanism {
 
     fn tried(self, temporary: &Path) -> io::Result<Self> {
         let mut layout = Layout::default();
-        layout.layers.insert(temporary.to_owned(), super::layout::Access::Write);
+        layout.add(temporary, Access::Write);
         let mut command = Command::new("/bin/sh");
         command.args(["-c", ": > /dev/null"]).env_clear().current_dir("/");
         let output = self.confine(command, &layout, false, temporary)?.stdin(Stdio::null()).output()?;

@@ -3,7 +3,7 @@
 use std::fs;
 use std::path::{Path, PathBuf};
 
-use crate::paths::find_program;
+use crate::paths::{find_program, resolve};
 
 /// Gives a variable's value.
 pub type Variable<'a> = &'a dyn Fn(&str) -> Option<String>;
@@ -70,6 +70,7 @@ const START_UP_FILES: &str = "~/.bashrc ~/.bash_profile ~/.profile ~/.zshrc ~/.z
 /// The well-known places of one user.
 #[derive(Clone, Debug)]
 pub struct Places {
+    pub(super) home: PathBuf,
     /// Each with the program that uses it.
     pub(super) caches: Vec<(&'static str, PathBuf)>,
     pub(super) cache_locks: Vec<PathBuf>,
@@ -95,6 +96,7 @@ impl Places {
         let mut daemon_sockets = paths(DAEMON_SOCKETS);
         daemon_sockets.push(format!("/tmp/tmux-{}", rustix::process::getuid().as_raw()).into());
         Self {
+            home: resolve(home),
             caches,
             cache_locks: paths(CACHE_LOCKS),
             credentials,

@@ -45,7 +45,7 @@ impl<'a> Profile<'a> {
         if network {
             profile.text += NETWORK;
         }
-        for (path, access) in &layout.layers {
+        for (path, access) in layout.entries() {
             let place = format!("(subpath {})", profile.parameter(path));
             let rules = match access {
                 Access::Write => {
@@ -100,12 +100,11 @@ mod tests {
     use super::*;
 
     fn layout() -> Layout {
-        let layers = [
-            ("/data", Access::Hidden),
-            ("/data/a \"b\")", Access::Write),
-            ("/data/a \"b\")/.git/hooks", Access::Guarded),
-        ];
-        Layout { layers: layers.map(|(path, access)| (path.into(), access)).into(), watched: Vec::new() }
+        let mut layout = Layout::default();
+        layout.add("/data/a \"b\")/.git/hooks".as_ref(), Access::Guarded);
+        layout.add("/data/a \"b\")".as_ref(), Access::Write);
+        layout.add("/data".as_ref(), Access::Hidden);
+        layout
     }
 
     #[test]

@@ -1,5 +1,6 @@
 //! A command's own view of the files: everything read-only, with the layout mounted on top.
 
+use std::collections::{BTreeMap, BTreeSet};
 use std::ffi::CString;
 use std::io;
 use std::os::fd::{AsFd, OwnedFd};
@@ -25,10 +26,10 @@ enum Step {
 
 impl Mounts {
     pub fn plan(layout: &Layout, temporary: &Path) -> io::Result<Self> {
-        let mut layers = layout.layers.clone();
-        layers.retain(|path, _| path.parent().is_some() && path.exists());
+        let mut layers: BTreeMap<&Path, Access> =
+            layout.entries().filter(|(path, _)| path.exists()).collect();
         // A mount point cannot be renamed.
-        layers.extend(layout.pinned().into_iter().map(|folder| (folder.to_owned(), Access::Write)));
+        layers.extend(layout.pinned().into_iter().map(|folder| (folder, Access::Write)));
         let is_root_writable = layout.access("/".as_ref()) == Access::Write;
         layers.remove(Path::new("/"));
 
@@ -43,7 +44,7 @@ impl Mounts {
                 Access::Hidden if is_covered => continue,
                 Access::Hidden if path.is_dir() => {
                     let visible = layers.iter().filter(|(_, access)| **access != Access::Hidden);
-                    Step::cover(path, visible.map(|(inner, _)| inner.as_path()))?
+                    Step::cover(path, visible.map(|(inner, _)| *inner))?
                 }
                 Access::Hidden => Step::bind("/dev/null".as_ref(), path, false)?,
                 _ if is_covered && !path.is_dir() => continue,
@@ -92,7 +93,7 @@ impl Step {
 
     fn cover<'a>(hidden: &Path, visible: impl Iterator<Item = &'a Path>) -> io::Result<Self> {
         let is_inside = |path: &&Path| path.starts_with(hidden) && *path != hidden;
-        let mut ways = std::collections::BTreeSet::new();
+        let mut ways = BTreeSet::new();
         for folder in visible.filter(|path| is_inside(path) && path.is_dir()) {
             ways.extend(folder.ancestors().take_while(is_inside));
         }

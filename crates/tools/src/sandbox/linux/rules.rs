@@ -1,10 +1,11 @@
 //! The Landlock rules for a layout. Landlock only grants, so a path is withheld by granting all that lies beside it.
 
-use std::collections::BTreeSet;
+use std::collections::BTreeMap;
+use std::ffi::OsString;
 use std::fs;
 use std::io;
 use std::os::fd::{AsFd, OwnedFd};
-use std::path::{Path, PathBuf};
+use std::path::Path;
 
 use landlock::{
     ABI, Access as _, AccessFs, BitFlags, PathBeneath, Ruleset, RulesetAttr, RulesetCreated,
@@ -29,7 +30,7 @@ pub fn beside_namespaces(layout: &Layout, keeper: &Keeper, network: bool) -> io:
     rules.grant_around("/".as_ref(), READ, &["/dev".as_ref()])?;
     rules.add(&keeper.processes, READ)?;
     rules.add(&keeper.terminals, USE_DEVICE)?;
-    for path in layout.layers.keys().filter(|path| path.starts_with("/dev")) {
+    for (path, _) in layout.entries().filter(|(path, _)| path.starts_with("/dev")) {
         rules.grant(path, READ)?;
     }
     for path in layout.paths(Access::Write) {
@@ -82,21 +83,27 @@ impl Rules {
 
     /// Grants `path`, but for the `holes` in it. The folders on the way to a hole get nothing themselves.
     fn grant_around(&mut self, path: &Path, rights: BitFlags<AccessFs>, holes: &[&Path]) -> io::Result<()> {
-        let holes: Vec<&Path> = holes.iter().copied().filter(|hole| hole.starts_with(path)).collect();
-        if holes.is_empty() {
-            return self.grant(path, rights);
-        }
         if holes.contains(&path) {
             return Ok(());
         }
-        let mut inside: BTreeSet<PathBuf> = BTreeSet::new();
-        inside.extend(fs::read_dir(path).into_iter().flatten().flatten().map(|entry| entry.path()));
-        // A folder that cannot be listed may still be passed through.
-        for hole in &holes {
-            inside.extend(hole.ancestors().find(|step| step.parent() == Some(path)).map(PathBuf::from));
+        // Each hole with the entry of this folder that leads to it.
+        let mut ways: BTreeMap<OsString, Vec<&Path>> = BTreeMap::new();
+        for hole in holes {
+            if let Some(entry) = hole.strip_prefix(path).ok().and_then(|rest| rest.iter().next()) {
+                ways.entry(entry.into()).or_default().push(hole);
+            }
         }
-        for inner in inside {
-            self.grant_around(&inner, rights, &holes)?;
+        if ways.is_empty() {
+            return self.grant(path, rights);
+        }
+        // A folder that cannot be listed may still be passed through.
+        for entry in fs::read_dir(path).into_iter().flatten().flatten() {
+            if !ways.contains_key(&entry.file_name()) {
+                self.grant(&entry.path(), rights)?;
+            }
+        }
+        for (entry, holes) in ways {
+            self.grant_around(&path.join(entry), rights, &holes)?;
         }
         Ok(())
     }
