@@ -66,6 +66,9 @@ pub struct Lineup {
     /// How many decisions the session has auto-executed.
     #[serde(rename = "autoExecutions")]
     pub auto_executions: u32,
+    /// Whether its commands run in the sandbox.
+    #[serde(default)]
+    pub sandbox: bool,
 }
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]

@@ -102,6 +102,12 @@ pub enum Event {
         #[serde(flatten)]
         notice: Notice,
     },
+    /// A background job has started or ended.
+    #[serde(rename = "counsel.jobs.changed")]
+    JobsChanged {
+        #[serde(rename = "sessionID")]
+        session_id: String,
+    },
     #[serde(rename = "todo.updated")]
     TodoUpdated {
         #[serde(rename = "sessionID")]
@@ -182,6 +188,7 @@ impl Event {
             | Self::MessageUpdated { session_id, .. }
             | Self::MessageRemoved { session_id, .. }
             | Self::PartUpdated { session_id, .. }
+            | Self::JobsChanged { session_id }
             | Self::TodoUpdated { session_id, .. }
             | Self::CommandExecuted { session_id, .. }
             | Self::PermissionAsked(PermissionRequest { session_id, .. })

@@ -20,6 +20,7 @@ mod request;
 mod session;
 mod text;
 mod tokens;
+mod unattended;
 mod workspace;
 
 pub use catalog::{
@@ -50,6 +51,7 @@ pub use session::{
 };
 pub use text::printable;
 pub use tokens::{CacheTokens, Tokens};
+pub use unattended::{Job, SandboxStatus};
 pub use workspace::{Events, Turn, Workspace};
 
 /// A JSON object.

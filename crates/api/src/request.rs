@@ -36,6 +36,23 @@ pub struct PermissionRequest {
     pub tool: Option<ToolRef>,
 }
 
+impl PermissionRequest {
+    /// For a command that is to run outside the sandbox: the command, the model's reason and any review.
+    pub fn outside_the_sandbox(&self) -> Option<String> {
+        if self.permission != "unsandboxed" {
+            return None;
+        }
+        let detail = |key: &str| self.metadata.get(key)?.as_str();
+        let mut text = detail("command")?.to_owned();
+        for (key, label) in [("reason", "The model's reason"), ("review", "The advisor's review")] {
+            if let Some(detail) = detail(key) {
+                text += &format!("\n\n{label}: {detail}");
+            }
+        }
+        Some(text)
+    }
+}
+
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "lowercase")]
 pub enum PermissionReply {

@@ -7,6 +7,7 @@ use indexmap::IndexMap;
 use serde_json::Value;
 use tokio::sync::{mpsc, oneshot};
 
+use crate::unattended::{Job, SandboxStatus};
 use crate::{
     Agent, Command, CommandInput, Consultation, Event, Export, FileDiff, Lineup, McpStatus, MessageWithParts,
     NewSession, Notice, Outcome, PermissionReply, PermissionRequest, Place, PromptInput, Provider,
@@ -92,6 +93,17 @@ pub trait Workspace: Send + Sync {
     /// Shows the mode and its source, or sets it, and logs nothing. Returns what to tell a user who is in
     /// `session`.
     fn auto_advisor(&self, argument: &str, session: Option<&str>) -> Result<String>;
+
+    /// Tries the sandbox, and says whether a session, or a new one, has it on.
+    fn sandbox(&self, session: Option<&str>) -> Result<SandboxStatus>;
+    /// The background jobs of all the directory's sessions, the oldest first.
+    fn jobs(&self) -> Vec<Job>;
+    /// The last hundred lines or so that a job has printed.
+    fn job_output(&self, job: &str) -> Result<String>;
+    /// Ends a job with its descendants.
+    async fn stop_job(&self, job: &str) -> Result<()>;
+    /// Makes jobs of the commands that a session and its subagents wait for, and says whether there were any.
+    fn send_to_background(&self, id: &str) -> bool;
 
     fn permissions(&self) -> Vec<PermissionRequest>;
     fn reply_permission(&self, request: &str, reply: PermissionReply, message: Option<String>) -> Result<()>;

@@ -13,6 +13,7 @@ use crate::error::ConfigError;
 use crate::files::Watched;
 use crate::mask::Merged;
 use crate::mode::{self, Mode};
+use crate::project::Project;
 use crate::rules::policies;
 use crate::skill::Skill;
 use crate::types::agent::Agent;
@@ -31,6 +32,8 @@ pub struct Config {
     /// Absolute, with links resolved.
     pub directory: PathBuf,
     pub is_git: bool,
+    /// In one of counsel's worktrees, the same place in the project's own checkout. Otherwise, this place.
+    pub origin: Project,
     /// `provider/model`: from config, else the remembered one.
     pub model: Option<String>,
     /// The variant that config gives with `model`, as `provider/model#variant`.
@@ -124,7 +127,7 @@ impl Config {
     pub fn mode(&self) -> Result<Mode, ConfigError> {
         match self.fixed_mode {
             Some(mode) => Ok(mode),
-            None => Ok(mode::read(&self.root, &self.directory)?.0),
+            None => Ok(mode::read(&self.origin.root, &self.origin.directory)?.0),
         }
     }
 

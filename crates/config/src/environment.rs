@@ -67,7 +67,7 @@ impl Environment {
     }
 
     /// The data folder that holds the user's keys, also in a trial.
-    pub(crate) fn keys_dir(&self) -> PathBuf {
+    pub fn keys_dir(&self) -> PathBuf {
         self.xdg("XDG_DATA_HOME", ".local/share").join("counsel")
     }
 

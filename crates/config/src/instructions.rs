@@ -9,6 +9,7 @@ use indexmap::IndexMap;
 use crate::config::Config;
 use crate::files;
 use crate::project::{Project, folders_up};
+use crate::worktree::moved;
 
 /// The first name that the project has is the only one read.
 const NAMES: [&str; 3] = ["AGENTS.md", "CLAUDE.md", "CONTEXT.md"];
@@ -35,7 +36,8 @@ fn usual(config: &Config) -> impl Iterator<Item = PathBuf> {
 
 fn projects(config: &Config) -> Vec<PathBuf> {
     for name in names(config) {
-        let paths = folders_up(&config.root, &config.directory).map(|folder| folder.join(name));
+        let paths = folders_up(&config.root, &config.directory)
+            .map(|folder| here_or_in_origin(config, folder.join(name)));
         let found: Vec<_> = paths.filter(|path| is_readable(config, path)).collect();
         if !found.is_empty() {
             return found;
@@ -66,6 +68,11 @@ pub(crate) fn starting_points(project: &Project, entries: &[&str]) -> Vec<PathBu
     paths
 }
 
+/// A worktree lacks the files that git does not track.
+fn here_or_in_origin(config: &Config, path: PathBuf) -> PathBuf {
+    if path.exists() { path } else { moved(&path, &config.root, &config.origin.root) }
+}
+
 fn reads_claude(config: &Config) -> bool {
     !["OPENCODE_DISABLE_CLAUDE_CODE", "OPENCODE_DISABLE_CLAUDE_CODE_PROMPT"]
         .iter()
@@ -83,7 +90,8 @@ fn is_readable(config: &Config, path: &Path) -> bool {
 }
 
 fn may_enter(config: &Config, path: &Path) -> bool {
-    files::is_inside(&config.root, path) || config.trusted_links.iter().any(|link| path.starts_with(link))
+    [&config.root, &config.origin.root].iter().any(|root| files::is_inside(root, path))
+        || config.trusted_links.iter().any(|link| path.starts_with(link))
 }
 
 /// A relative entry is looked for in each folder from the working directory up to the root.
@@ -92,7 +100,8 @@ fn listed(config: &Config, entry: &str) -> Vec<PathBuf> {
     if !files::stays_below(entry) {
         return matching(&config.environment.path_from(&config.directory, start), glob);
     }
-    let starts = folders_up(&config.root, &config.directory).map(|folder| folder.join(start));
+    let starts = folders_up(&config.root, &config.directory)
+        .map(|folder| here_or_in_origin(config, folder.join(start)));
     let found = starts.filter(|start| may_enter(config, start)).flat_map(|start| matching(&start, glob));
     found.filter(|path| is_readable(config, path)).collect()
 }

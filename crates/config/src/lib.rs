@@ -39,6 +39,7 @@ mod types;
 mod untrusted;
 mod wildcard;
 mod words;
+pub mod worktree;
 
 pub use command::{Command, CommandSource};
 pub use config::Config;

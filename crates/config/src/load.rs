@@ -12,6 +12,7 @@ use crate::rules::agent::Site;
 use crate::sources::{self, UserLayers};
 use crate::untrusted::part::Part;
 use crate::untrusted::{self, Restraints, record};
+use crate::worktree::moved;
 use crate::{instructions, json};
 
 /// Reads and merges every layer that applies in `directory`. It writes nothing and starts nothing.
@@ -55,6 +56,10 @@ fn gather_untrusted(reader: &mut Reader<'_>, user: &UserLayers) -> Result<Gather
         }
     }
     restraints.parts.extend(reader.links.iter().map(|link| Part::link(&project.root, link)));
+    // Trust is given to a file's place in the project, whichever checkout it was read from.
+    for part in &mut restraints.parts {
+        part.file = moved(&part.file, &reader.origin.root, Path::new(""));
+    }
     Ok(Gathered { stack, skills, restraints, trusted_links: Vec::new(), is_granted: false })
 }
 

@@ -15,6 +15,7 @@ use crate::layer::substitute::Token;
 use crate::notices::Notices;
 use crate::project::{CONFIG_NAMES, Project};
 use crate::skill::{Skill, folder_name};
+use crate::worktree::{self, moved};
 
 const DEFINITIONS: [(&str, Definition); 6] = [
     ("command", Definition::Command),
@@ -37,6 +38,8 @@ pub enum Owner {
 pub struct Reader<'a> {
     pub environment: &'a Environment,
     pub project: &'a Project,
+    /// In a worktree, the project's own checkout, which has the config that git does not track.
+    pub origin: Project,
     pub watched: Watched,
     pub notices: Notices,
     /// What `{env:}` and `{file:}` put in.
@@ -52,12 +55,37 @@ impl<'a> Reader<'a> {
         Self {
             environment,
             project,
+            origin: worktree::origin(environment, project),
             watched: Watched::default(),
             notices: Notices::default(),
             inserted: Vec::new(),
             links: Vec::new(),
             broken_agents: Vec::new(),
         }
+    }
+
+    /// `path`, or its counterpart in the origin if only that exists.
+    fn find(&mut self, path: &Path) -> PathBuf {
+        let counterpart = moved(path, &self.project.root, &self.origin.root);
+        if counterpart != path
+            && self.watched.look(path).is_none()
+            && self.watched.look(&counterpart).is_some()
+        {
+            return counterpart;
+        }
+        path.to_owned()
+    }
+
+    /// Where a file that was found in the origin would be in this checkout.
+    fn in_checkout(&self, path: &Path) -> PathBuf {
+        if path.starts_with(&self.project.root) {
+            return path.to_owned();
+        }
+        moved(path, &self.origin.root, &self.project.root)
+    }
+
+    fn is_the_projects(&self, path: &Path) -> bool {
+        files::is_inside(&self.project.root, path) || files::is_inside(&self.origin.root, path)
     }
 
     pub fn file(&mut self, path: &Path, owner: Owner) -> Result<Option<Layer>, ConfigError> {
@@ -69,7 +97,8 @@ impl<'a> Reader<'a> {
     pub fn files_in(&mut self, folder: &Path, owner: Owner) -> Result<Vec<Layer>, ConfigError> {
         let mut layers = Vec::new();
         for name in CONFIG_NAMES {
-            layers.extend(self.file(&folder.join(name), owner)?);
+            let path = self.find(&folder.join(name));
+            layers.extend(self.file(&path, owner)?);
         }
         Ok(layers)
     }
@@ -95,8 +124,8 @@ impl<'a> Reader<'a> {
             Token::Env(_) if owner == Owner::UntrustedProject => return Ok(None),
             Token::Env(name) => self.environment.var(name).unwrap_or_default().to_owned(),
             Token::File(path) => {
-                let path = self.environment.path_from(folder, path);
-                if owner == Owner::UntrustedProject && !files::is_inside(&self.project.root, &path) {
+                let path = self.find(&self.environment.path_from(folder, path));
+                if owner == Owner::UntrustedProject && !self.is_the_projects(&path) {
                     return Ok(None);
                 }
                 let hint = "create the file, or correct the path, which starts at the config file's folder";
@@ -110,14 +139,16 @@ impl<'a> Reader<'a> {
 
     /// A config folder: its JSON files, then its Markdown commands and agents.
     pub fn folder(&mut self, folder: &Path, owner: Owner) -> Result<Vec<Layer>, ConfigError> {
-        if !self.watched.look(folder).is_some_and(|found| found.is_dir()) {
+        let found = self.find(folder);
+        if !self.watched.look(&found).is_some_and(|found| found.is_dir()) {
             return Ok(Vec::new());
         }
         let mut layers = self.files_in(folder, owner)?;
         for (name, definition) in DEFINITIONS {
             let base = folder.join(name);
             for path in self.walk(&base, owner, &|path| has_extension(path, &["md"])) {
-                let name = path.strip_prefix(&base).unwrap_or(&path).with_extension("");
+                let here = if path.starts_with(&base) { path.clone() } else { self.in_checkout(&path) };
+                let name = here.strip_prefix(&base).unwrap_or(&here).with_extension("");
                 let name = name.to_string_lossy();
                 match self.definition(&path, definition, &name, owner) {
                     Ok(layer) => layers.push(layer),
@@ -190,15 +221,30 @@ impl<'a> Reader<'a> {
 
     /// Whether a path of the project may be read. If not, it is noted for the user to trust.
     pub fn may_follow(&mut self, path: &Path, owner: Owner) -> bool {
-        if owner == Owner::UntrustedProject && !files::is_inside(&self.project.root, path) {
+        if owner == Owner::UntrustedProject && !self.is_the_projects(path) {
             self.links.push(path.to_owned());
             return false;
         }
         true
     }
 
-    /// The wanted files under a folder, in order. Links are followed, each folder once.
+    /// The wanted files under a folder, in order, with those that only the origin has.
     fn walk(&mut self, top: &Path, owner: Owner, wanted: &dyn Fn(&Path) -> bool) -> Vec<PathBuf> {
+        let mut found = self.walk_one(top, owner, wanted);
+        let counterpart = moved(top, &self.project.root, &self.origin.root);
+        if counterpart != top {
+            let untracked = self.walk_one(&counterpart, owner, wanted);
+            found.extend(untracked.into_iter().filter(|path| !moved(path, &counterpart, top).exists()));
+            found.sort_by_cached_key(|path| {
+                let here = self.in_checkout(path);
+                (here.parent().map(Path::to_owned), here)
+            });
+        }
+        found
+    }
+
+    /// Links are followed, each folder once.
+    fn walk_one(&mut self, top: &Path, owner: Owner, wanted: &dyn Fn(&Path) -> bool) -> Vec<PathBuf> {
         let mut found = Vec::new();
         let mut seen = HashSet::new();
         let mut waiting = vec![top.to_owned()];

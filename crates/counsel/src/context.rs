@@ -43,11 +43,15 @@ impl Context {
     pub fn opener(
         &self,
         trusted: Option<PathBuf>,
+        sandbox: Option<bool>,
     ) -> impl Fn(&Path) -> counsel_api::Result<Arc<dyn Workspace>> + Send + Sync + use<> {
         let engine = self.engine.clone();
         move |directory| {
             let trust = trusted.is_some() && trusted == directory.canonicalize().ok();
-            engine.open(directory, Options { trust, attendance: Attendance::Attended, ..Options::default() })
+            engine.open(
+                directory,
+                Options { trust, sandbox, attendance: Attendance::Attended, ..Options::default() },
+            )
         }
     }
 }

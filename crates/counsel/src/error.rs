@@ -81,6 +81,12 @@ impl From<ConfigError> for Error {
     }
 }
 
+impl From<counsel_tools::worktree::Error> for Error {
+    fn from(error: counsel_tools::worktree::Error) -> Self {
+        Self::new(error.message, error.hint)
+    }
+}
+
 impl From<StartError> for Error {
     fn from(error: StartError) -> Self {
         match error {

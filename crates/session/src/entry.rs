@@ -414,6 +414,8 @@ pub struct FileStamp {
 pub enum Setting {
     /// The advisor in place of the configured one; `None` switches it off.
     Advisor(Option<ModelRef>),
+    /// Whether commands run in the sandbox.
+    Sandbox(bool),
 }
 
 /// A provider refused something stored, which from now on is left out of all that came before. It holds for the

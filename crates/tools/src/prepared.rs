@@ -14,17 +14,6 @@ use crate::search::{glob, grep};
 use crate::shell::{bash, job_tool};
 use crate::toolbox::Toolbox;
 
-/// The built-in tools. With `patch`, `apply_patch` takes the place of `edit` and `write`.
-pub fn specs(patch: bool) -> Vec<ToolSpec> {
-    let mut specs = vec![bash::spec(false), read::spec(), glob::spec(), grep::spec()];
-    if patch {
-        specs.push(patch::spec());
-    } else {
-        specs.extend([edit::edit_spec(), edit::write_spec()]);
-    }
-    specs
-}
-
 /// Whether the model was trained on `apply_patch`.
 pub fn uses_patch(model_id: &str) -> bool {
     model_id.contains("gpt-") && !model_id.contains("gpt-4") && !model_id.contains("oss")
@@ -59,6 +48,18 @@ enum Action {
 }
 
 impl Toolbox {
+    /// The built-in tools. With `patch`, `apply_patch` takes the place of `edit` and `write`.
+    pub fn specs(&self, patch: bool) -> Vec<ToolSpec> {
+        let mut specs = vec![bash::spec(self.sandbox.is_some()), read::spec(), glob::spec(), grep::spec()];
+        if patch {
+            specs.push(patch::spec());
+        } else {
+            specs.extend([edit::edit_spec(), edit::write_spec()]);
+        }
+        specs.push(job_tool::spec());
+        specs
+    }
+
     /// Prepare an edit only after the calls before it have run: it is planned on the file as it is now.
     pub async fn prepare(&self, name: &str, input: &Value, seen: Seen<'_>) -> Result<Prepared, ToolError> {
         let toolbox = Arc::new(self.clone());

@@ -41,6 +41,8 @@ pub struct Options {
     pub session: Option<String>,
     /// Sent as soon as the interface is ready.
     pub prompt: Option<String>,
+    /// The name of the worktree that it works in, if it is one of counsel's.
+    pub worktree: Option<String>,
     /// Allows whatever the permissions would ask about.
     pub auto: bool,
     /// The file that keeps earlier prompts.

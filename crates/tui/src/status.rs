@@ -1,6 +1,6 @@
 //! The status line: who works, who advises, and what it has cost.
 
-use counsel_api::format::{dollars, tokens};
+use counsel_api::format::{counted, dollars, tokens};
 use counsel_api::{Lineup, Mode, Session};
 
 use crate::cells::{AUTO_EXECUTIONS, model_name};
@@ -14,6 +14,8 @@ pub struct Status<'a> {
     pub context: u64,
     /// Permissions are granted without asking.
     pub auto: bool,
+    /// How many background jobs are running.
+    pub jobs: usize,
 }
 
 impl Status<'_> {
@@ -46,6 +48,8 @@ impl Status<'_> {
             vec![span(agent, if agent == "plan" { WARNING } else { ACCENT })],
             vec![span(model_name(model), PLAIN), span(variant, MUTED)],
             if self.auto { vec![span("auto-approve", WARNING)] } else { Vec::new() },
+            if self.lineup.sandbox { vec![span("sandbox", MUTED)] } else { Vec::new() },
+            if self.jobs > 0 { vec![span(counted(self.jobs, "job"), ACCENT)] } else { Vec::new() },
         ])
     }
 
@@ -137,9 +141,11 @@ mod tests {
             consultant: None,
             mode: Mode::Full,
             auto_executions: 3,
+            sandbox: false,
         };
         let session = Session { cost: 0.42, advisor_cost: 0.11, partial: true, ..Session::default() };
-        let status = Status { lineup: &lineup, session: Some(&session), context: 24_000, auto: false };
+        let status =
+            Status { lineup: &lineup, session: Some(&session), context: 24_000, auto: false, jobs: 0 };
         insta::assert_snapshot!([160, 80, 40].map(|width| to_text(&status.rows(width))).join("\n\n"));
     }
 }

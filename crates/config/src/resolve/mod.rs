@@ -45,6 +45,7 @@ pub fn config(mut reader: Reader<'_>, gathered: Gathered) -> Result<Config, Conf
         root: reader.project.root.clone(),
         directory: reader.project.directory.clone(),
         is_git: reader.project.is_git,
+        origin: reader.origin,
         model,
         variant,
         small_model: raw.small_model.as_deref().map(|model| split_variant(model).0.to_owned()),

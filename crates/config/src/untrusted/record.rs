@@ -6,9 +6,11 @@ use sha2::{Digest, Sha256};
 
 use super::part::Part;
 use crate::environment::Environment;
+use crate::worktree;
 
-/// A project has one record for each state that was trusted, since its folders and branches can differ.
+/// A project has one record for each state that was trusted, since its folders, branches and worktrees can differ.
 pub fn folder(environment: &Environment, root: &Path) -> PathBuf {
+    let root = worktree::origin_root(environment, root);
     environment.data_dir().join("trust").join(digest(&[root.as_os_str().as_encoded_bytes()]))
 }
 

@@ -2,6 +2,7 @@
 
 use std::path::PathBuf;
 
+use super::sandbox::SandboxFlags;
 use crate::context::{Context, folder};
 use crate::error::{Error, Result};
 use crate::signals;
@@ -14,12 +15,14 @@ pub struct Args {
     /// Trust the config of that folder's project until counsel ends
     #[arg(long)]
     trust: bool,
+    #[command(flatten)]
+    sandbox: SandboxFlags,
 }
 
 /// Ends when the editor hangs up or sends a signal.
 pub async fn run(args: Args, context: &Context) -> Result {
     let directory = folder(args.cwd.as_deref())?;
-    let open = context.opener(if args.trust { Some(directory.clone()) } else { None });
+    let open = context.opener(if args.trust { Some(directory.clone()) } else { None }, args.sandbox.choice());
     tokio::select! {
         _ = signals::first()? => Ok(()),
         served = counsel_server::acp::serve(Box::new(open), directory) => served.map_err(|error| {

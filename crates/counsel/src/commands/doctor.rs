@@ -4,7 +4,7 @@ use std::io::{self, Write};
 use std::path::Path;
 
 use counsel_api::format::dollars;
-use counsel_api::{AdvisorSeat, Lineup};
+use counsel_api::{AdvisorSeat, Lineup, SandboxStatus};
 use counsel_config::mode;
 use counsel_store::Filter;
 use serde::Serialize;
@@ -38,6 +38,7 @@ struct Findings {
     agents: Vec<Lineup>,
     /// The file that sets `autoAdvisorMode`.
     mode_source: Option<String>,
+    sandbox: Option<SandboxStatus>,
     untrusted: Vec<String>,
     skipped: Vec<String>,
     /// What would stop a run.
@@ -83,7 +84,8 @@ impl Findings {
         self.keys = keys;
         self.skipped.extend(unused);
         self.add_agents(context.engine.lineups(&config.directory)?);
-        self.mode_source = mode::read(&config.root, &config.directory)?.1.as_deref().map(shown);
+        self.mode_source = mode::read(&config.origin.root, &config.origin.directory)?.1.as_deref().map(shown);
+        self.add_sandbox(context.workspace()?.sandbox(None)?);
         context.engine.store()?.list(&Filter { limit: Some(1), ..Filter::default() })?;
         Ok(())
     }
@@ -98,6 +100,13 @@ impl Findings {
         }
     }
 
+    fn add_sandbox(&mut self, status: SandboxStatus) {
+        if status.on && status.level.is_none() {
+            self.problems.push(status.summary());
+        }
+        self.sandbox = Some(status);
+    }
+
     fn readable(&self) -> String {
         let keys = self.keys.iter().map(|key| format!("{}: {}", key.provider, key.source));
         let sections = [
@@ -106,6 +115,7 @@ impl Findings {
             ("Keys", keys.collect()),
             ("Agents", self.agents.iter().map(agent).collect()),
             ("Decisions and red team", self.agents.first().map(|it| self.decisions(it)).unwrap_or_default()),
+            ("Sandbox", self.sandbox.as_ref().map(sandbox).unwrap_or_default()),
             ("Waiting for `counsel trust`", self.untrusted.clone()),
             ("Skipped", self.skipped.clone()),
             ("Problems", self.problems.clone()),
@@ -130,6 +140,10 @@ impl Findings {
             lineup.consultant.as_deref().unwrap_or("the executor's own model; set agent.advisor.model");
         vec![format!("mode: {}, {source}", lineup.mode.name()), format!("@advisor: {consultant}")]
     }
+}
+
+fn sandbox(status: &SandboxStatus) -> Vec<String> {
+    [vec![status.summary()], status.remarks.clone()].concat()
 }
 
 fn agent(lineup: &Lineup) -> String {

@@ -7,6 +7,7 @@ use counsel_engine::Attendance;
 
 use super::share;
 use super::start::Start;
+use super::worktree::Workplace;
 use crate::context::{Context, folder};
 use crate::error::{Error, Result};
 use crate::{mistakes, output};
@@ -34,8 +35,15 @@ pub async fn run(args: Args, context: &Context) -> Result<u8> {
         let hint = "for scripts and pipes, use `counsel run \"PROMPT\"`";
         return Err(Error::usage("the interface needs a terminal", hint));
     }
-    let directory = folder(args.project.as_deref())?;
-    let workspace = context.engine.open(&directory, args.start.options(Attendance::Attended))?;
+    let workplace =
+        Workplace::enter(context, &folder(args.project.as_deref())?, args.start.worktree.as_deref())?;
+    let result = open(args, context, &workplace).await;
+    workplace.leave(context).await;
+    result
+}
+
+async fn open(args: Args, context: &Context, workplace: &Workplace) -> Result<u8> {
+    let workspace = context.engine.open(&workplace.directory, args.start.options(Attendance::Attended))?;
     let earlier = args.start.earlier_session(&*workspace)?;
     let session = earlier.map(|earlier| args.start.resume(&*workspace, earlier)).transpose()?;
     let keybinds = counsel_config::keybinds::read(&context.environment).unwrap_or_else(|error| {
@@ -47,6 +55,7 @@ pub async fn run(args: Args, context: &Context) -> Result<u8> {
         selection: args.start.selection(),
         session: session.map(|session| session.id),
         prompt: args.prompt,
+        worktree: args.start.worktree.clone(),
         auto: args.start.auto,
         history: Some(context.environment.state_dir().join("prompts.jsonl")),
         keybinds,

@@ -14,12 +14,14 @@ mod manual;
 mod mcp;
 mod models;
 mod run;
+mod sandbox;
 mod serve;
 mod session;
 mod share;
 mod start;
 mod stats;
 mod trust;
+mod worktree;
 
 use crate::context::Context;
 use crate::error::{Result, status};
@@ -34,6 +36,9 @@ pub enum Command {
     /// List or delete the project's sessions
     #[command(subcommand)]
     Session(session::Command),
+    /// List or remove the worktrees that --worktree made
+    #[command(subcommand)]
+    Worktree(worktree::Command),
     /// Print a session as JSON
     Export(export::Args),
     /// Add sessions from an export, or from OpenCode's database
@@ -83,6 +88,7 @@ impl Command {
             Self::Doctor(args) => return doctor::run(args, context),
             Self::Advisor(command) => advisor::run(command, context),
             Self::Session(command) => session::run(command, context).await,
+            Self::Worktree(command) => worktree::run(command, context),
             Self::Export(args) => export::run(args, context),
             Self::Import(args) => import::run(args, context),
             Self::Share(args) => share::run(args, context),

@@ -2,6 +2,7 @@
 
 use counsel_server::http;
 
+use super::sandbox::SandboxFlags;
 use crate::context::{Context, folder};
 use crate::error::Result;
 use crate::signals;
@@ -26,12 +27,14 @@ pub struct Args {
     /// Trust the config of this folder's project until the server stops
     #[arg(long)]
     trust: bool,
+    #[command(flatten)]
+    sandbox: SandboxFlags,
 }
 
 pub async fn run(args: Args, context: &Context) -> Result {
-    let Args { port, hostname, cors, no_auth, trust } = args;
+    let Args { port, hostname, cors, no_auth, trust, sandbox } = args;
     let directory = folder(None)?;
-    let open = context.opener(if trust { Some(directory.clone()) } else { None });
+    let open = context.opener(if trust { Some(directory.clone()) } else { None }, sandbox.choice());
     let config_schema = counsel_config::schema;
     let options = http::Options { directory, hostname, port, cors, no_auth, config_schema };
     let signal = signals::first()?;

@@ -1,5 +1,7 @@
 //! `counsel session`
 
+use std::path::Path;
+
 use counsel_api::{Session, SessionFilter, Workspace};
 
 use crate::context::Context;
@@ -58,7 +60,23 @@ fn table(sessions: &[Session]) -> String {
     Table::new([Text("Session"), Text("Updated"), Number("Cost"), Prose("Title")], rows).or("No sessions.")
 }
 
-pub fn latest(workspace: &dyn Workspace) -> Result<Option<Session>> {
+/// Passes over the sessions of the project's other checkouts, which `--worktree` makes.
+pub fn latest_here(workspace: &dyn Workspace) -> Result<Option<Session>> {
+    let root = workspace.place().worktree;
+    let is_here = |session: &Session| {
+        let directory = Path::new(&session.directory);
+        directory.starts_with(&root) || !directory.is_dir()
+    };
+    if let Some(session) = latest(workspace)?.filter(is_here) {
+        return Ok(Some(session));
+    }
+    Ok(workspace
+        .sessions(&SessionFilter { roots: true, ..SessionFilter::default() })?
+        .into_iter()
+        .find(is_here))
+}
+
+fn latest(workspace: &dyn Workspace) -> Result<Option<Session>> {
     Ok(workspace.sessions(&SessionFilter { roots: true, limit: Some(1), ..SessionFilter::default() })?.pop())
 }
 

@@ -3,7 +3,8 @@
 use counsel_api::{Notice, Selection, Session, Workspace};
 use counsel_engine::{Attendance, Options};
 
-use super::session::latest;
+use super::sandbox::SandboxFlags;
+use super::session::latest_here;
 use crate::error::Result;
 use crate::output;
 
@@ -37,6 +38,11 @@ pub struct Start {
     /// Trust the project's config this once
     #[arg(long)]
     trust: bool,
+    #[command(flatten)]
+    sandbox: SandboxFlags,
+    /// Work in a git worktree of this name, on the branch counsel/NAME
+    #[arg(long, value_name = "NAME")]
+    pub worktree: Option<String>,
 }
 
 impl Start {
@@ -45,7 +51,13 @@ impl Start {
     }
 
     pub fn options(&self, attendance: Attendance) -> Options {
-        Options { trust: self.trust, attendance, auto: self.auto, advisor: self.advisor.clone() }
+        Options {
+            trust: self.trust,
+            attendance,
+            auto: self.auto,
+            advisor: self.advisor.clone(),
+            sandbox: self.sandbox.choice(),
+        }
     }
 
     /// The session that `--session` or `--continue` names.
@@ -53,7 +65,7 @@ impl Start {
         if let Some(id) = &self.session {
             return Ok(Some(workspace.session(id.trim())?));
         }
-        let session = if self.continues { latest(workspace)? } else { None };
+        let session = if self.continues { latest_here(workspace)? } else { None };
         if self.continues && session.is_none() {
             output::report_notices(&[Notice::info("this project has no session yet, so a new one starts")]);
         }

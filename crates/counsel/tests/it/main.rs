@@ -15,3 +15,4 @@ mod terminal;
 mod tools;
 mod torture;
 mod turns;
+mod unattended;

@@ -75,7 +75,7 @@ impl DecideTool {
     /// A user who leaves `full` in the middle of a turn is asked from then on. Entering it waits for the next.
     fn mode_now(&self) -> Mode {
         let lineup = &self.consultations.lineup;
-        match mode::read(&lineup.config.root, &lineup.config.directory) {
+        match mode::read(&lineup.config.origin.root, &lineup.config.origin.directory) {
             Ok((Mode::Full, _)) => lineup.advisors.mode,
             _ => Mode::Lite,
         }

@@ -5,6 +5,7 @@ mod consultations;
 mod decide;
 mod gate;
 mod guidance;
+mod outside;
 mod red_team;
 
 pub use self::checkpoints::PlanCheck;
@@ -13,4 +14,5 @@ pub use self::consultations::Consultations;
 pub use self::decide::DecideTool;
 pub use self::gate::Gate;
 pub use self::guidance::{AdvisorTool, answer_manually};
+pub use self::outside::OutsideReview;
 pub use self::red_team::{RedTeamTool, put_to_user, review_for_user};

@@ -1,5 +1,7 @@
 //! One call of a tool, and how it ends.
 
+use std::sync::OnceLock;
+
 use counsel_api::ToolRef;
 use counsel_session::{Outcome, Pos, ToolStatus};
 use counsel_tools::{Output, ToolError};
@@ -22,6 +24,8 @@ pub struct Call {
     pub pos: Option<Pos>,
     /// The same, as clients know it.
     pub reference: Option<ToolRef>,
+    /// What a check has found out, for the user to see when they are asked.
+    pub review: OnceLock<String>,
 }
 
 /// A call's result, and what follows it.

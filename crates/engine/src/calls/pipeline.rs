@@ -1,6 +1,6 @@
 //! The one path of every call: prepare, deny, check, authorize, snapshot, log the start, run, log the result.
 
-use std::sync::Arc;
+use std::sync::{Arc, OnceLock};
 
 use async_trait::async_trait;
 use counsel_session::recovery::cut_short;
@@ -60,6 +60,7 @@ impl Pipeline {
             cancel: self.guard.cancel.clone(),
             pos: None,
             reference: None,
+            review: OnceLock::new(),
         }
     }
 
@@ -112,7 +113,9 @@ impl Pipeline {
     }
 
     async fn grant(&self, call: &Call, ready: &dyn Ready<'_>) -> Result<Grant, CallError> {
-        Ok(self.guard.authorize(call.caller, ready.needs(), call.reference.as_ref()).await?)
+        let reviewed = call.review.get().map(|review| ready.needs().with_review(review));
+        let needs = reviewed.as_ref().unwrap_or(ready.needs());
+        Ok(self.guard.authorize(call.caller, needs, call.reference.as_ref()).await?)
     }
 
     /// Runs it between two snapshots, if it can change files. The second is taken however it ends.

@@ -1,6 +1,6 @@
 //! What the rules say of one need. Nothing here asks anyone.
 
-use counsel_config::permission::{deciding_rule, evaluate, matches};
+use counsel_config::permission::{UNSANDBOXED, deciding_rule, evaluate, matches, unsandboxed_action};
 use counsel_config::{Action, Rule};
 use counsel_tools::Need;
 
@@ -12,6 +12,10 @@ const BASH: &str = "bash";
 const ABOUT_PLACES: [&str; 2] = ["read", "external_directory"];
 
 pub fn action(rules: &Rules, effect: &Effect, need: &Need, pattern: &str) -> Action {
+    if need.permission == UNSANDBOXED {
+        let least = if need.force_ask { Action::Ask } else { Action::Allow };
+        return unsandboxed_action(&rules.own, pattern).max(least);
+    }
     let Some(rule) = deciding_rule(&rules.own, &need.permission, pattern) else { return Action::Ask };
     let action = rule.action.max(rules.ceiling.action(&need.permission, pattern));
     let is_unsure = need.force_ask && (need.permission == BASH || rule.pattern == "*");

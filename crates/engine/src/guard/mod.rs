@@ -10,6 +10,7 @@ use std::sync::Arc;
 
 use counsel_api::{PermissionReply, PermissionRequest, ToolRef, ids};
 use counsel_config::Action;
+use counsel_config::permission::UNSANDBOXED;
 use counsel_session::Outcome;
 use counsel_tools::Need;
 use tokio_util::sync::CancellationToken;
@@ -91,12 +92,16 @@ impl Guard {
         self.forbid(caller, needs)?;
         if matches!(caller, Caller::Executor | Caller::Template) {
             for need in &needs.permissions {
-                if self.first_with(Action::Ask, &needs.effect, need).is_some() {
+                if self.would_ask(&needs.effect, need) {
                     self.ask(need, tool).await?;
                 }
             }
         }
         Ok(Grant { _private: () })
+    }
+
+    pub fn would_ask(&self, effect: &Effect, need: &Need) -> bool {
+        self.first_with(Action::Ask, effect, need).is_some()
     }
 
     /// The first of the need's patterns that gets this action. A saved approval turns a question into leave.
@@ -112,8 +117,8 @@ impl Guard {
         if need.patterns.iter().all(|pattern| self.approvals.cover(need, pattern)) {
             return Ok(());
         }
-        // No approval in advance covers a model that goes in circles.
-        if self.approvals.auto && need.permission != DOOM_LOOP {
+        // No approval in advance covers a model that goes in circles, or out of the sandbox.
+        if self.approvals.auto && ![DOOM_LOOP, UNSANDBOXED].contains(&need.permission.as_str()) {
             if judge::may_hide_denied_command(&self.rules, need) {
                 let reason = "this line cannot be checked against the user's rules. Write it more plainly.";
                 return Err(Refusal::new(reason, Then::GoOn));
@@ -126,6 +131,7 @@ impl Guard {
         }
         let why = match need.permission.as_str() {
             DOOM_LOOP => format!("Stopped: the model keeps repeating the same call ({subject})."),
+            UNSANDBOXED => wants_to_leave(need, &subject),
             _ => format!(
                 "Permission needed for {subject}\nAllow it under `permission` in the config, or pass --auto."
             ),
@@ -169,4 +175,15 @@ impl Guard {
             }
         }
     }
+}
+
+/// Why a turn stops when nobody can be asked about a command outside the sandbox.
+fn wants_to_leave(need: &Need, subject: &str) -> String {
+    let mut why = format!("Permission needed for {subject}");
+    for (key, label) in [("reason", "The model's reason"), ("review", "The advisor's review")] {
+        if let Some(detail) = need.metadata[key].as_str() {
+            why += &format!("\n{label}: {detail}");
+        }
+    }
+    why + "\n--auto does not cover this. Allow the command under `permission.unsandboxed`, or widen `sandbox`, in the config."
 }

@@ -34,6 +34,15 @@ pub struct Needs {
 }
 
 impl Needs {
+    /// The same needs, with a review among the details that a question shows.
+    pub fn with_review(&self, review: &str) -> Self {
+        let mut needs = self.clone();
+        for need in &mut needs.permissions {
+            need.metadata["review"] = review.into();
+        }
+        needs
+    }
+
     /// For a call that changes no file.
     pub fn reading(need: Need) -> Self {
         Self { permissions: vec![need], effect: Effect::Read }

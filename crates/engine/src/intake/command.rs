@@ -8,18 +8,24 @@ use counsel_session::{ModelRef, Outcome};
 
 use super::submit::submit;
 use super::template::{Expanded, expand};
-use super::{prompt, submission};
+use super::{prompt, submission, unattended};
 use crate::error::{Abort, Error, Result};
 use crate::models;
 use crate::sessions::TurnKind;
 use crate::turn::Services;
 
 /// The commands that are handled in code, with what each does.
-pub const IN_CODE: [(&str, &str); 3] = [
+const IN_CODE: [(&str, &str); 3] = [
     ("advisor", "Show or choose this session's advisor: MODEL or off"),
     ("auto-advisor", "Show or set the mode for blocking decisions: off, lite or full"),
     ("red-team", "Have the advisor argue against a proposal"),
 ];
+
+/// Those, and the ones that give way to a command of the user's own.
+pub fn in_code(config: &Config) -> Vec<(&'static str, &'static str)> {
+    let yielding = unattended::COMMANDS.into_iter().filter(|(name, _)| !config.commands.contains_key(*name));
+    IN_CODE.into_iter().chain(yielding).collect()
+}
 
 /// Who gets a command's text.
 enum Recipient {
@@ -31,7 +37,7 @@ enum Recipient {
 pub async fn run(services: &Arc<Services>, session: &str, input: CommandInput) -> Result<Turn> {
     let CommandInput { message_id, command: name, arguments, mut parts, mut selection } = input;
     let name = name.trim_start_matches('/').to_owned();
-    if IN_CODE.iter().any(|(own, _)| *own == name) {
+    if in_code(&services.sessions.config.latest()).iter().any(|(own, _)| *own == name) {
         parts.insert(0, PartInput::text(format!("/{name} {arguments}").trim_end()));
         return prompt(
             services,
@@ -78,8 +84,12 @@ pub async fn run(services: &Arc<Services>, session: &str, input: CommandInput) -
 
 fn find<'a>(config: &'a Config, name: &str) -> Result<&'a Command> {
     config.commands.get(name).ok_or_else(|| {
-        let known: Vec<&str> =
-            config.commands.keys().map(String::as_str).chain(IN_CODE.map(|(name, _)| name)).collect();
+        let known: Vec<&str> = config
+            .commands
+            .keys()
+            .map(String::as_str)
+            .chain(in_code(config).into_iter().map(|(name, _)| name))
+            .collect();
         Error::invalid(format!("There is no command /{name}. The commands: {}.", known.join(", ")))
     })
 }

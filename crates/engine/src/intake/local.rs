@@ -29,16 +29,18 @@ pub async fn mode(sessions: &Sessions, submission: Submission, argument: &str) -
 pub fn show_or_set_mode(sessions: &Sessions, argument: &str, advisor: &AdvisorChoice) -> Result<String> {
     let config = sessions.config.fresh()?;
     let (mode, file) = if argument.trim().is_empty() {
-        mode::read(&config.root, &config.directory).map_err(of_config)?
+        mode::read(&config.origin.root, &config.origin.directory).map_err(of_config)?
     } else {
         let mode =
             argument.parse().map_err(|error| Error::invalid(format!("The mode is unchanged: {error}.")))?;
-        let file = mode::write(&config.environment, &config.root, &config.directory, mode)
+        let file = sessions
+            .config
+            .edit(|| mode::write(&config.environment, &config.origin.root, &config.origin.directory, mode))
             .map_err(Error::internal)?;
         (mode, Some(file))
     };
     let source = match file {
-        Some(file) => format!("set in {}", file.strip_prefix(&config.root).unwrap_or(&file).display()),
+        Some(file) => format!("set in {}", file.strip_prefix(&config.origin.root).unwrap_or(&file).display()),
         None => "the default".to_owned(),
     };
     let mut text = format!("Auto-advisor mode: {mode} ({source}).");
@@ -92,6 +94,9 @@ pub(super) async fn reply(
     let LocalReply { text, setting } = answer(&journal)?;
     if matches!(setting, Some(Setting::Advisor(_))) {
         handle.note_advisor_choice();
+    }
+    if matches!(setting, Some(Setting::Sandbox(_))) {
+        handle.note_sandbox_choice();
     }
     let prompt = journal.append(Body::Prompt(prompt))?;
     let note = Body::Note(Note { id: ids::part(), message_id: ids::message(), prompt, text });

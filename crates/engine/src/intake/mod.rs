@@ -6,6 +6,7 @@ pub mod local;
 mod parts;
 mod submit;
 mod template;
+pub mod unattended;
 
 use std::sync::Arc;
 
@@ -23,6 +24,9 @@ pub async fn prompt(services: &Arc<Services>, session: &str, input: PromptInput)
     let no_reply = input.no_reply;
     let mut submission = submission(services, session, input, TurnKind::Work)?;
     let typed = counsel_session::typed(&submission.parts);
+    if !no_reply && let Some(command) = unattended::parse(&services.sessions.config.loaded(), &typed) {
+        return unattended::run(&services.sessions, submission, command).await;
+    }
     submission.kind = match intent(&typed) {
         _ if no_reply => TurnKind::NoReply,
         Some(Intent::Mode(argument)) => return local::mode(&services.sessions, submission, argument).await,

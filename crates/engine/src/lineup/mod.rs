@@ -4,6 +4,7 @@ mod advisors;
 mod ceiling;
 mod choose;
 mod rules;
+pub mod sandbox;
 mod source;
 pub mod system;
 #[cfg(test)]
@@ -14,7 +15,7 @@ use std::sync::Arc;
 
 use counsel_advisor::transport::ChosenTransport;
 use counsel_api::Selection;
-use counsel_config::{Agent, Config, Mode};
+use counsel_config::{Agent, Config, Mode, SandboxSettings};
 use counsel_session::{Body, Header, Log, LoggedLineup, ModelRef, Summary};
 
 use self::advisors::AdvisorInputs;
@@ -34,6 +35,8 @@ pub struct Lineup {
     pub advisors: Arc<Advisors>,
     /// How guidance reaches this executor, if there is any.
     pub transport: Option<ChosenTransport>,
+    /// Absent when the sandbox is off.
+    pub sandbox: Option<SandboxSettings>,
 }
 
 /// All that a lineup depends on besides the config.
@@ -46,6 +49,8 @@ pub struct LineupInputs<'a> {
     pub log: &'a Log,
     pub advisor: AdvisorChoice,
     pub mode: Mode,
+    /// Whether the user has turned the sandbox on or off.
+    pub sandbox: Option<bool>,
     /// The agents that have run the root session, whose budgets stay with it.
     pub earlier_agents: Vec<String>,
     /// The lineup of the turn that delegated to this session.
@@ -83,6 +88,10 @@ pub fn resolve(config: &Arc<Config>, inputs: &LineupInputs<'_>) -> Result<Lineup
         rules: Arc::new(rules),
         advisors: Arc::new(advisors),
         transport,
+        sandbox: match parent {
+            Some(parent) => parent.sandbox.clone(),
+            None => sandbox::settings(config, inputs.sandbox),
+        },
     })
 }
 

@@ -5,6 +5,7 @@ use std::sync::{Arc, Mutex};
 
 use counsel_api::Notice;
 use counsel_config::{Config, Environment};
+use counsel_tools::sandbox::Enclosure;
 
 use crate::clients::Clients;
 use crate::error::{Result, of_config};
@@ -16,6 +17,8 @@ pub struct ConfigSource {
     trust: bool,
     clients: Arc<Clients>,
     loaded: Mutex<Arc<Config>>,
+    /// What the directory's confined commands share. It keeps them from changing the config.
+    pub enclosure: Arc<Enclosure>,
 }
 
 impl ConfigSource {
@@ -33,6 +36,7 @@ impl ConfigSource {
             trust,
             clients,
             loaded: Mutex::new(Arc::new(config)),
+            enclosure: Arc::default(),
         })
     }
 
@@ -40,6 +44,7 @@ impl ConfigSource {
     pub fn fresh(&self) -> Result<Arc<Config>> {
         let mut loaded = lock(&self.loaded);
         if loaded.is_stale() {
+            self.enclosure.enforce();
             let config =
                 counsel_config::load(&self.environment, &self.directory, self.trust).map_err(of_config)?;
             for notice in &config.notices {
@@ -50,6 +55,14 @@ impl ConfigSource {
             *loaded = Arc::new(config);
         }
         Ok(loaded.clone())
+    }
+
+    /// Changes the project's config for the user, in a way that the sandbox does not take for a command's doing.
+    pub fn edit<T>(&self, write: impl FnOnce() -> T) -> T {
+        self.enclosure.enforce();
+        let written = write();
+        self.enclosure.accept_changes();
+        written
     }
 
     /// The latest config that loads. A prompt reports a broken file; a listing goes on without it.
@@ -64,7 +77,7 @@ impl ConfigSource {
 
     /// The folder that groups this project's sessions.
     pub fn root(&self) -> String {
-        self.loaded().root.to_string_lossy().into_owned()
+        self.loaded().origin.root.to_string_lossy().into_owned()
     }
 
     pub fn directory(&self) -> String {

@@ -20,6 +20,7 @@ fn resolved(config: &Arc<Config>, change: impl FnOnce(&mut LineupInputs<'_>)) ->
         log: &Log::default(),
         advisor: AdvisorChoice::Configured,
         mode: Mode::Lite,
+        sandbox: None,
         earlier_agents: Vec::new(),
         parent: None,
     };

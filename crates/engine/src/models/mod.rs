@@ -5,6 +5,7 @@ mod endpoint;
 mod error;
 mod listing;
 mod provider;
+mod secrets;
 #[cfg(test)]
 mod tests;
 
@@ -18,6 +19,7 @@ use url::Url;
 pub use error::ModelError;
 pub use listing::{Listing, default_model, list};
 pub use provider::Access;
+pub use secrets::key_variables;
 
 use self::provider::Provider;
 

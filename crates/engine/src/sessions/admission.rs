@@ -101,7 +101,10 @@ impl Submission {
     ) -> Result<(Lineup, Prompt)> {
         let message_id = self.checked_message_id(journal)?;
         let home = &journal.header.directory;
-        if journal.header.project != sessions.config.root() && Path::new(home).is_dir() {
+        // A worktree's sessions are listed with the project's, but their files are others.
+        let is_here = journal.header.project == sessions.config.root()
+            && Path::new(home).starts_with(&sessions.config.loaded().root);
+        if !is_here && Path::new(home).is_dir() {
             return Err(Error::invalid(format!(
                 "Session {} belongs to {home}. Continue it there.",
                 self.session

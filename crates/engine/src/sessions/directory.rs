@@ -3,8 +3,9 @@
 use std::collections::HashMap;
 use std::sync::{Arc, Mutex};
 
-use counsel_api::{Event, NewSession, Selection, Session, SessionStatus, ids, project as view};
+use counsel_api::{Event, NewSession, Notice, Selection, Session, SessionStatus, ids, project as view};
 use counsel_session::{Body, Header, Log, ModelRef, Setting, Summary};
+use counsel_tools::JobTable;
 use futures_util::future::join_all;
 use indexmap::IndexMap;
 use serde_json::{Value, json};
@@ -22,6 +23,7 @@ use crate::runtime::{lock, now};
 #[derive(Clone, Debug, Default)]
 pub struct Overrides {
     pub advisor: AdvisorChoice,
+    pub sandbox: Option<bool>,
 }
 
 /// What a prompt asks of the lineup.
@@ -46,6 +48,7 @@ pub struct Sessions {
     pub storage: Arc<Storage>,
     pub clients: Arc<Clients>,
     pub config: ConfigSource,
+    pub jobs: Arc<JobTable>,
     overrides: Overrides,
     shutdown: CancellationToken,
     /// It only finds handles, and is never held across I/O.
@@ -59,7 +62,11 @@ impl Sessions {
         config: ConfigSource,
         overrides: Overrides,
     ) -> Self {
+        let listeners = clients.clone();
+        let jobs =
+            JobTable::new(move |root| listeners.send(Event::JobsChanged { session_id: root.to_owned() }));
         Self {
+            jobs: Arc::new(jobs),
             storage,
             clients,
             config,
@@ -89,11 +96,15 @@ impl Sessions {
         self.shutdown.is_cancelled()
     }
 
-    /// Cancels every turn, and waits until each is closed in its log.
+    /// Cancels every turn, waits until each is closed in its log, and ends what their commands left running.
     pub async fn shutdown(&self) {
         self.shutdown.cancel();
         let handles: Vec<_> = lock(&self.handles).values().cloned().collect();
         join_all(handles.iter().map(|handle| handle.abort())).await;
+        self.jobs.stop_all(None).await;
+        for finding in self.config.enclosure.close() {
+            self.clients.notify_all(Notice::warning(finding));
+        }
     }
 
     /// The journal of a session that has no turn under way. The caller holds its handle.
@@ -181,8 +192,8 @@ impl Sessions {
             Some(parent) => (parent.config.clone(), parent.advisors.mode, AdvisorChoice::Configured),
             None => {
                 let config = self.config.fresh()?;
-                let (mode, _) =
-                    counsel_config::mode::read(&config.root, &config.directory).map_err(of_config)?;
+                let (mode, _) = counsel_config::mode::read(&config.origin.root, &config.origin.directory)
+                    .map_err(of_config)?;
                 (config, mode, wish.advisor.clone().unwrap_or_else(|| self.advisor_choice(session, log)))
             }
         };
@@ -195,6 +206,7 @@ impl Sessions {
             log,
             advisor,
             mode,
+            sandbox: self.sandbox_choice(session, log),
             earlier_agents,
             parent: *parent,
         };
@@ -206,16 +218,28 @@ impl Sessions {
         self.read(session, |log| self.lineup(Some(session), log, &LineupWish::of(selection)))?
     }
 
+    /// `--sandbox` and `--no-sandbox` beat a choice that the session made before this process started.
+    pub fn sandbox_choice(&self, session: Option<&str>, log: &Log) -> Option<bool> {
+        let flag = self.overrides.sandbox;
+        if flag.is_some() && !session.is_some_and(|id| self.handle(id).chose_sandbox()) {
+            return flag;
+        }
+        log.settings().find_map(|setting| match setting {
+            Setting::Sandbox(is_on) => Some(*is_on),
+            _ => None,
+        })
+    }
+
     /// `--advisor` beats a choice that the session made before this process started.
     pub fn advisor_choice(&self, session: Option<&str>, log: &Log) -> AdvisorChoice {
         let flag = &self.overrides.advisor;
         if *flag != AdvisorChoice::Configured && !session.is_some_and(|id| self.handle(id).chose_advisor()) {
             return flag.clone();
         }
-        match log.settings().next() {
+        match log.settings().find(|setting| matches!(setting, Setting::Advisor(_))) {
             Some(Setting::Advisor(Some(model))) => AdvisorChoice::Model(model.to_string()),
             Some(Setting::Advisor(None)) => AdvisorChoice::Off,
-            None => flag.clone(),
+            _ => flag.clone(),
         }
     }
 }

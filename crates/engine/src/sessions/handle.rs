@@ -26,6 +26,8 @@ struct State {
     cancel: CancellationToken,
     /// The user has chosen an advisor since this process started, which then beats `--advisor`.
     chose_advisor: bool,
+    /// The same for the sandbox.
+    chose_sandbox: bool,
 }
 
 struct Running {
@@ -36,7 +38,12 @@ struct Running {
 
 impl SessionHandle {
     pub(super) fn new(id: &str, clients: Arc<Clients>, shutdown: &CancellationToken) -> Self {
-        let state = State { running: None, cancel: shutdown.child_token(), chose_advisor: false };
+        let state = State {
+            running: None,
+            cancel: shutdown.child_token(),
+            chose_advisor: false,
+            chose_sandbox: false,
+        };
         Self {
             id: id.to_owned(),
             clients,
@@ -82,10 +89,18 @@ impl SessionHandle {
         lock(&self.state).chose_advisor = true;
     }
 
+    pub fn chose_sandbox(&self) -> bool {
+        lock(&self.state).chose_sandbox
+    }
+
+    pub fn note_sandbox_choice(&self) {
+        lock(&self.state).chose_sandbox = true;
+    }
+
     /// Whether a new handle would do as well.
     pub(super) fn is_blank(&self) -> bool {
         let state = lock(&self.state);
-        state.running.is_none() && !state.chose_advisor
+        state.running.is_none() && !state.chose_advisor && !state.chose_sandbox
     }
 
     pub(super) fn begin_turn(&self, journal: &Arc<Journal>, cancel: &CancellationToken) {

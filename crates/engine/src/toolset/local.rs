@@ -4,14 +4,14 @@ use std::path::Path;
 use std::sync::Arc;
 
 use async_trait::async_trait;
-use counsel_api::{Event, project};
+use counsel_api::{Event, Notice, project};
 use counsel_config::Config;
 use counsel_session::{Body, Log, Pos, ToolEnd, ToolSpec};
 use counsel_tools::{Output, Toolbox, permission_of};
 use serde_json::{Value, json};
 
 use crate::calls::{Batch, Call, CallError, Descriptor, Prepared, Ran, Tool};
-use crate::guard::{Effect, Grant, Needs};
+use crate::guard::{Caller, Effect, Grant, Needs};
 use crate::lineup::system;
 use crate::runtime::now;
 use crate::sessions::Journal;
@@ -38,6 +38,9 @@ impl Tool for LocalTool {
     async fn prepare(&self, input: Value, call: &Call) -> Result<Prepared<Plan>, CallError> {
         let seen = |path: &str| self.journal.as_ref()?.read(|log| latest_stamp(log, path));
         let mut plan = self.toolbox.prepare(&call.name, &input, &seen).await?;
+        if call.caller == Caller::User {
+            plan.leave_sandbox();
+        }
         let reads = call.reads.clone();
         plan.guard_reads(move |path| reads.allows(path));
         let effect = match plan.effect {
@@ -59,6 +62,11 @@ impl Tool for LocalTool {
         let progress = |output: &str| self.show_progress(call, output);
         let mut output = plan.run(call.cancel.clone(), &progress).await?;
         if let Some(journal) = &self.journal {
+            for warning in
+                output.metadata["warnings"].as_array().into_iter().flatten().filter_map(Value::as_str)
+            {
+                journal.clients.notify_all(Notice::warning(warning));
+            }
             for file in &output.changed {
                 journal.clients.send(Event::FileEdited { file: file.to_string_lossy().into_owned() });
             }

@@ -21,7 +21,7 @@ pub use self::task::TASK;
 use self::task::TaskTool;
 use self::todo::{TodoAnnouncer, TodoTool};
 use self::web::WebTool;
-use crate::advice::{AdvisorTool, Consultations, DecideTool, Gate, PlanCheck, RedTeamTool};
+use crate::advice::{AdvisorTool, Consultations, DecideTool, Gate, OutsideReview, PlanCheck, RedTeamTool};
 use crate::calls::{Check, Delegate, Registry};
 use crate::lineup::system;
 
@@ -39,7 +39,7 @@ pub fn for_executor(inputs: &ToolInputs<'_>) -> Registry {
     let Consultations { lineup, journal, .. } = &**consultations;
     let (config, rules) = (&lineup.config, &lineup.rules);
     let mut tools = Registry::default();
-    for spec in counsel_tools::specs(counsel_tools::uses_patch(&lineup.executor.model.wire_id)) {
+    for spec in toolbox.specs(counsel_tools::uses_patch(&lineup.executor.model.wire_id)) {
         tools.add(LocalTool::new(spec, config, toolbox, Some(journal)));
     }
     tools.add(WebTool::new(toolbox));
@@ -77,6 +77,7 @@ pub fn checks(consultations: &Arc<Consultations>) -> Vec<Arc<dyn Check>> {
     vec![
         Arc::new(PlanCheck(consultations.clone())),
         Arc::new(Gate(consultations.clone())),
+        Arc::new(OutsideReview(consultations.clone())),
         Arc::new(TodoAnnouncer(consultations.journal.clone())),
     ]
 }
@@ -93,7 +94,7 @@ pub fn for_templates(config: &Arc<Config>, toolbox: &Arc<Toolbox>) -> Registry {
 
 fn outside_a_session(config: &Arc<Config>, toolbox: &Arc<Toolbox>, names: &[&str]) -> Registry {
     let mut tools = Registry::default();
-    for spec in counsel_tools::specs(false) {
+    for spec in toolbox.specs(false) {
         if names.contains(&spec.name.as_str()) {
             tools.add(LocalTool::new(spec, config, toolbox, None));
         }

@@ -10,7 +10,7 @@ use crate::advice::Consultations;
 use crate::calls::{Delegate, Pipeline};
 use crate::exchange::{Exchange, Meter};
 use crate::lineup::system::{self, SystemInputs};
-use crate::lineup::{self, Guidance, Lineup};
+use crate::lineup::{Guidance, Lineup};
 use crate::sessions::{Family, Journal};
 use crate::toolset::{self, McpTools, ToolInputs};
 
@@ -53,7 +53,7 @@ impl Crew {
         };
         let exchange = Exchange { client: services.client.clone(), meter, cancel: cancel.clone() };
         let guard = services.guard(&lineup, journal.id(), cancel);
-        let toolbox = Arc::new(lineup::toolbox(&lineup.config));
+        let toolbox = Arc::new(services.toolbox(&lineup, journal.id(), family.root.id()));
         let consultations = Arc::new(Consultations {
             lineup: lineup.clone(),
             journal: journal.clone(),

@@ -84,6 +84,9 @@ impl Turn {
         if self.has_queued() && outcome != Outcome::Cancelled {
             self.journal.notify(Notice::warning(UNANSWERED));
         }
+        for finding in self.services.sessions.config.enclosure.inspect() {
+            self.family.root.notify(Notice::warning(finding));
+        }
         // After a panic, subagents may still be at work.
         self.cancel.cancel();
         let last_words = if self.parent.is_some() { self.journal.read(last_words) } else { String::new() };

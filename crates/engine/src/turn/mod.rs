@@ -101,6 +101,9 @@ impl Turn {
     async fn make_move(&mut self, next: Next) -> Result<Then, Abort> {
         match next {
             Next::Request => {
+                for news in self.services.sessions.jobs.take_news(self.journal.id()) {
+                    self.journal.remind(news)?;
+                }
                 compaction::make_room(&self.steps()).await?;
                 self.request().await?;
             }

@@ -14,6 +14,9 @@ use crate::runtime::unless_cancelled;
 use crate::sessions::LineupWish;
 use crate::toolset::McpTools;
 
+const AUTO_WITHOUT_SANDBOX: &str =
+    "The sandbox is off, so --auto lets commands do all that you can. See --sandbox.";
+
 /// What a turn's crew and context were made for.
 #[derive(Default)]
 pub struct Freshness {
@@ -80,6 +83,9 @@ impl Turn {
     fn refresh_context(&mut self, budget_is_spent: bool) -> Result<(), Abort> {
         for notice in standing_notices(&self.crew.lineup, budget_is_spent) {
             self.family.root.notify_once(notice);
+        }
+        if self.services.approvals.auto && self.crew.lineup.sandbox.is_none() {
+            self.family.root.notify_once(Notice::warning(AUTO_WITHOUT_SANDBOX));
         }
         let (began, system) = self
             .journal

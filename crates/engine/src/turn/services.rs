@@ -3,10 +3,12 @@
 use std::sync::{Arc, Once};
 
 use counsel_provider::Client;
+use counsel_tools::sandbox::Sandbox;
+use counsel_tools::{Jobs, Toolbox};
 use tokio_util::sync::CancellationToken;
 
 use crate::guard::{Guard, SavedApprovals};
-use crate::lineup::Lineup;
+use crate::lineup::{self, Lineup};
 use crate::sessions::{Sessions, snapshots};
 use crate::toolset::Mcp;
 
@@ -14,7 +16,7 @@ pub struct Services {
     pub sessions: Sessions,
     pub mcp: Mcp,
     pub(super) client: Client,
-    approvals: Arc<SavedApprovals>,
+    pub(super) approvals: Arc<SavedApprovals>,
     /// Whether a first snapshot has been started.
     warmed: Once,
 }
@@ -33,6 +35,18 @@ impl Services {
             session: session.to_owned(),
             cancel: cancel.clone(),
         }
+    }
+
+    /// The tools of a session's models, with its sandbox and its jobs.
+    pub(super) fn toolbox(&self, lineup: &Lineup, session: &str, root: &str) -> Toolbox {
+        let mut toolbox = lineup::toolbox(&lineup.config);
+        let table = self.sessions.jobs.clone();
+        toolbox.jobs = Some(Jobs { table, session: session.to_owned(), root: root.to_owned() });
+        if let Some(settings) = &lineup.sandbox {
+            let policy = lineup::sandbox::policy(&lineup.config, settings, lineup.rules.planning);
+            toolbox.sandbox = Some(Sandbox::new(policy, self.sessions.config.enclosure.clone()));
+        }
+        toolbox
     }
 
     /// A project's first snapshot is by far its slowest, so where someone waits, it is made while the model thinks.

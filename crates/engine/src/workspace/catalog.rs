@@ -10,7 +10,7 @@ use counsel_session::{Log, ModelRef};
 use serde_json::json;
 
 use crate::error::Result;
-use crate::intake::command::IN_CODE;
+use crate::intake::command;
 use crate::lineup::Lineup;
 use crate::models::{self, Access, Listing};
 use crate::sessions::{LineupWish, Sessions};
@@ -77,6 +77,7 @@ pub fn lineup(lineup: &Lineup, log: &Log) -> api::Lineup {
             config::Mode::Lite => api::Mode::Lite,
             config::Mode::Full => api::Mode::Full,
         },
+        sandbox: lineup.sandbox.is_some(),
         auto_executions: auto_executions(log),
     }
 }
@@ -127,7 +128,8 @@ fn rule(rule: &config::Rule) -> api::PermissionRule {
 }
 
 pub fn commands(config: &Config) -> Vec<api::Command> {
-    let in_code = IN_CODE.map(|(name, description)| api::Command {
+    let own = command::in_code(config);
+    let in_code = own.iter().map(|&(name, description)| api::Command {
         name: name.to_owned(),
         description: Some(description.to_owned()),
         template: format!("/{name} $ARGUMENTS"),
@@ -135,7 +137,7 @@ pub fn commands(config: &Config) -> Vec<api::Command> {
         ..api::Command::default()
     });
     let templates =
-        config.commands.values().filter(|command| IN_CODE.iter().all(|(name, _)| *name != command.name));
+        config.commands.values().filter(|command| own.iter().all(|(name, _)| *name != command.name));
     let templates = templates.map(|command| api::Command {
         name: command.name.clone(),
         description: command.description.clone(),
@@ -150,6 +152,17 @@ pub fn commands(config: &Config) -> Vec<api::Command> {
         hints: command.hints(),
     });
     templates.chain(in_code).collect()
+}
+
+pub fn job(job: &counsel_tools::Job) -> api::Job {
+    api::Job {
+        id: job.id.clone(),
+        session_id: job.root.clone(),
+        command: job.command.clone(),
+        started: jiff::Timestamp::try_from(job.started).unwrap_or_default().as_millisecond(),
+        running: job.is_running(),
+        exit: job.exit_status(),
+    }
 }
 
 pub fn skills(config: &Config) -> Vec<api::Skill> {

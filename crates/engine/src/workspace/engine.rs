@@ -29,6 +29,8 @@ pub struct Options {
     pub auto: bool,
     /// A model, or `off`, in place of the configured advisor.
     pub advisor: Option<String>,
+    /// Turns the sandbox on or off, whatever the config says.
+    pub sandbox: Option<bool>,
 }
 
 #[derive(Clone)]
@@ -80,8 +82,10 @@ impl Engine {
     fn services(&self, directory: &Path, options: &Options) -> Result<Services> {
         let clients = Arc::new(Clients::new(options.attendance));
         let config = ConfigSource::open(&self.environment, directory, options.trust, clients.clone())?;
-        let overrides =
-            Overrides { advisor: options.advisor.as_deref().map(AdvisorChoice::parse).unwrap_or_default() };
+        let overrides = Overrides {
+            advisor: options.advisor.as_deref().map(AdvisorChoice::parse).unwrap_or_default(),
+            sandbox: options.sandbox,
+        };
         let sessions = Sessions::new(self.storage.clone(), clients, config, overrides);
         Ok(Services::new(sessions, self.client.clone(), SavedApprovals::new(options.auto)))
     }

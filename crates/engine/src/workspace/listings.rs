@@ -67,6 +67,7 @@ pub async fn delete(sessions: &Sessions, id: &str) -> Result<()> {
     for session in family.iter().rev() {
         sessions.handle(&session.header.id).abort().await;
     }
+    sessions.jobs.stop_all(Some(id)).await;
     sessions.storage.with(|store| store.delete(id))?;
     for session in &family {
         sessions.clients.send(Event::session_deleted(shown(session)));

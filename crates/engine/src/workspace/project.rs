@@ -4,10 +4,10 @@ use std::sync::Arc;
 
 use async_trait::async_trait;
 use counsel_api::{
-    Agent, Command, CommandInput, Consultation, Events, Export, FileDiff, Lineup, McpStatus,
+    Agent, Command, CommandInput, Consultation, Events, Export, FileDiff, Job, Lineup, McpStatus,
     MessageWithParts, NewSession, Notice, PermissionReply, PermissionRequest, Place, PromptInput, Provider,
-    QuestionRequest, Result, Selection, Session, SessionFilter, SessionPatch, SessionStatus, ShellInput,
-    Skill, Todo, Turn, Workspace, project as view,
+    QuestionRequest, Result, SandboxStatus, Selection, Session, SessionFilter, SessionPatch, SessionStatus,
+    ShellInput, Skill, Todo, Turn, Workspace, project as view,
 };
 use counsel_config::Config;
 use counsel_config::remembered::{self, Remembered};
@@ -19,6 +19,7 @@ use super::{catalog, listings, undo};
 use crate::clients::{Answers, Clients};
 use crate::error::{Error, of_config};
 use crate::intake;
+use crate::intake::unattended;
 use crate::sessions::{LineupWish, shown};
 use crate::turn::Services;
 
@@ -201,6 +202,27 @@ impl Workspace for Project {
             None => sessions.advisor_choice(None, &Log::default()),
         };
         intake::local::show_or_set_mode(sessions, argument, &advisor)
+    }
+
+    fn sandbox(&self, session: Option<&str>) -> Result<SandboxStatus> {
+        unattended::sandbox_status(&self.services.sessions, session)
+    }
+
+    fn jobs(&self) -> Vec<Job> {
+        self.services.sessions.jobs.all().iter().map(|job| catalog::job(job)).collect()
+    }
+
+    fn job_output(&self, job: &str) -> Result<String> {
+        Ok(unattended::find_job(&self.services.sessions, job)?.latest_output())
+    }
+
+    async fn stop_job(&self, job: &str) -> Result<()> {
+        unattended::find_job(&self.services.sessions, job)?.stop().await;
+        Ok(())
+    }
+
+    fn send_to_background(&self, id: &str) -> bool {
+        self.services.sessions.jobs.send_to_background(id)
     }
 
     fn permissions(&self) -> Vec<PermissionRequest> {

@@ -68,12 +68,13 @@ fn describe(request: &PermissionRequest) -> acp::ToolCallUpdateFields {
     let detail = |key| request.metadata.get(key).and_then(Value::as_str);
     let title = match detail("command") {
         Some(command) if request.permission == "bash" => command.to_owned(),
+        Some(command) if request.permission == "unsandboxed" => format!("Run outside the sandbox: {command}"),
         _ => format!("{}: {}", request.permission, request.patterns.join(", ")),
     };
     let content = match (detail("diff"), request.metadata.get("input")) {
         (Some(diff), _) => Some(call::diffs(diff)),
         (None, Some(input)) => Some(vec![call::fenced(&format!("{input:#}"))]),
-        (None, None) => None,
+        (None, None) => request.outside_the_sandbox().map(|text| vec![call::fenced(&reveal(&text))]),
     };
     acp::ToolCallUpdateFields::new()
         .title(reveal(&title).into_owned())

@@ -44,7 +44,7 @@ pub fn kind(tool: &str) -> ToolKind {
         "read" | "skill" => ToolKind::Read,
         "edit" | "write" | "apply_patch" => ToolKind::Edit,
         "grep" | "glob" => ToolKind::Search,
-        "bash" => ToolKind::Execute,
+        "bash" | "job" | "unsandboxed" => ToolKind::Execute,
         "webfetch" => ToolKind::Fetch,
         "advisor" | "decide" | "red_team" | "task" | "todowrite" => ToolKind::Think,
         _ => ToolKind::Other,

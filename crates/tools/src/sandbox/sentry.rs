@@ -73,7 +73,8 @@ impl Record {
             };
             let path = path.display();
             findings.push(format!(
-                "{path} was {verb} while a command ran in the sandbox, and it steers programs outside. {outcome}"
+                "{path} was {verb} while a command or a job ran in the sandbox, and it steers programs outside. \
+                 {outcome}"
             ));
         }
         if self.items != now {

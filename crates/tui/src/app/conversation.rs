@@ -163,7 +163,9 @@ impl Conversation {
             let elapsed = between(since, view.now);
             let time =
                 if elapsed.as_secs() < 10 { format!("{}s", elapsed.as_secs()) } else { duration(elapsed) };
-            let about = span(format!(" · {time} · esc to interrupt"), MUTED);
+            let background =
+                if self.transcript.is_running_a_command() { " · ctrl+b to background" } else { "" };
+            let about = span(format!(" · {time} · esc to interrupt{background}"), MUTED);
             let activity = span(self.transcript.activity(), BOLD);
             rows.push(truncate(vec![span(view.spinner(), ACCENT), activity, about], view.width));
         }

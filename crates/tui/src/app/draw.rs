@@ -78,7 +78,9 @@ impl App {
                 hang(span("  ", PLAIN), &[span("Press ctrl+c again to quit", WARNING)], width)
             }
             Some(lineup) => {
-                Status { lineup, session, context: self.conversation.context, auto: self.auto }.rows(width)
+                let jobs = self.workspace.jobs().iter().filter(|job| job.running).count();
+                Status { lineup, session, context: self.conversation.context, auto: self.auto, jobs }
+                    .rows(width)
             }
             None => Vec::new(),
         }
@@ -91,7 +93,9 @@ impl App {
         let mut finished = self.conversation.transcript.printer.take(view);
         if let Some(id) = self.conversation.id() {
             finished.push(Row::default());
-            let hint = [span("To continue: ", MUTED), span(format!("counsel -s {id}"), PLAIN)];
+            let worktree =
+                self.worktree.as_ref().map(|name| format!(" --worktree {name}")).unwrap_or_default();
+            let hint = [span("To continue: ", MUTED), span(format!("counsel -s {id}{worktree}"), PLAIN)];
             finished.extend(hang(span("  ", PLAIN), &hint, size.width));
         }
         Frame::Inline { finished, live: Live::default(), replaced: None }

@@ -68,6 +68,7 @@ impl App {
                 self.interrupt();
             }
             (_, Some('d')) if self.composer.is_empty() => self.effects.push(Effect::Quit),
+            (_, Some('b')) if self.send_to_background() => {}
             (_, Some('g')) => self.effects.push(Effect::Edit(self.composer.text())),
             (_, Some('v')) => self.effects.push(Effect::PasteImage),
             (_, Some('r')) => self.dialog = Some(Box::new(pickers::history(self.composer.history.prompts()))),

@@ -54,6 +54,7 @@ pub struct App {
     place: Place,
     share: Share,
     auto: bool,
+    worktree: Option<String>,
     selection: Selection,
     /// Absent while no model can answer.
     lineup: Option<Lineup>,
@@ -91,6 +92,7 @@ impl App {
             place: workspace.place(),
             share: options.share,
             auto: options.auto,
+            worktree: options.worktree,
             selection: options.selection,
             lineup: None,
             first_prompt: options.prompt,
@@ -162,6 +164,11 @@ impl App {
     /// Takes the text that `$EDITOR` left.
     pub fn edited(&mut self, text: &str) {
         self.composer.set(text.trim_end());
+    }
+
+    /// Says whether a command was running.
+    fn send_to_background(&self) -> bool {
+        self.conversation.id().is_some_and(|id| self.workspace.send_to_background(id))
     }
 
     fn interrupt(&mut self) {

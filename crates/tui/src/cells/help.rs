@@ -8,6 +8,7 @@ const KEYS: &[(&str, &str)] = &[
     ("enter", "Send, or queue while the agent works"),
     ("ctrl+j", "New line; also shift+enter, alt+enter, or \\ then enter"),
     ("esc", "Interrupt"),
+    ("ctrl+b", "Send the running command to the background; /jobs lists those"),
     ("tab", "Next agent; shift+tab for the previous"),
     ("@", "Mention a file, an image or an agent"),
     ("@advisor", "Ask the advisor yourself"),

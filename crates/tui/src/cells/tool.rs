@@ -105,6 +105,10 @@ impl Call {
             path => format!("{} in {}", self.input("pattern"), view.path(path)),
         };
         let (verb, object) = match &*self.part.tool {
+            "bash" if !self.input("outside").trim().is_empty() => {
+                ("Outside the sandbox $", self.input("command").trim().to_owned())
+            }
+            "job" => ("Job", format!("{} {}", self.input("action"), self.input("id"))),
             "bash" => ("$", self.input("command").trim().to_owned()),
             "read" => ("Read", view.path(self.input("filePath"))),
             "edit" => ("Edit", view.path(self.input("filePath"))),

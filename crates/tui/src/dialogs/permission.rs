@@ -61,6 +61,7 @@ impl Permission {
             || self.request.patterns.iter().map(|path| view.path(path)).collect::<Vec<_>>().join(", ");
         let wish = match &*self.request.permission {
             "bash" => "run this command".into(),
+            "unsandboxed" => "run this command outside the sandbox".into(),
             "edit" => format!("change {}", reveal(&paths())),
             "read" => "read this file".into(),
             "webfetch" => "fetch this page".into(),
@@ -145,6 +146,9 @@ impl Dialog for Permission {
     fn details(&self) -> Option<Cell> {
         if let Some(diff) = self.metadata("diff") {
             return Some(Cell::Patch(diff.to_owned()));
+        }
+        if let Some(request) = self.request.outside_the_sandbox() {
+            return Some(Cell::Verbatim(request));
         }
         let mut lines = Vec::new();
         match (self.metadata("command"), &self.call) {

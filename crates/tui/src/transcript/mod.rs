@@ -164,6 +164,12 @@ impl Transcript {
         }
     }
 
+    pub fn is_running_a_command(&self) -> bool {
+        let is_a_command =
+            |call: &ToolPart| call.tool == "bash" && call.state.title().is_some() && !call.state.is_final();
+        self.open.iter().any(|(_, cell)| matches!(cell, Cell::Call(call) if is_a_command(&call.part)))
+    }
+
     fn failed(&mut self, error: &MessageError) {
         self.consultations.release(&mut self.printer);
         self.notify(match (error.is_abort(), self.queued.is_empty()) {

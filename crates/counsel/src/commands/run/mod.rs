@@ -25,6 +25,7 @@ use self::follow::{Follower, Signal};
 use self::report::{Printing, Report};
 use self::schema::Schema;
 use super::start::Start;
+use super::worktree::Workplace;
 use crate::context::{Context, folder};
 use crate::error::{Error, Result, status};
 use crate::{output, signals};
@@ -73,7 +74,7 @@ enum Format {
 }
 
 pub async fn run(args: Args, context: &Context) -> Result<u8> {
-    let result = attempt(&args, context).await;
+    let result = at_the_workplace(&args, context).await;
     if let (Err(error), Format::Json) = (&result, args.format) {
         output::write(
             json::error(None, &MessageError::new(ErrorName::Unknown, &error.for_programs)).as_bytes(),
@@ -82,7 +83,14 @@ pub async fn run(args: Args, context: &Context) -> Result<u8> {
     result
 }
 
-async fn attempt(args: &Args, context: &Context) -> Result<u8> {
+async fn at_the_workplace(args: &Args, context: &Context) -> Result<u8> {
+    let workplace = Workplace::enter(context, &folder(args.dir.as_deref())?, args.start.worktree.as_deref())?;
+    let result = attempt(args, context, &workplace).await;
+    workplace.leave(context).await;
+    result
+}
+
+async fn attempt(args: &Args, context: &Context, workplace: &Workplace) -> Result<u8> {
     let directory = folder(args.dir.as_deref())?;
     let schema = args.schema.as_ref().map(|file| Schema::load(&directory.join(file))).transpose()?;
     let mut parts = Vec::new();
@@ -98,7 +106,7 @@ async fn attempt(args: &Args, context: &Context) -> Result<u8> {
         return Err(Error::usage("there is no prompt", hint));
     }
     let options = args.start.options(Attendance::Headless);
-    let workspace = context.engine.open(&directory, options)?;
+    let workspace = context.engine.open(&workplace.directory, options)?;
     output::report_notices(&workspace.notices());
     if let Some(argument) = args.mode_argument(&text) {
         let told = workspace.auto_advisor(argument, None)?;

@@ -9,6 +9,7 @@ mod requests;
 mod sessions;
 mod share;
 mod turns;
+mod unattended;
 
 use axum::extract::State;
 use axum::http::{Method, Uri};
@@ -38,6 +39,7 @@ fn all() -> Routes {
     find::add(&mut routes);
     git::add(&mut routes);
     share::add(&mut routes);
+    unattended::add(&mut routes);
     routes
 }
 

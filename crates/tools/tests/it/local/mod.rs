@@ -20,7 +20,7 @@ use std::path::PathBuf;
 use std::sync::Mutex;
 use std::time::Duration;
 
-use counsel_tools::{Output, Prepared, ToolError, Toolbox, specs, uses_patch};
+use counsel_tools::{Output, Prepared, ToolError, Toolbox, uses_patch};
 use serde_json::{Value, json};
 use tempfile::TempDir;
 use tokio_util::sync::CancellationToken;
@@ -125,9 +125,10 @@ fn assert_has(text: &str, part: &str) {
 
 #[test]
 fn the_specs_are_small_and_free_of_noise() {
+    let specs = |patch| Project::new().tools.specs(patch);
     let names = |patch| specs(patch).into_iter().map(|spec| spec.name).collect::<Vec<_>>();
-    assert_eq!(names(false), ["bash", "read", "glob", "grep", "edit", "write"]);
-    assert_eq!(names(true), ["bash", "read", "glob", "grep", "apply_patch"]);
+    assert_eq!(names(false), ["bash", "read", "glob", "grep", "edit", "write", "job"]);
+    assert_eq!(names(true), ["bash", "read", "glob", "grep", "apply_patch", "job"]);
     let text = serde_json::to_string(&specs(false)).unwrap();
     assert!(text.len() < 4096, "{} bytes", text.len());
     for noise in ["$schema", "\"title\"", "\"format\"", "null", "minimum"] {
