@@ -59,7 +59,7 @@ fn stream(protocol: Protocol) -> String {
             json!({"choices": []}),
             json!({"object": "chat.completion.chunk", "choices": [{"index": 0, "delta": {"content": "word "}}]}),
         ),
-        Protocol::Responses => (
+        _ => (
             json!({"type": "response.output_item.added", "item": {"id": "msg_1", "type": "message"}}),
             json!({"type": "response.output_text.delta", "item_id": "msg_1", "delta": "word "}),
         ),

@@ -24,6 +24,10 @@ impl Blocks {
         self.delivered + self.waiting.len() == 0
     }
 
+    pub fn progress(&self) -> usize {
+        self.held.saturating_add(self.delivered + self.waiting.len())
+    }
+
     pub fn open(&mut self, kind: Opening) -> Result<usize, Error> {
         let index = self.delivered + self.waiting.len();
         check_count(index)?;

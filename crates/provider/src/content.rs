@@ -2,7 +2,7 @@
 
 use std::borrow::Cow;
 
-use counsel_session::conversation::{Input, Message};
+use counsel_session::conversation::{Input, Message, Output};
 use counsel_session::{Attachment, ToolCall};
 
 use crate::{Model, Request};
@@ -61,11 +61,27 @@ pub(crate) fn pdf_name(attachment: &Attachment) -> &str {
 
 /// The name of a call as every provider takes it back. A model can call `container.exec`, or give no name.
 pub(crate) fn call_name(call: &ToolCall) -> Cow<'_, str> {
+    fit_name(&call.name)
+}
+
+pub(crate) fn fit_name(name: &str) -> Cow<'_, str> {
     let is_fit = |character: char| character.is_ascii_alphanumeric() || matches!(character, '_' | '-');
-    match call.name.as_str() {
+    match name {
         "" => "unnamed".into(),
         name if name.len() <= LONGEST_NAME && name.chars().all(is_fit) => name.into(),
         name => name.chars().map(|it| if is_fit(it) { it } else { '_' }).take(LONGEST_NAME).collect(),
+    }
+}
+
+/// Each user message alone, and the responses around a pause together, for protocols whose roles must alternate.
+pub(crate) fn runs<'a>(messages: &'a [Message<'a>]) -> impl Iterator<Item = &'a [Message<'a>]> {
+    messages.chunk_by(|a, b| matches!((a, b), (Message::Assistant(_), Message::Assistant(_))))
+}
+
+pub(crate) fn outputs<'a>(message: &'a Message<'a>) -> &'a [Output<'a>] {
+    match message {
+        Message::Assistant(outputs) => outputs,
+        Message::User(_) => &[],
     }
 }
 

@@ -23,6 +23,8 @@ pub enum ErrorKind {
     Transient {
         retry_after: Option<Duration>,
     },
+    /// The route will not serve for now, and trying again at once is of no use: its quota is spent, or it is stuck.
+    Unavailable,
     Auth,
     ContextOverflow,
     /// The provider will not take stored advisor blocks back.
@@ -33,6 +35,8 @@ pub enum ErrorKind {
     RefusedMedia,
     /// The route does not know the advisor tool, or rejects this pair of models.
     AdvisorUnsupported,
+    /// The provider checked a call that the model made, and withheld it as invalid.
+    RejectedCall,
     Other,
 }
 
@@ -47,6 +51,11 @@ impl Error {
 
     pub fn is_retryable(&self) -> bool {
         matches!(self.kind, ErrorKind::Transient { .. })
+    }
+
+    /// The fault lies with the route and not with the request, so another model may serve.
+    pub fn is_outage(&self) -> bool {
+        matches!(self.kind, ErrorKind::Transient { .. } | ErrorKind::Unavailable)
     }
 
     pub fn to_failure(&self) -> Failure {

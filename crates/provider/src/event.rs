@@ -1,9 +1,11 @@
 //! What a response turns into, whatever its protocol.
 
 use counsel_session::{Block, Failure, FailureKind, Price, Stop, Tokens};
+use jiff::Timestamp;
 use rust_decimal::Decimal;
 
 use crate::Model;
+use crate::prices::scaled;
 
 /// Blocks are numbered from 0 as they open. Several can be open at once, and they are delivered in the
 /// order of their numbers. Every block that opened is delivered before [`Event::End`].
@@ -92,6 +94,8 @@ pub struct Pass {
     pub tokens: Tokens,
     /// It ran under Anthropic's US-only inference, which costs a tenth more.
     pub us_only: bool,
+    /// The tier of service that it ran in, such as `priority`.
+    pub tier: Option<String>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -104,18 +108,12 @@ pub enum PassKind {
 
 impl Pass {
     pub fn executor(tokens: Tokens) -> Self {
-        Self { kind: PassKind::Executor, model: None, tokens, us_only: false }
+        Self { kind: PassKind::Executor, model: None, tokens, us_only: false, tier: None }
     }
 
     /// The rates for this pass of `model`, with its tier and surcharge.
     pub fn price(&self, model: &Model) -> Option<Price> {
-        let mut price = model.price(self.tokens.prompt())?;
-        if self.us_only {
-            let Price { input, output, cache_read, cache_write, cache_write_1h } = &mut price;
-            for rate in [input, output, cache_read, cache_write, cache_write_1h] {
-                *rate = rate.saturating_mul(Decimal::new(11, 1));
-            }
-        }
-        Some(price)
+        let price = model.prices.as_ref()?.at(self.tokens.prompt(), self.tier.as_deref(), Timestamp::now());
+        Some(if self.us_only { scaled(price, Decimal::new(11, 1)) } else { price })
     }
 }

@@ -5,27 +5,86 @@ use std::error::Error as _;
 use std::sync::OnceLock;
 use std::time::Duration;
 
+use percent_encoding::{AsciiSet, NON_ALPHANUMERIC};
 use reqwest::redirect::{Action, Attempt, Policy};
 use reqwest::{Response, StatusCode};
-use url::Url;
+use url::{Host, Url};
 
-use crate::endpoint::is_loopback;
+use crate::proxy::Proxy;
 
 const CONNECT_TIMEOUT: Duration = Duration::from_secs(15);
 const MOST_REDIRECTS: usize = 5;
+const LARGEST_PAGE: usize = 4 << 20;
+/// What is escaped in one piece of a URL.
+pub(crate) const RESERVED: &AsciiSet = &NON_ALPHANUMERIC.remove(b'-').remove(b'_').remove(b'.').remove(b'~');
 
 /// One connection pool for each kind of destination, each made on first use.
 #[derive(Debug, Default)]
 pub(crate) struct Pools([[OnceLock<reqwest::Client>; 2]; 2]);
 
 impl Pools {
-    pub fn client(&self, url: &Url) -> reqwest::Result<&reqwest::Client> {
-        let (secure, local) = (url.scheme() == "https", is_loopback(url));
-        let pool = &self.0[usize::from(secure)][usize::from(local)];
-        match pool.get() {
-            Some(client) => Ok(client),
-            None => build(secure, local).map(|client| pool.get_or_init(|| client)),
+    /// Fails, with the cause, rather than go round a proxy that it cannot use.
+    pub fn client(&self, url: &Url) -> Result<&reqwest::Client, String> {
+        if let Some(obstacle) = proxy_for(url).and_then(|proxy| proxy.obstacle()) {
+            return Err(obstacle);
         }
+        self.pool(url.scheme() == "https", is_loopback(url))
+    }
+
+    /// For plain HTTP to an address that only this machine reaches.
+    pub fn direct(&self) -> Result<&reqwest::Client, String> {
+        self.pool(false, true)
+    }
+
+    fn pool(&self, secure: bool, local: bool) -> Result<&reqwest::Client, String> {
+        let pool = &self.0[usize::from(secure)][usize::from(local)];
+        if let Some(client) = pool.get() {
+            return Ok(client);
+        }
+        let client = build(secure, local).map_err(cause)?;
+        Ok(pool.get_or_init(|| client))
+    }
+
+    /// Posts a form, as OAuth's token addresses take it.
+    pub async fn post_form(
+        &self,
+        url: &Url,
+        fields: &[(&str, &str)],
+        patience: Duration,
+    ) -> Result<Page, String> {
+        let form = url::form_urlencoded::Serializer::new(String::new()).extend_pairs(fields).finish();
+        let request =
+            self.client(url)?.post(url.clone()).header("content-type", "application/x-www-form-urlencoded");
+        Page::fetch(request.body(form), patience).await
+    }
+}
+
+/// A small response in JSON.
+pub(crate) struct Page {
+    pub status: StatusCode,
+    /// Null if it is no JSON.
+    pub body: serde_json::Value,
+}
+
+impl Page {
+    pub async fn fetch(request: reqwest::RequestBuilder, patience: Duration) -> Result<Self, String> {
+        let mut response = request.timeout(patience).send().await.map_err(cause)?;
+        let mut body = Vec::new();
+        read_up_to(&mut response, LARGEST_PAGE, &mut body).await.map_err(cause)?;
+        Ok(Self { status: response.status(), body: serde_json::from_slice(&body).unwrap_or_default() })
+    }
+}
+
+pub(crate) fn proxy_for(url: &Url) -> Option<Proxy> {
+    if is_loopback(url) { None } else { Proxy::for_url(url, |name| env::var(name).ok()) }
+}
+
+pub fn is_loopback(url: &Url) -> bool {
+    match url.host() {
+        Some(Host::Domain(name)) => name == "localhost",
+        Some(Host::Ipv4(address)) => address.is_loopback(),
+        Some(Host::Ipv6(address)) => address.is_loopback(),
+        None => false,
     }
 }
 

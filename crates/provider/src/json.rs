@@ -57,7 +57,9 @@ pub fn merge(base: &mut Options, over: &Options) {
     for (name, value) in over {
         match (base.get_mut(name), value) {
             (Some(Value::Object(base)), Value::Object(over)) => merge(base, over),
-            _ => _ = base.insert(name.clone(), value.clone()),
+            _ => {
+                base.insert(name.clone(), value.clone());
+            }
         }
     }
 }

@@ -2,7 +2,10 @@
 
 use counsel_session::{ModelRef, Price};
 use indexmap::IndexMap;
+use jiff::Timestamp;
 use serde_json::{Map, Value};
+
+use crate::Prices;
 
 /// The output cap that a request gets unless it names one.
 const USUAL_OUTPUT: u64 = 32_000;
@@ -40,13 +43,6 @@ pub struct Limits {
     pub output: Option<u64>,
 }
 
-#[derive(Clone, Debug, PartialEq, Eq)]
-pub struct Prices {
-    pub base: Price,
-    /// The price of a pass whose prompt has more than this many tokens, in rising order.
-    pub tiers: Vec<(u64, Price)>,
-}
-
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Capabilities {
     pub images: bool,
@@ -57,11 +53,14 @@ pub struct Capabilities {
 }
 
 impl Model {
-    /// The rates for a pass that reads `prompt_tokens`, cached ones included.
+    /// The rates now for a pass that reads `prompt_tokens`, cached ones included.
     pub fn price(&self, prompt_tokens: u64) -> Option<Price> {
-        let prices = self.prices.as_ref()?;
-        let tier = prices.tiers.iter().rfind(|(above, _)| prompt_tokens > *above);
-        Some(tier.map_or(prices.base, |(_, price)| *price))
+        self.price_in_tier(prompt_tokens, None)
+    }
+
+    /// As [`Self::price`], in a tier of service such as `priority`.
+    pub fn price_in_tier(&self, prompt_tokens: u64, tier: Option<&str>) -> Option<Price> {
+        Some(self.prices.as_ref()?.at(prompt_tokens, tier, Timestamp::now()))
     }
 
     /// The most that one response may hold when the request asks for `wanted`, or for nothing special.

@@ -22,6 +22,8 @@ pub(crate) struct Account {
     prompt_cache_hit_tokens: Option<u64>,
     #[serde(default)]
     cost: Value,
+    /// xAI's, in ten-billionths of a dollar.
+    cost_in_usd_ticks: Option<i64>,
     /// OpenRouter's `cost` is then its own fee, and the model's vendor bills the rest.
     is_byok: Option<bool>,
     #[serde(default)]
@@ -37,13 +39,11 @@ struct Details {
 
 impl Account {
     /// `None` if it counts nothing, as when a server fills the field with zeros.
-    pub fn usage(&self, cache: Cache, complete: bool) -> Option<Usage> {
+    pub fn usage(&self, cache: Cache, tier: Option<&str>, complete: bool) -> Option<Usage> {
         let tokens = self.tokens(cache);
-        (tokens.total() > 0).then(|| Usage {
-            passes: vec![Pass::executor(tokens)],
-            cost: self.cost(),
-            complete,
-        })
+        let pass =
+            Pass { tier: tier.filter(|tier| *tier != "auto").map(str::to_owned), ..Pass::executor(tokens) };
+        (tokens.total() > 0).then(|| Usage { passes: vec![pass], cost: self.cost(), complete })
     }
 
     fn tokens(&self, cache: Cache) -> Tokens {
@@ -66,6 +66,9 @@ impl Account {
     }
 
     fn cost(&self) -> Option<Decimal> {
+        if let Some(ticks) = self.cost_in_usd_ticks.filter(|ticks| *ticks >= 0) {
+            return Some(Decimal::new(ticks, 10).normalize());
+        }
         let dollars =
             |value: &Value| value.as_f64().filter(|it| *it >= 0.0)?.to_string().parse::<Decimal>().ok();
         let own = dollars(&self.cost)?;

@@ -1,16 +1,13 @@
-//! Reads a provider's error, and words it for the user.
+//! Reads a provider's error.
 //!
-//! Providers give most causes no code of their own, so this is the one place that matches their text.
+//! Providers give most causes no code of their own, so their text has to be matched.
 
 use std::time::Duration;
 
 use reqwest::header::HeaderMap;
 use serde_json::Value;
 
-use crate::retry::LONGEST_WAIT;
-use crate::{Endpoint, Error, ErrorKind};
-
-const LONGEST_MESSAGE: usize = 600;
+use crate::{Error, ErrorKind};
 
 const OVERFLOW: &[&str] = &[
     "prompt is too long",
@@ -26,6 +23,54 @@ const OVERFLOW: &[&str] = &[
     "greater than the context length",
     "reduce the length of the messages",
     "request_too_large",
+    "range of input length",
+];
+/// A host that words an overflow in its own way names one of these, and an excess.
+const PROMPT: &[&str] = &["context", "prompt", "input", "conversation", "sequence length", "message length"];
+const EXCESS: &[&str] = &[
+    "exceed",
+    "too long",
+    "too large",
+    "too big",
+    "too many tokens",
+    "too many input tokens",
+    "too many total",
+    "over the max",
+    "over the limit",
+    "above the max",
+    "longer than",
+    "larger than",
+    "greater than",
+    "overflow",
+    "not fit",
+    "must have less than",
+    "tokens must be",
+    "limit reached",
+];
+const OUTPUT: &[&str] =
+    &["max_tokens", "output token", "completion token", "completion_tokens", "output_tokens"];
+/// An excess of something that a summary does not make smaller.
+const OTHER_EXCESS: &[&str] = &[
+    "image",
+    "pdf",
+    "tools",
+    "schema",
+    "_id",
+    ".id",
+    ".name",
+    "cache",
+    "budget",
+    "deadline",
+    "timeout",
+    "timed out",
+    "per min",
+    "per day",
+    "rate limit",
+    "rate_limit",
+    "quota",
+    "credit",
+    "temperature",
+    "top_p",
 ];
 const NO_ADVISOR: &[&str] = &["advisor_20260301", "cannot be used as an advisor", "advisor-tool-2026"];
 const BAD_ADVICE: &[&str] =
@@ -44,52 +89,101 @@ const BAD_REASONING: &[&str] = &[
     "items are not persisted",
     "encrypted content",
     "invalid_encrypted_content",
+    "reasoningcontent",
+    "reasoning content",
+    "thinkchunk",
 ];
-const BAD_MEDIA: &[&str] = &["image", "pdf", "file you uploaded"];
+const BAD_MEDIA: &[&str] =
+    &["image", "pdf", "file you uploaded", "file content", "file input", "document block"];
+const BAD_KEY: &[&str] = &["api key not valid", "valid api key", "incorrect api key"];
 /// These come with a status that would otherwise be retried.
-const LASTING: &[&str] = &["enforced_spend_limit_reached", "insufficient_quota", "requires --jinja"];
+const SPENT: &[&str] = &[
+    "enforced_spend_limit_reached",
+    "insufficient_quota",
+    "credit balance is too low",
+    "subscription_sharing_usage_limit_exceeded",
+];
+/// Codes that are shown beside the message, since the next step depends on them.
+const TELLING_CODES: &[&str] = &["FreeTierError", "subscription_sharing_"];
 
 /// What an error body says.
-struct Said {
-    message: String,
+pub(crate) struct Complaint {
+    pub message: String,
     /// The message with every code and type, in lower case.
-    evidence: String,
+    pub evidence: String,
+    /// The request's parameter that it blames.
+    pub parameter: Option<String>,
     /// The status that the body names or implies.
     status: Option<u16>,
+    /// Google states its wait here, and in no header.
+    retry_after: Option<Duration>,
 }
 
-impl Said {
-    fn read(body: &str) -> Self {
+impl Complaint {
+    pub fn read(body: &str) -> Self {
         let document = serde_json::from_str::<Value>(body).unwrap_or_default();
         let document = document.get(0).unwrap_or(&document);
         let error = document.get("error").filter(|error| !error.is_null()).unwrap_or(document);
         let field = |pointer| error.pointer(pointer).and_then(Value::as_str);
-        let stated = error.as_str().or(field("/message")).or(field("/detail")).unwrap_or(body);
-        let message = match field("/metadata/raw") {
-            Some(upstream) => format!("{stated}: {upstream}"),
-            None => stated.to_owned(),
-        };
-        let codes =
-            ["/type", "/code", "/details/error_code"].map(|pointer| field(pointer).unwrap_or_default());
+        let stated = error.as_str().or(field("/message")).or(field("/Message")).or(field("/detail"));
+        let mut message = stated.unwrap_or(body).to_owned();
+        if let Some(upstream) = field("/metadata/raw") {
+            message = format!("{message}: {upstream}");
+        }
+        let codes: Vec<&str> =
+            ["/code", "/type", "/details/error_code"].into_iter().filter_map(field).collect();
+        if let Some(code) = codes.iter().find(|code| TELLING_CODES.iter().any(|it| code.starts_with(it))) {
+            message = format!("{} ({code})", message.trim_end_matches('.'));
+        }
         let named = error.get("code").and_then(|code| code.to_string().trim_matches('"').parse().ok());
-        let status = named.filter(|code| (400..600).contains(code));
-        let status = status.or_else(|| codes.into_iter().find_map(implied_status));
-        Self { evidence: format!("{message} {}", codes.join(" ")).to_lowercase(), message, status }
+        let named = named.filter(|code| (400..600).contains(code));
+        let details = error["details"].as_array().map(Vec::as_slice).unwrap_or_default();
+        let delay = details.iter().find_map(|detail| detail["retryDelay"].as_str());
+        Self {
+            evidence: format!("{message} {}", codes.join(" ")).to_lowercase(),
+            parameter: field("/param").map(str::to_owned),
+            status: named.or_else(|| codes.into_iter().find_map(implied_status)),
+            retry_after: delay.and_then(|delay| seconds(delay.trim_end_matches('s').parse().ok()?)),
+            message,
+        }
+    }
+
+    pub fn says(&self, texts: &[&str]) -> bool {
+        texts.iter().any(|text| self.evidence.contains(text))
+    }
+
+    /// The tokens that the plan allows a minute, and the larger number that this one request counts for.
+    pub fn allowance(&self) -> Option<(u64, u64)> {
+        let number_after = |word: &str| {
+            let (_, rest) = self.evidence.rsplit_once(word)?;
+            let digits = rest.split(|c: char| !c.is_ascii_digit()).next()?;
+            digits.parse::<u64>().ok()
+        };
+        let (limit, requested) = (number_after("limit ")?, number_after("requested ")?);
+        (self.says(&["tokens per min"]) && requested > limit).then_some((limit, requested))
+    }
+
+    fn is_overflow(&self) -> bool {
+        let counts_tokens = self.says(&["token"]) && !self.says(OUTPUT);
+        self.says(OVERFLOW)
+            || ((self.says(PROMPT) || counts_tokens) && self.says(EXCESS) && !self.says(OTHER_EXCESS))
     }
 
     fn kind(&self, status: u16) -> ErrorKind {
-        let says = |texts: &[&str]| texts.iter().any(|text| self.evidence.contains(text));
+        let transient = ErrorKind::Transient { retry_after: self.retry_after };
         match status {
-            _ if says(LASTING) => ErrorKind::Other,
+            _ if status == 402 || self.says(SPENT) || self.allowance().is_some() => ErrorKind::Unavailable,
+            _ if self.says(&["requires --jinja"]) => ErrorKind::Other,
+            _ if self.says(&["tool_use_failed"]) => ErrorKind::RejectedCall,
             401 | 403 => ErrorKind::Auth,
-            408 | 409 | 429 => ErrorKind::TRANSIENT,
-            _ if status == 413 || says(OVERFLOW) => ErrorKind::ContextOverflow,
-            500.. => ErrorKind::TRANSIENT,
-            _ if says(NO_ADVISOR) => ErrorKind::AdvisorUnsupported,
-            _ if says(BAD_ADVICE) => ErrorKind::RefusedAdvice,
-            _ if says(BAD_REASONING) => ErrorKind::RefusedReasoning,
-            _ if says(&["api key not valid", "valid api key", "incorrect api key"]) => ErrorKind::Auth,
-            400 | 415 | 422 if says(BAD_MEDIA) => ErrorKind::RefusedMedia,
+            408 | 409 | 429 => transient,
+            _ if status == 413 || self.is_overflow() => ErrorKind::ContextOverflow,
+            500.. => transient,
+            _ if self.says(NO_ADVISOR) => ErrorKind::AdvisorUnsupported,
+            _ if self.says(BAD_ADVICE) => ErrorKind::RefusedAdvice,
+            _ if self.says(BAD_REASONING) => ErrorKind::RefusedReasoning,
+            _ if self.says(BAD_KEY) => ErrorKind::Auth,
+            400 | 415 | 422 if self.says(BAD_MEDIA) => ErrorKind::RefusedMedia,
             _ => ErrorKind::Other,
         }
     }
@@ -102,6 +196,10 @@ fn implied_status(code: &str) -> Option<u16> {
         "billing_error" => 402,
         "permission_error" => 403,
         "not_found_error" | "model_not_found" => 404,
+        "subscription_sharing_unsupported_capability" | "validationException" => 400,
+        "subscription_sharing_user_not_eligible" | "accessDeniedException" => 403,
+        "subscription_sharing_usage_limit_exceeded" | "throttlingException" => 429,
+        "subscription_sharing_usage_unavailable" => 503,
         _ => return None,
     })
 }
@@ -114,23 +212,29 @@ pub(crate) fn is_error(body: &str) -> bool {
 
 /// An error inside a response that began well. Unless it says otherwise, it is the server's own fault.
 pub(crate) fn in_stream(body: &str) -> Error {
-    let said = Said::read(body);
+    let said = Complaint::read(body);
     Error::new(said.kind(said.status.unwrap_or(500)), format!("broke off its response: {}", said.message))
 }
 
 /// A response whose status is not a success.
-pub(crate) fn of_status(status: u16, headers: &HeaderMap, body: &str) -> Error {
-    let said = Said::read(body);
+pub(crate) fn of_status(status: u16, headers: &HeaderMap, said: &Complaint) -> Error {
     let header = |name: &str| headers.get(name).and_then(|value| value.to_str().ok());
     let kind = match (said.kind(status), header("x-should-retry")) {
-        (ErrorKind::Transient { .. }, Some("false")) => ErrorKind::Other,
+        (ErrorKind::Transient { .. }, Some("false")) => ErrorKind::Unavailable,
         (ErrorKind::Transient { .. }, _) | (_, Some("true")) => {
             let exact = header("retry-after-ms").and_then(|text| seconds(text.parse::<f64>().ok()? / 1000.0));
-            ErrorKind::Transient { retry_after: exact.or_else(|| retry_after(header("retry-after")?)) }
+            let rounded = header("retry-after").and_then(retry_after);
+            ErrorKind::Transient { retry_after: exact.or(rounded).or(said.retry_after) }
         }
         (kind, _) => kind,
     };
-    let message = format!("answered HTTP {status}: {}", said.message);
+    let message = match said.allowance() {
+        Some((limit, _)) => format!(
+            "answered HTTP {status}: the account's plan allows {limit} tokens a minute, which leaves this prompt no \
+             room for an answer. Start a new session, move to a larger plan, or choose another model"
+        ),
+        None => format!("answered HTTP {status}: {}", said.message),
+    };
     Error { status: Some(status), ..Error::new(kind, message) }
 }
 
@@ -144,45 +248,4 @@ fn retry_after(text: &str) -> Option<Duration> {
     }
     let date = jiff::fmt::rfc2822::DateTimeParser::new().parse_timestamp(text).ok()?;
     Some(date.duration_since(jiff::Timestamp::now()).try_into().unwrap_or_default())
-}
-
-/// Completes an error's message with who failed and what to do, and makes it safe to show.
-pub(crate) fn explain(error: Error, endpoint: &Endpoint) -> Error {
-    let provider = &endpoint.provider;
-    let masked = without_ciphertext(&endpoint.mask(&error.message));
-    let words = masked.split(|c: char| c.is_whitespace() || c.is_control()).filter(|word| !word.is_empty());
-    let line = words.collect::<Vec<_>>().join(" ");
-    let (cause, rest) = line.split_at(line.floor_char_boundary(LONGEST_MESSAGE));
-    let stop = if rest.is_empty() { "." } else { "…" };
-    let next_step = match (error.kind, error.status) {
-        (ErrorKind::Auth, _) => {
-            format!(" Check the key, or set another with `counsel auth login {provider}`.")
-        }
-        (ErrorKind::Transient { retry_after: Some(wait) }, _) if wait > LONGEST_WAIT => {
-            format!(" Try again in {} minutes.", wait.as_secs().div_ceil(60))
-        }
-        (ErrorKind::AdvisorUnsupported, _) => " Set the advisor's transport to \"portable\".".into(),
-        (ErrorKind::Other, Some(402 | 429)) => " Check the account's credit and limits.".into(),
-        (ErrorKind::Other, Some(404)) => {
-            format!(" Check the model's id, and provider.{provider}.options.baseURL, which includes /v1.")
-        }
-        _ => String::new(),
-    };
-    let message = format!("{provider} {}{stop}{next_step}", cause.trim_end_matches(['.', ':']));
-    Error { message, ..error }
-}
-
-/// A gateway's validation error quotes the request, encrypted advice and signatures included.
-fn without_ciphertext(text: &str) -> String {
-    let is_base64 = |c: char| c.is_ascii_alphanumeric() || "+/=_-".contains(c);
-    let mut announced = false;
-    let pieces = text.split_inclusive(|c| !is_base64(c)).flat_map(|piece| {
-        let (word, separator) = piece.split_at(piece.trim_end_matches(|c| !is_base64(c)).len());
-        let hidden = word.len() >= if announced { 16 } else { 100 };
-        if !word.is_empty() {
-            announced = matches!(word, "encrypted_content" | "signature" | "thought_signature");
-        }
-        [if hidden { "***" } else { word }, separator]
-    });
-    pieces.collect()
 }

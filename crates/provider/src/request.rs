@@ -2,9 +2,9 @@
 
 use bytes::Bytes;
 use counsel_session::conversation::{Input, Message, Output};
-use counsel_session::{NativeAdvisor, Protocol, Tokens, ToolSpec};
+use counsel_session::{NativeAdvisor, ToolSpec};
 
-use crate::{Endpoint, Model, Options, Quirks, Vendor, chat, messages, responses};
+use crate::{Cache, Model, Options};
 
 /// Start from [`Request::new`], and set the rest with struct update syntax.
 #[derive(Clone, Copy, Debug)]
@@ -30,38 +30,12 @@ pub struct Request<'a> {
     pub thinking_off: bool,
 }
 
-/// How long the provider should keep the prompt, where that has to be asked for.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-pub enum Cache {
-    Off,
-    #[default]
-    FiveMinutes,
-    OneHour,
-}
-
-impl Cache {
-    /// The member that marks the end of a cached prefix.
-    pub(crate) fn control(self) -> Option<&'static str> {
-        match self {
-            Self::Off => None,
-            Self::FiveMinutes => Some(r#""cache_control":{"type":"ephemeral"}"#),
-            Self::OneHour => Some(r#""cache_control":{"type":"ephemeral","ttl":"1h"}"#),
-        }
-    }
-
-    /// `count` tokens written to a cache of this length.
-    pub(crate) fn written(self, count: u64) -> Tokens {
-        match self {
-            Self::OneHour => Tokens { cache_write_1h: count, ..Tokens::default() },
-            _ => Tokens { cache_write: count, ..Tokens::default() },
-        }
-    }
-}
-
 /// A request that no longer borrows the log. A clone shares the bytes.
 #[derive(Clone)]
 pub struct Encoded {
     pub body: Bytes,
+    /// The model's id on the wire, which some hosts want in the address.
+    pub model: String,
     /// Values for the `anthropic-beta` header.
     pub betas: Vec<&'static str>,
     pub cache: Cache,
@@ -69,6 +43,8 @@ pub struct Encoded {
     pub notices: Vec<String>,
     /// The most output tokens, thinking included, that the request can be billed for.
     pub most_output: u64,
+    /// The tier of service that it asks for, such as `priority`.
+    pub tier: Option<String>,
 }
 
 impl<'a> Request<'a> {
@@ -90,26 +66,6 @@ impl<'a> Request<'a> {
             cache_key: None,
             thinking_off: false,
         }
-    }
-
-    /// Writes the request in the endpoint's protocol. `messages` must have been made for that route.
-    pub fn encode(&self, endpoint: &Endpoint) -> Encoded {
-        let mut betas = Vec::new();
-        let (json, (parameters, notices)) = match endpoint.protocol {
-            Protocol::Messages => {
-                betas.extend(self.involves_advisor().then_some(messages::ADVISOR_BETA));
-                messages::encode(self)
-            }
-            Protocol::Chat => chat::encode(self, endpoint.quirks),
-            Protocol::Responses => responses::encode(self, endpoint.quirks),
-        };
-        let most_output = most_output(self.model, endpoint.quirks, &parameters);
-        Encoded { body: json.finish(&parameters).into(), betas, cache: self.cache, notices, most_output }
-    }
-
-    fn involves_advisor(&self) -> bool {
-        let has_advice = |message: &Message<'_>| matches!(message, Message::Assistant(outputs) if outputs.iter().any(|it| matches!(it, Output::Advisor(_))));
-        self.native_advisor.is_some() || (self.advice_blocks && self.messages.iter().any(has_advice))
     }
 
     pub(crate) fn offered_tools(&self) -> &'a [ToolSpec] {
@@ -135,18 +91,5 @@ impl<'a> Request<'a> {
             Message::Assistant(outputs) => outputs.iter().map(output).sum(),
         });
         (self.system.len() + self.tools.len() * 2048 + sizes.sum::<usize>()) / 8 * 9 + 1024
-    }
-}
-
-/// The cap that is really sent. Where there is none, or thinking is outside it, only the model stops itself.
-fn most_output(model: &Model, quirks: Quirks, parameters: &Options) -> u64 {
-    const UNKNOWN_LIMIT: u64 = 128_000;
-    let names = ["max_tokens", "max_completion_tokens", "max_output_tokens"];
-    let cap = names.into_iter().filter_map(|name| parameters.get(name)?.as_u64()).max();
-    let limit = model.limits.output.or(model.limits.context).unwrap_or(UNKNOWN_LIMIT);
-    match cap {
-        Some(cap) if quirks.vendor != Vendor::Xai => cap,
-        Some(cap) => cap.max(limit),
-        None => limit,
     }
 }

@@ -7,7 +7,17 @@ use crate::json::merge;
 use crate::{Options, Request};
 
 /// The members that the encoders write, and no option can replace.
-const RESERVED: [&str; 7] = ["model", "stream", "messages", "input", "system", "instructions", "tools"];
+const RESERVED: [&str; 9] = [
+    "model",
+    "stream",
+    "messages",
+    "input",
+    "contents",
+    "system",
+    "instructions",
+    "systemInstruction",
+    "tools",
+];
 
 /// An encoder takes each option that it knows, and sets the parameter that stands for it.
 pub(crate) struct Settings<'a> {
@@ -57,6 +67,20 @@ impl<'a> Settings<'a> {
                 self.set(parameter, value);
             }
         }
+    }
+
+    /// Moves parameters that have been set into the object `section`, each under the name beside it.
+    pub fn nest(&mut self, section: &str, names: &[(&str, &str)]) {
+        for (parameter, name) in names {
+            if let Some(value) = self.parameters.shift_remove(*parameter).filter(|value| !value.is_null()) {
+                self.set(section, Options::from_iter([((*name).to_owned(), value)]));
+            }
+        }
+    }
+
+    /// Lets an encoder read a vendor's own option as a common one.
+    pub fn give(&mut self, option: &str, value: Value) {
+        self.options.entry(option).or_insert(value);
     }
 
     /// The level of reasoning that was asked for, in any vendor's words.

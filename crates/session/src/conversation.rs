@@ -22,8 +22,9 @@ const REFUSED_MEDIA: &str = "[An image or a PDF is left out here, because the pr
 const NO_RESULT: &str = "Interrupted: this call has no result.";
 const NO_OUTPUT: &str = "(no output)";
 const NO_PROMPT: &str = "(The conversation starts here.)";
-/// OpenAI refuses longer call ids.
+/// OpenAI refuses longer call ids, on Chat Completions and on Responses.
 const LONGEST_CALL_ID: usize = 40;
+const LONGEST_RESPONSES_ID: usize = 64;
 
 /// Where a request goes, which decides what may go back as the provider sent it.
 #[derive(Clone, Copy, Debug)]
@@ -299,15 +300,18 @@ impl<'a> Writer<'a, '_> {
             }
             Meaning::Reasoning(text) => {
                 let floor = match self.route.protocol {
-                    Protocol::Messages => self.floors.prefix,
-                    Protocol::Chat | Protocol::Responses => self.floors.reasoning,
+                    Protocol::Messages | Protocol::Converse => self.floors.prefix,
+                    Protocol::Chat | Protocol::Responses | Protocol::Gemini => self.floors.reasoning,
                 };
                 Some(Output::Reasoning { text, native: native.filter(|_| whole && pos > floor)? })
             }
             Meaning::ToolCall(call) if whole => {
                 let keeps_reasoning =
                     pos > self.floors.reasoning || self.route.protocol == Protocol::Messages;
-                Some(if is_portable(&call.id) && self.call_ids.insert(&call.id) {
+                // On Responses, a call that loses its own id takes the step's reasoning with it.
+                let is_tied = native.is_some() && self.route.protocol == Protocol::Responses;
+                let longest = if is_tied { LONGEST_RESPONSES_ID } else { LONGEST_CALL_ID };
+                Some(if is_portable(&call.id, longest) && self.call_ids.insert(&call.id) {
                     Output::Call {
                         id: call.id.as_str().into(),
                         call,
@@ -326,6 +330,10 @@ impl<'a> Writer<'a, '_> {
             Meaning::Advice { advice, .. } => marker(advice_as_text(advice)),
             Meaning::ServerCall { .. } | Meaning::ServerResult { .. } => {
                 native.filter(|_| as_block == Some(true)).map(Output::Opaque)
+            }
+            // Gemini can send a signature as a part of its own.
+            Meaning::Unknown if self.route.protocol == Protocol::Gemini && pos < self.floors.reasoning => {
+                None
             }
             Meaning::Unknown => native.filter(|_| whole).map(Output::Opaque),
         }
@@ -350,7 +358,7 @@ impl<'a> Writer<'a, '_> {
     }
 }
 
-fn is_portable(id: &str) -> bool {
-    (1..=LONGEST_CALL_ID).contains(&id.len())
+fn is_portable(id: &str, longest: usize) -> bool {
+    (1..=longest).contains(&id.len())
         && id.bytes().all(|byte| byte.is_ascii_alphanumeric() || byte == b'_' || byte == b'-')
 }

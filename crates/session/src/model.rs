@@ -34,4 +34,7 @@ pub enum Protocol {
     Messages,
     Chat,
     Responses,
+    Gemini,
+    /// Amazon Bedrock's.
+    Converse,
 }

@@ -63,6 +63,33 @@ pub struct ProviderOptions {
     pub developer_role: Option<bool>,
     /// Whether to send the level of effort.
     pub send_reasoning_effort: Option<bool>,
+    /// Azure: the resource, as in `NAME.openai.azure.com`.
+    #[serde(deserialize_with = "filled")]
+    pub resource_name: Option<String>,
+    /// Azure: sent as `api-version`.
+    #[serde(deserialize_with = "filled")]
+    pub api_version: Option<String>,
+    /// Azure: whether to use the older addresses, which name the deployment.
+    pub use_deployment_based_urls: Option<bool>,
+    /// Azure: whether to use Chat Completions in place of Responses.
+    pub use_completion_urls: Option<bool>,
+    /// Bedrock: such as `eu-west-1`.
+    #[serde(deserialize_with = "filled")]
+    pub region: Option<String>,
+    /// Bedrock: the AWS profile.
+    #[serde(deserialize_with = "filled")]
+    pub profile: Option<String>,
+    /// Bedrock: the same as `baseURL`.
+    #[serde(deserialize_with = "filled")]
+    pub endpoint: Option<String>,
+    /// Vertex: the Google Cloud project.
+    #[serde(deserialize_with = "filled")]
+    pub project: Option<String>,
+    /// Vertex: such as `global` or `europe-west1`.
+    #[serde(deserialize_with = "filled")]
+    pub location: Option<String>,
+    /// Bedrock and Vertex: whether the machine's metadata service may be asked for credentials.
+    pub metadata_service: Option<bool>,
 }
 
 #[derive(Clone, Debug, Default, Deserialize, JsonSchema)]
@@ -141,6 +168,8 @@ pub struct Modalities {
 #[derive(Clone, Debug, Default, PartialEq, Eq, Deserialize, JsonSchema)]
 #[serde(default)]
 pub struct ModelRoute {
+    /// `completions` or `responses`, for a package that speaks both.
+    pub shape: Option<String>,
     pub npm: Option<String>,
     #[serde(deserialize_with = "filled")]
     pub api: Option<String>,

@@ -1,15 +1,18 @@
 //! `counsel doctor`
 
+use std::collections::BTreeSet;
 use std::io::{self, Write};
 use std::path::Path;
 
 use counsel_api::format::dollars;
 use counsel_api::{AdvisorSeat, Lineup, SandboxStatus};
-use counsel_config::mode;
+use counsel_config::{Config, mode};
+use counsel_engine::models;
 use counsel_store::Filter;
 use serde::Serialize;
 
 use super::auth::{self, KeyInUse};
+use super::models::catalogue_age;
 use crate::context::Context;
 use crate::error::{Result, status};
 use crate::output::Format;
@@ -18,9 +21,7 @@ use crate::output::Format;
 const PROBE_BYTES: usize = 1 << 20;
 
 #[derive(clap::Args)]
-#[command(
-    after_help = "It sends no request and starts no server. The exit status is 1 if it finds a problem."
-)]
+#[command(after_help = "It asks no model and starts no server. The exit status is 1 if it finds a problem.")]
 pub struct Args {
     #[command(flatten)]
     format: Format,
@@ -36,6 +37,10 @@ struct Findings {
     instructions: Vec<String>,
     keys: Vec<KeyInUse>,
     agents: Vec<Lineup>,
+    /// Where the requests for each model in use go.
+    routes: Vec<String>,
+    /// The day that the catalogue's prices are from.
+    catalogue_date: String,
     /// The file that sets `autoAdvisorMode`.
     mode_source: Option<String>,
     sandbox: Option<SandboxStatus>,
@@ -84,6 +89,8 @@ impl Findings {
         self.keys = keys;
         self.skipped.extend(unused);
         self.add_agents(context.engine.lineups(&config.directory)?);
+        self.add_routes(&config);
+        self.catalogue_date = models::catalogue_date(&config);
         self.mode_source = mode::read(&config.origin.root, &config.origin.directory)?.1.as_deref().map(shown);
         self.add_sandbox(context.workspace()?.sandbox(None)?);
         context.engine.store()?.list(&Filter { limit: Some(1), ..Filter::default() })?;
@@ -107,6 +114,29 @@ impl Findings {
         self.sandbox = Some(status);
     }
 
+    /// Of the agents' models, their advisors and their fallbacks.
+    fn add_routes(&mut self, config: &Config) {
+        let mut names = BTreeSet::new();
+        for lineup in &self.agents {
+            names.insert(lineup.model.to_string());
+            names.extend(lineup.advisor.iter().map(|advisor| advisor.model.to_string()));
+        }
+        for agent in config.agents.values() {
+            names.extend(agent.fallback.iter().cloned());
+            names.extend(agent.advisor.iter().flat_map(|advisor| advisor.fallback.iter().cloned()));
+        }
+        for name in names {
+            match models::parse(&name).and_then(|model| models::resolve(config, &model)) {
+                Ok(target) => {
+                    let notice =
+                        target.notice.as_ref().map(|notice| format!("\n{notice}")).unwrap_or_default();
+                    self.routes.push(format!("{name}: {}{notice}", target.route()));
+                }
+                Err(error) => self.skipped.push(format!("{name}: {error}")),
+            }
+        }
+    }
+
     fn readable(&self) -> String {
         let keys = self.keys.iter().map(|key| format!("{}: {}", key.provider, key.source));
         let sections = [
@@ -114,6 +144,11 @@ impl Findings {
             ("Instructions", self.instructions.clone()),
             ("Keys", keys.collect()),
             ("Agents", self.agents.iter().map(agent).collect()),
+            ("Routes", self.routes.clone()),
+            (
+                "Prices",
+                self.agents.first().map(|_| catalogue_age(&self.catalogue_date)).into_iter().collect(),
+            ),
             ("Decisions and red team", self.agents.first().map(|it| self.decisions(it)).unwrap_or_default()),
             ("Sandbox", self.sandbox.as_ref().map(sandbox).unwrap_or_default()),
             ("Waiting for `counsel trust`", self.untrusted.clone()),

@@ -94,7 +94,7 @@ impl Command {
             Self::Share(args) => share::run(args, context),
             Self::Stats(args) => stats::run(args, context),
             Self::Models(args) => models::run(args, context).await,
-            Self::Auth(command) => auth::run(command, context),
+            Self::Auth(command) => auth::run(command, context).await,
             Self::Trust(args) => trust::run(args, context),
             Self::Agent(command) => agent::run(command, context),
             Self::Mcp(command) => mcp::run(command, context).await,

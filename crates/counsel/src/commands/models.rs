@@ -2,7 +2,7 @@
 
 use counsel_api::format::{counted, tokens, two_to_four_decimals};
 use counsel_api::{Notice, dollars};
-use counsel_engine::models::{self, Access, Listing};
+use counsel_engine::models::{self, Listing};
 use counsel_provider::Model;
 use serde::Serialize;
 
@@ -59,14 +59,21 @@ pub async fn run(args: Args, context: &Context) -> Result {
         let count = counted(models::refresh(&config).await.map_err(counsel_api::Error::from)?, "model");
         output::report_notices(&[Notice::info(format!("the new catalogue has {count}"))]);
     }
-    let providers = models::list(&config);
-    let has_keys = providers.iter().any(is_set_up);
-    let shown = match &args.provider {
-        Some(name) => vec![find(&providers, name)?],
-        None => providers.iter().filter(|provider| is_set_up(provider) || args.all || !has_keys).collect(),
-    };
+    let mut providers = models::list(&config);
+    let has_keys = providers.iter().any(Listing::is_set_up);
+    let named =
+        args.provider.as_deref().map(|name| find(&providers, name)).transpose()?.map(|it| it.id.clone());
+    providers.retain(|provider| match &named {
+        Some(id) => provider.id == *id,
+        None => provider.is_set_up() || args.all || !has_keys,
+    });
+    for provider in providers.iter_mut().filter(|provider| named.is_some() || provider.is_set_up()) {
+        if let Err(error) = provider.ask_server(&config) {
+            output::report_notices(&[Notice::warning(error.to_string())]);
+        }
+    }
     let entries =
-        shown.iter().flat_map(|provider| provider.models.iter().map(|model| entry(model, provider)));
+        providers.iter().flat_map(|provider| provider.models.iter().map(|model| entry(model, provider)));
     args.format.print(&entries.collect::<Vec<_>>(), |entries| {
         let columns = [
             Text("Model"),
@@ -75,7 +82,8 @@ pub async fn run(args: Args, context: &Context) -> Result {
             Number("Cached $/M"),
             Number("Output $/M"),
         ];
-        Table::new(columns, entries.iter().map(row)).or("No models.")
+        let table = Table::new(columns, entries.iter().map(row)).or("No models.");
+        format!("{}\n\n{}", table.trim_end(), catalogue_age(&models::catalogue_date(&config)))
     })?;
     if !has_keys {
         output::report_notices(&[Notice::info(
@@ -85,13 +93,8 @@ pub async fn run(args: Args, context: &Context) -> Result {
     Ok(())
 }
 
-/// Whether it has a key, or needs none and is in the config. The catalogue's local servers may not exist here.
-pub fn is_set_up(provider: &Listing) -> bool {
-    match provider.access {
-        Access::Key(_) | Access::Token(_) => true,
-        Access::Open => provider.configured,
-        Access::Missing => false,
-    }
+pub fn catalogue_age(date: &str) -> String {
+    format!("The catalogue's prices are from {date}. `counsel models --refresh` fetches today's.")
 }
 
 /// The provider with this id or name, in any letter case.

@@ -34,6 +34,9 @@ impl Exchange {
         sink: &mut impl Sink,
     ) -> Result<Finish, Break> {
         let stream = self.open(order, attempts).await?;
+        for notice in &stream.notices {
+            self.meter.family.root.notify_once(Notice::warning(notice));
+        }
         let received = self.receive(stream, order, sink).await;
         let is_accounted = received.usage.as_ref().is_some_and(|usage| usage.complete);
         let consulted = sink.consultations(is_accounted);
@@ -68,6 +71,7 @@ impl Exchange {
         for notice in &order.request.notices {
             self.meter.family.root.notify_once(Notice::warning(notice));
         }
+        let client = self.client.for_conversation(self.meter.journal.id());
         loop {
             if self.cancel.is_cancelled() {
                 return Err(Abort::Cancelled.into());
@@ -76,7 +80,7 @@ impl Exchange {
             *attempts += 1;
             let model = &order.target.model.reference;
             tracing::debug!(%model, role = ?order.role, bytes = order.request.body.len(), attempt = *attempts, "request");
-            let opening = self.client.open(&order.target.endpoint, &order.request);
+            let opening = client.open(&order.target.endpoint, &order.request);
             let error = match self.cancel.run_until_cancelled(opening).await {
                 Some(Ok(stream)) => return Ok(stream),
                 Some(Err(error)) => error,

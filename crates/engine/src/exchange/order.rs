@@ -43,11 +43,17 @@ impl<'a> Order<'a> {
     pub fn estimate(&self) -> Option<Decimal> {
         let mut most = Tokens { output: self.request.most_output, ..Tokens::default() };
         match (self.target.endpoint.protocol, self.request.cache) {
-            (Protocol::Messages, Cache::FiveMinutes) => most.cache_write = self.prompt_tokens,
-            (Protocol::Messages, Cache::OneHour) => most.cache_write_1h = self.prompt_tokens,
+            (Protocol::Messages | Protocol::Converse, Cache::FiveMinutes) => {
+                most.cache_write = self.prompt_tokens
+            }
+            (Protocol::Messages | Protocol::Converse, Cache::OneHour) => {
+                most.cache_write_1h = self.prompt_tokens
+            }
             _ => most.input = self.prompt_tokens,
         }
-        Some(self.target.model.price(self.prompt_tokens)?.of(&most))
+        // A server that cannot give the tier that is asked for bills its usual one.
+        let cost = |tier| Some(self.target.model.price_in_tier(self.prompt_tokens, tier)?.of(&most));
+        cost(self.request.tier.as_deref()).max(cost(None))
     }
 }
 

@@ -1,89 +1,129 @@
-//! The protocol, address, key and limits of one model's requests.
+//! The protocol, host and limits of one model's requests.
 
 use std::time::Duration;
 
 use counsel_config::auth::Auth;
 use counsel_config::{ProviderOptions, Timeout};
-use counsel_provider::catalogue::{ModelEntry, protocol_of};
-use counsel_provider::{Endpoint, Quirks, Timeouts, Vendor};
+use counsel_provider::catalogue::{Cloud, ModelEntry, Package, Route};
+use counsel_provider::credential::chatgpt::State;
+use counsel_provider::{Credential, Endpoint, Memory, Quirks, Service, Timeouts, Vendor};
+use counsel_session::Protocol;
+use secrecy::ExposeSecret;
 use url::Url;
 
-use super::provider::{Access, Provider, remarks};
-use super::{ModelError, http_url};
+use super::access::{self, Access};
+use super::address::base_url;
+use super::clouds::{azure, bedrock};
+use super::error::ModelError;
+use super::provider::Provider;
 
 /// A local server is silent while it loads the model and reads the prompt.
 const LOCAL_STALL: Duration = Duration::from_secs(300);
+/// How the token of a Claude subscription starts.
+const SUBSCRIPTION_TOKEN: &str = "sk-ant-oat";
 
-pub(super) fn of(provider: &Provider<'_>, model: &ModelEntry, auth: &Auth) -> Result<Endpoint, ModelError> {
-    let id = provider.id;
+pub(super) fn of(
+    provider: &Provider<'_>,
+    model: &ModelEntry,
+    wire_id: &str,
+    auth: &Auth,
+) -> Result<Endpoint, ModelError> {
+    let (id, options) = (provider.id, provider.options());
     let npm = model.provider.npm.as_deref().unwrap_or(provider.npm());
-    let (protocol, vendor) = protocol_of(npm).ok_or_else(|| ModelError::protocol(id, npm))?;
-    let mut endpoint = Endpoint::new(id, protocol, base_url(provider, model, vendor)?);
-    endpoint.quirks = vendor.map_or(endpoint.quirks, Quirks::of);
-
-    let (credential, access) = provider.credential(auth);
+    let package = Package::named(npm).ok_or_else(|| ModelError::protocol(id, npm))?;
+    let (credential, access) = access::credential(provider, auth);
     if access == Access::Missing {
-        return Err(ModelError::no_key(id, provider.variables(), &remarks(auth, [id])));
+        return Err(access::missing(provider, auth));
     }
-    endpoint.credential = credential;
+    let url = base_url(provider, &model.provider, &package)?;
 
-    let defaults = ProviderOptions::default();
-    let options = provider.configured.map_or(&defaults, |configured| &configured.options);
+    let mut endpoint = Endpoint::new(id, protocol(provider, &model.provider, &package, &url), url);
+    endpoint.host.service = service(provider, &package, &endpoint.host.base_url)?;
+    endpoint.host.credential = credential;
     let headers = options.headers.iter().chain(&model.headers);
-    endpoint.headers =
+    endpoint.host.headers =
         headers.map(|(name, value)| (name.to_ascii_lowercase(), value.as_str().into())).collect();
-    endpoint.timeouts = timeouts(options, endpoint.timeouts, provider.listed.local);
-    endpoint.native_advisor = options.native_advisor.unwrap_or(false);
+    check_login(&endpoint, &access)?;
+
+    let vendor = match (&endpoint.host.service, endpoint.protocol) {
+        _ if access == Access::Plan => Some(Vendor::ChatGpt),
+        (Service::Vertex, Protocol::Messages) => Some(Vendor::VertexClaude),
+        _ => package.vendor,
+    };
+    endpoint.quirks = vendor.map_or(endpoint.quirks, Quirks::of);
     switch(&mut endpoint.quirks, options);
+    endpoint.timeouts = timeouts(options, endpoint.timeouts, provider.is_local());
+    endpoint.native_advisor = options.native_advisor.unwrap_or(false);
+    let refusals = provider.config.environment.cache_dir().join("refusals");
+    endpoint.memory = Memory::new(&refusals, &endpoint.host.base_url, wire_id);
     Ok(endpoint)
 }
 
-fn base_url(provider: &Provider<'_>, model: &ModelEntry, vendor: Option<Vendor>) -> Result<Url, ModelError> {
-    let id = provider.id;
-    let variable = match id {
-        "anthropic" => "ANTHROPIC_BASE_URL",
-        "openai" => "OPENAI_BASE_URL",
-        _ => "",
-    };
-    let (option, api) = (format!("provider.{id}.options.baseURL"), format!("the \"api\" of provider {id}"));
-    let sources = [
-        (provider.configured.and_then(|it| it.options.base_url.as_deref()), option.as_str()),
-        (model.provider.api.as_deref(), &api),
-        (provider.configured.and_then(|it| it.api.as_deref()), &api),
-        (provider.config.environment.var(variable), variable),
-        (provider.listed.api.as_deref().or_else(|| usual_url(provider.npm())), &api),
-    ];
-    let found = sources.into_iter().find_map(|(text, setting)| Some((text?, setting)));
-    let (text, setting) = found.ok_or_else(|| ModelError::no_url(id))?;
-    let mut url = http_url(text, setting)?;
-    let path = url.path().trim_end_matches('/');
-    if setting == "ANTHROPIC_BASE_URL" && !path.ends_with("/v1") {
-        // Anthropic's own tools share the variable, and expect it without the version.
-        url.set_path(&format!("{path}/v1"));
-    } else if vendor == Some(Vendor::Gemini) && path.ends_with("/v1beta") {
-        // The address is that of Gemini's own protocol, which the compatible one lies under.
-        url.set_path(&format!("{path}/openai"));
+fn protocol(provider: &Provider<'_>, route: &Route, package: &Package, url: &Url) -> Protocol {
+    let azure_wants_chat = package.cloud == Some(Cloud::Azure)
+        && (provider.options().use_completion_urls == Some(true) || azure::is_by_deployment(provider));
+    match (package.protocol, route.shape.as_deref()) {
+        (Protocol::Responses, Some("completions")) => Protocol::Chat,
+        (Protocol::Responses, _) if azure_wants_chat => Protocol::Chat,
+        (Protocol::Chat, Some("responses")) => Protocol::Responses,
+        // Google's compatible API lies under its own.
+        (Protocol::Gemini, _) if url.path().trim_end_matches('/').ends_with("/openai") => Protocol::Chat,
+        (protocol, _) => protocol,
     }
-    Ok(url)
 }
 
-/// A vendor's package knows its address, so config for a second account there need not give it.
-fn usual_url(npm: &str) -> Option<&'static str> {
-    Some(match npm {
-        "@ai-sdk/anthropic" => "https://api.anthropic.com/v1",
-        "@ai-sdk/openai" => "https://api.openai.com/v1",
-        "@ai-sdk/cerebras" => "https://api.cerebras.ai/v1",
-        "@ai-sdk/togetherai" => "https://api.together.xyz/v1",
-        "@ai-sdk/deepinfra" => "https://api.deepinfra.com/v1/openai",
-        _ => return None,
+fn service(provider: &Provider<'_>, package: &Package, url: &Url) -> Result<Service, ModelError> {
+    Ok(match provider.cloud {
+        Some(Cloud::Azure) => Service::Azure {
+            by_deployment: package.cloud == Some(Cloud::Azure) && azure::is_by_deployment(provider),
+        },
+        Some(Cloud::Bedrock) => {
+            let is_mantle = match url.domain() {
+                Some(domain) if domain.contains("bedrock-") => domain.contains("bedrock-mantle"),
+                _ => package.protocol == Protocol::Responses,
+            };
+            let signed_as = if is_mantle { "bedrock-mantle" } else { "bedrock" };
+            Service::Bedrock { region: bedrock::region(provider)?, signed_as }
+        }
+        Some(Cloud::Vertex) => Service::Vertex,
+        None if matches!(provider.id, "opencode" | "opencode-go") || url.domain() == Some("opencode.ai") => {
+            Service::Zen
+        }
+        None => Service::Plain,
     })
 }
 
+/// Refuses a login that has lapsed, or that is not counsel's to use.
+fn check_login(endpoint: &Endpoint, access: &Access) -> Result<(), ModelError> {
+    match &endpoint.host.credential {
+        Some(Credential::ChatGpt(login)) if login.state() == State::Lapsed => Err(ModelError::new(
+            "the ChatGPT sign-in has lapsed",
+            "run `counsel auth login chatgpt`, or `counsel auth logout chatgpt` to use an API key",
+        )),
+        Some(Credential::Key(secret) | Credential::Bearer(secret))
+            if endpoint.is_anthropics_own() && secret.expose_secret().starts_with(SUBSCRIPTION_TOKEN) =>
+        {
+            Err(ModelError::new(
+                format!(
+                    "{access} holds the token of a Claude subscription, which Anthropic forbids other programs to use"
+                ),
+                "remove it, and use an API key",
+            ))
+        }
+        _ => Ok(()),
+    }
+}
+
 fn timeouts(options: &ProviderOptions, usual: Timeouts, local: bool) -> Timeouts {
-    let usual = if local { Some(LOCAL_STALL) } else { usual.chunk };
-    let chunk = options.chunk_timeout.map_or(usual, Timeout::duration);
+    let stall = if local { Some(LOCAL_STALL) } else { usual.chunk };
+    let chunk = options.chunk_timeout.map_or(stall, Timeout::duration);
     let header = options.header_timeout.map_or(chunk, Timeout::duration);
-    Timeouts { header, chunk, total: options.timeout.and_then(Timeout::duration) }
+    // Silence that the user allows is not cut short as a want of content.
+    let content = match (options.timeout, usual.content, chunk) {
+        (None, Some(content), Some(chunk)) => Some(content.max(chunk.saturating_mul(2))),
+        _ => None,
+    };
+    Timeouts { header, chunk, content, total: options.timeout.and_then(Timeout::duration) }
 }
 
 fn switch(quirks: &mut Quirks, options: &ProviderOptions) {

@@ -6,6 +6,7 @@ use counsel_api::{Error, ErrorKind};
 use counsel_config::ConfigError;
 use counsel_provider::catalogue::RefreshError;
 use counsel_session::ModelRef;
+use url::Url;
 
 #[derive(Clone, Debug)]
 pub struct ModelError {
@@ -61,16 +62,23 @@ impl ModelError {
         Self::new(format!("provider {provider:?} has no base URL"), "set its options.baseURL in config")
     }
 
-    /// Names the setting and not its value, which may hold a secret.
-    pub(super) fn url(setting: &str) -> Self {
-        Self::new(format!("{setting} is not a URL"), "write it in full, as in http://localhost:11434/v1")
+    pub(super) fn unlisted(provider: &str, url: &Url, cause: &str) -> Self {
+        Self::new(
+            format!(
+                "provider {provider:?} at {} did not list its models: {cause}",
+                url.origin().ascii_serialization()
+            ),
+            format!("check that the server is running, and provider.{provider}.options.baseURL"),
+        )
     }
 
     /// Each of the `remarks` starts with a semicolon, and says why a key was passed over.
     pub(super) fn no_key(provider: &str, variables: &[String], remarks: &str) -> Self {
+        let plan =
+            if provider == "openai" { "; `counsel auth login chatgpt` uses a ChatGPT plan" } else { "" };
         Self::new(
             format!("there is no API key for provider {provider:?}{remarks}"),
-            format!("set {}, or run `counsel auth login {provider}`", variables.join(" or ")),
+            format!("set {}, or run `counsel auth login {provider}`{plan}", variables.join(" or ")),
         )
     }
 
@@ -81,6 +89,17 @@ impl ModelError {
         );
         Self { kind: ErrorKind::NoModel, ..error }
     }
+}
+
+/// The error names the setting and not its value, which may hold a secret.
+pub(super) fn http_url(text: &str, setting: &str) -> Result<Url, ModelError> {
+    let url = Url::parse(text.trim()).ok().filter(|url| matches!(url.scheme(), "http" | "https"));
+    url.ok_or_else(|| {
+        ModelError::new(
+            format!("{setting} is not a URL"),
+            "write it in full, as in http://localhost:11434/v1",
+        )
+    })
 }
 
 impl From<ConfigError> for ModelError {

@@ -1,43 +1,22 @@
-//! One provider as catalogue and config describe it together, and its key.
+//! One provider as catalogue and config describe it together.
 
-use std::fmt;
+use std::sync::LazyLock;
 
-use counsel_config::auth::{Auth, KeySource};
-use counsel_config::{Config, ProviderConfig};
-use counsel_provider::Credential;
-use counsel_provider::catalogue::ProviderEntry;
+use counsel_config::{Config, ProviderConfig, ProviderOptions};
+use counsel_provider::catalogue::{Cloud, Package, ProviderEntry};
+use counsel_provider::served::Server;
 
-use super::catalogue;
+use super::catalogue::catalogue;
 
-const TOKEN_VARIABLE: &str = "ANTHROPIC_AUTH_TOKEN";
-const KEY_HEADERS: [&str; 4] = ["authorization", "x-api-key", "api-key", "x-goog-api-key"];
-
-/// How counsel gets in at a provider. It displays as the place that the secret comes from.
-#[derive(Clone, Debug, PartialEq, Eq)]
-pub enum Access {
-    Key(KeySource),
-    Token(KeySource),
-    /// It asks for no key, or has one in its headers.
-    Open,
-    Missing,
-}
-
-impl fmt::Display for Access {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        match self {
-            Self::Token(KeySource::Config) => f.write_str("options.authToken"),
-            Self::Key(source) | Self::Token(source) => source.fmt(f),
-            Self::Open => f.write_str("no key needed"),
-            Self::Missing => f.write_str("no key"),
-        }
-    }
-}
+static NO_OPTIONS: LazyLock<ProviderOptions> = LazyLock::new(ProviderOptions::default);
 
 pub(super) struct Provider<'a> {
     pub config: &'a Config,
     pub id: &'a str,
     pub listed: ProviderEntry,
     pub configured: Option<&'a ProviderConfig>,
+    /// Whose credentials it is sent. A downloaded catalogue has no say in this.
+    pub cloud: Option<Cloud>,
 }
 
 impl<'a> Provider<'a> {
@@ -47,7 +26,17 @@ impl<'a> Provider<'a> {
     }
 
     pub fn new(config: &'a Config, id: &'a str, listed: Option<ProviderEntry>) -> Self {
-        Self { config, id, listed: listed.unwrap_or_default(), configured: config.providers.get(id) }
+        let configured = config.providers.get(id);
+        let mut provider = Self { config, id, listed: listed.unwrap_or_default(), configured, cloud: None };
+        provider.cloud = cloud_of(provider.npm());
+        provider
+    }
+
+    /// Config can put one model of a provider on a cloud.
+    pub fn for_model(self, model: &str) -> Self {
+        let route = self.configured.and_then(|provider| provider.models.get(model)?.provider.as_ref());
+        let cloud = route.and_then(|route| cloud_of(route.npm.as_deref()?));
+        Self { cloud: cloud.or(self.cloud), ..self }
     }
 
     pub fn npm(&self) -> &str {
@@ -55,9 +44,28 @@ impl<'a> Provider<'a> {
         configured.or(self.listed.npm.as_deref()).unwrap_or("@ai-sdk/openai-compatible")
     }
 
-    /// The variables that may hold its key.
-    pub fn variables(&self) -> &[String] {
-        self.configured.and_then(|provider| provider.env.as_deref()).unwrap_or(&self.listed.env)
+    pub fn options(&self) -> &'a ProviderOptions {
+        self.configured.map_or(&NO_OPTIONS, |provider| &provider.options)
+    }
+
+    /// The first of these variables that is set.
+    pub fn variable(&self, names: &[&str]) -> Option<&'a str> {
+        names.iter().find_map(|name| self.config.environment.var(name)).map(str::trim)
+    }
+
+    /// The variables that may hold its key. The catalogue lists those that its address needs beside them.
+    pub fn variables(&self) -> Vec<String> {
+        if let Some(names) = self.configured.and_then(|provider| provider.env.clone()) {
+            return names;
+        }
+        let mut names = self.listed.env.clone();
+        let address = self.listed.api.as_deref().unwrap_or_default();
+        names.retain(|name| !address.contains(&format!("${{{name}}}")));
+        match self.cloud {
+            Some(Cloud::Azure) if names.is_empty() => vec!["AZURE_API_KEY".into()],
+            Some(Cloud::Bedrock) if names.is_empty() => vec!["AWS_BEARER_TOKEN_BEDROCK".into()],
+            _ => names,
+        }
     }
 
     /// Whether its whitelist and blacklist let a model be used.
@@ -66,41 +74,23 @@ impl<'a> Provider<'a> {
         self.configured.is_none_or(|it| it.whitelist.as_deref().is_none_or(lists) && !lists(&it.blacklist))
     }
 
-    /// Config comes first, then saved keys, then the environment. In each, a token beats a key.
-    pub fn credential(&self, auth: &Auth) -> (Option<Credential>, Access) {
-        if let Some(token) = self.configured.and_then(|provider| provider.options.auth_token.clone()) {
-            return (Some(Credential::Bearer(token)), Access::Token(KeySource::Config));
-        }
-        let key = auth.key(self.config, self.id, self.variables());
-        let token = self.config.environment.var(TOKEN_VARIABLE).filter(|_| self.id == "anthropic");
-        match (key, token) {
-            (Some(key), token) if token.is_none() || !matches!(key.source, KeySource::Variable(_)) => {
-                (Some(Credential::Key(key.secret)), Access::Key(key.source))
-            }
-            (_, Some(token)) => {
-                let source = KeySource::Variable(TOKEN_VARIABLE.into());
-                (Some(Credential::Bearer(token.trim().into())), Access::Token(source))
-            }
-            _ if self.variables().is_empty() || self.has_key_header() => (None, Access::Open),
-            _ => (None, Access::Missing),
-        }
+    /// The ids of the models that config names.
+    pub fn named_models(&self) -> Vec<&'a String> {
+        let Some(provider) = self.configured else { return Vec::new() };
+        provider.models.keys().chain(provider.whitelist.iter().flatten()).collect()
     }
 
-    /// In OpenCode a login beats a variable, so its users may not expect that variable's key to be billed.
-    pub fn login_passed_over(&self, auth: &Auth) -> Option<String> {
-        let notice = auth.login_notice(self.id)?;
-        let Access::Key(KeySource::Variable(name)) = self.credential(auth).1 else { return None };
-        Some(format!("The key in {name} is billed, because {notice}."))
+    /// Config has an entry for it, or takes its model from it.
+    pub fn is_chosen(&self) -> bool {
+        let model = self.config.model.as_deref().and_then(|name| name.split_once('/'));
+        self.configured.is_some() || model.is_some_and(|(provider, _)| provider == self.id)
     }
 
-    fn has_key_header(&self) -> bool {
-        let mut names = self.configured.iter().flat_map(|provider| provider.options.headers.keys());
-        names.any(|name| KEY_HEADERS.iter().any(|known| name.eq_ignore_ascii_case(known)))
+    pub fn is_local(&self) -> bool {
+        Server::local(self.id).is_some()
     }
 }
 
-/// What explains a missing key for any of `providers`, to follow the error's first clause.
-pub(super) fn remarks<'a>(auth: &Auth, providers: impl IntoIterator<Item = &'a str>) -> String {
-    let logins = providers.into_iter().filter_map(|provider| auth.login_notice(provider));
-    auth.notices.iter().cloned().chain(logins).map(|remark| format!("; {remark}")).collect()
+fn cloud_of(npm: &str) -> Option<Cloud> {
+    Package::named(npm)?.cloud
 }

@@ -3,14 +3,17 @@
 use counsel_config::Config;
 use secrecy::ExposeSecret;
 
-use super::catalogue;
+use super::catalogue::catalogue;
 
 /// Variables that the catalogue does not list, and counsel's config given as text.
-const OTHERS: [&str; 6] = [
+const OTHERS: [&str; 9] = [
     "ANTHROPIC_AUTH_TOKEN",
+    "AWS_ACCESS_KEY_ID",
+    "AWS_SECRET_ACCESS_KEY",
     "AWS_SESSION_TOKEN",
     "CLAUDE_CODE_OAUTH_TOKEN",
     "CODEX_API_KEY",
+    "GOOGLE_APPLICATION_CREDENTIALS",
     "OPENCODE_AUTH_CONTENT",
     "OPENCODE_CONFIG_CONTENT",
 ];

@@ -50,9 +50,10 @@ fn refusal(config: &Config, name: &str) -> String {
 }
 
 fn secret(config: &Config, name: &str) -> String {
-    match target(config, name).endpoint.credential {
+    match target(config, name).endpoint.host.credential {
         Some(Credential::Key(key)) => format!("key {}", key.expose_secret()),
         Some(Credential::Bearer(token)) => format!("token {}", token.expose_secret()),
+        Some(other) => format!("{other:?}"),
         None => "none".into(),
     }
 }
@@ -78,9 +79,10 @@ fn each_source_of_a_key_beats_the_one_before() {
 #[test]
 fn one_providers_key_never_serves_another() {
     let gateway = json!({"npm": "@ai-sdk/anthropic", "options": {"baseURL": "http://127.0.0.1/v1"}});
-    let home = Home::with(json!({"provider": {"gateway": gateway}}));
+    let home =
+        Home::with(json!({"provider": {"gateway": gateway, "office": {"api": "http://127.0.0.1/v1"}}}));
     let config = home.load(&[("ANTHROPIC_API_KEY", "a"), ("ANTHROPIC_AUTH_TOKEN", "b")]);
-    assert_eq!([secret(&config, "gateway/claude-opus-5"), secret(&config, "ollama/qwen3")], ["none"; 2]);
+    assert_eq!([secret(&config, "gateway/claude-opus-5"), secret(&config, "office/qwen3")], ["none"; 2]);
     assert!(
         refusal(&config, "openai/gpt-5.5").contains("set OPENAI_API_KEY, or run `counsel auth login openai`")
     );
@@ -94,7 +96,7 @@ fn only_anthropics_own_address_with_a_key_carries_the_native_advisor() {
     assert!(endpoint(&[("ANTHROPIC_AUTH_TOKEN", "a")]).accepts_advice_blocks().is_err());
     for url in ["http://127.0.0.1/relay", "http://127.0.0.1/relay/v1"] {
         let relayed = endpoint(&[("ANTHROPIC_API_KEY", "a"), ("ANTHROPIC_BASE_URL", url)]);
-        assert_eq!(relayed.base_url.as_str(), "http://127.0.0.1/relay/v1");
+        assert_eq!(relayed.host.base_url.as_str(), "http://127.0.0.1/relay/v1");
         assert!(relayed.accepts_advice_blocks().unwrap_err().to_string().contains("nativeAdvisor"));
     }
 }
@@ -104,7 +106,7 @@ fn what_cannot_be_used_says_what_to_change() {
     let home = Home::with(json!({
         "disabled_providers": ["groq"],
         "provider": {
-            "cloud": {"npm": "@ai-sdk/amazon-bedrock"},
+            "cloud": {"npm": "@ai-sdk/cohere"},
             "nowhere": {},
             "typo": {"options": {"baseURL": "localhost:8080"}},
             "ollama": {"whitelist": ["a", "b"], "blacklist": ["b"]},
@@ -119,7 +121,7 @@ fn what_cannot_be_used_says_what_to_change() {
         ("sonnet", "provider/model"),
         ("acme/x", "no provider \"acme\""),
         ("groq/x", "disabled_providers"),
-        ("cloud/x", "@ai-sdk/amazon-bedrock"),
+        ("cloud/x", "@ai-sdk/cohere"),
         ("nowhere/x", "options.baseURL"),
         ("typo/x", "provider.typo.options.baseURL is not a URL"),
         ("ollama/b", "blacklist"),
@@ -129,7 +131,7 @@ fn what_cannot_be_used_says_what_to_change() {
     for (name, wanted) in cases {
         assert!(refusal(&config, name).contains(wanted), "{}", refusal(&config, name));
     }
-    assert_eq!(target(&config, "ollama/a").model.price(0), None);
+    assert_eq!(describe(&config, &parse("ollama/a").unwrap()).price(0), None);
 }
 
 #[test]
@@ -203,4 +205,155 @@ fn the_list_says_which_providers_are_ready_and_why() {
     assert_eq!(ready, ["ollama: no key needed", "xai: XAI_API_KEY"]);
     assert!(listed[1].models.iter().all(|model| model.wire_id != "grok-4.7"));
     assert!(listed[1].default.as_ref().is_some_and(|id| id != "grok-4.7"));
+}
+
+/// The address of a request to `name`, which has these options.
+fn address(name: &str, options: Value, variables: &[(&str, &str)]) -> String {
+    let provider = parse(name).unwrap().provider;
+    let config = Home::with(json!({"provider": {provider: {"options": options}}})).load(variables);
+    match resolve(&config, &parse(name).unwrap()) {
+        Ok(Target { endpoint, model, .. }) => endpoint.host.url(endpoint.protocol, &model.wire_id).into(),
+        Err(error) => error.to_string(),
+    }
+}
+
+#[test]
+fn each_route_has_its_address() {
+    let key = |mut options: Value| {
+        options["apiKey"] = "made-up".into();
+        options
+    };
+    let team = json!({"resourceName": "Team"});
+    let cases = [
+        ("opencode/claude-sonnet-4-6", json!({}), "opencode.ai/inference/anthropic/v1/messages"),
+        ("opencode-go/glm-5.3", json!({}), "opencode.ai/inference/go/openai/v1/chat/completions"),
+        ("xai/grok-4.7", json!({}), "api.x.ai/v1/responses"),
+        (
+            "google/g",
+            json!({}),
+            "generativelanguage.googleapis.com/v1beta/models/g:streamGenerateContent?alt=sse",
+        ),
+        (
+            "google/g",
+            json!({"baseURL": "https://relay.test/v1beta/openai/"}),
+            "relay.test/v1beta/openai/chat/completions",
+        ),
+        ("azure/gpt-5.5", team.clone(), "team.openai.azure.com/openai/v1/responses"),
+        ("azure/grok-4.7", team.clone(), "team.openai.azure.com/openai/v1/chat/completions"),
+        ("azure/claude-opus-5", team.clone(), "team.services.ai.azure.com/anthropic/v1/messages"),
+        ("azure/claude-opus-9", team.clone(), "team.services.ai.azure.com/anthropic/v1/messages"),
+        ("azure-cognitive-services/o3", team, "team.cognitiveservices.azure.com/openai/v1/responses"),
+        (
+            "azure/o3",
+            json!({"baseURL": "https://t.openai.azure.com/"}),
+            "t.openai.azure.com/openai/v1/responses",
+        ),
+        (
+            "azure/a?b",
+            json!({"resourceName": "t", "useDeploymentBasedUrls": true}),
+            "t.openai.azure.com/openai/deployments/a%3Fb/chat/completions?api-version=2024-10-21",
+        ),
+        (
+            "amazon-bedrock/anthropic.claude-sonnet-5",
+            json!({"region": "ap-southeast-2"}),
+            "bedrock-runtime.ap-southeast-2.amazonaws.com/model/au.anthropic.claude-sonnet-5/converse-stream",
+        ),
+        (
+            "amazon-bedrock/arn:aws:bedrock:us-east-1:1:profile/x",
+            json!({"endpoint": "https://private.test"}),
+            "private.test/model/arn%3Aaws%3Abedrock%3Aus-east-1%3A1%3Aprofile%2Fx/converse-stream",
+        ),
+        ("amazon-bedrock/openai.gpt-oss-20b", json!({}), "bedrock-mantle.us-east-1.api.aws/v1/responses"),
+        (
+            "google-vertex/g",
+            json!({"project": "p"}),
+            "us-central1-aiplatform.googleapis.com/v1beta1/projects/p/locations/us-central1/publishers/google/models/\
+             g:streamGenerateContent?alt=sse",
+        ),
+        (
+            "google-vertex/claude-opus-5",
+            json!({"project": "p", "location": "eu"}),
+            "aiplatform.eu.rep.googleapis.com/v1/projects/p/locations/eu/publishers/anthropic/models/\
+             claude-opus-5:streamRawPredict",
+        ),
+        (
+            "google-vertex-anthropic/claude-opus-5@default",
+            json!({"project": "p"}),
+            "aiplatform.googleapis.com/v1/projects/p/locations/global/publishers/anthropic/models/\
+             claude-opus-5@default:streamRawPredict",
+        ),
+        (
+            "google-vertex/xai/grok-4.7",
+            json!({"project": "p", "location": "global"}),
+            "aiplatform.googleapis.com/v1/projects/p/locations/global/endpoints/openapi/chat/completions",
+        ),
+    ];
+    for (name, options, wanted) in cases {
+        assert_eq!(address(name, key(options), &[]), format!("https://{wanted}"), "{name}");
+    }
+}
+
+#[test]
+fn a_cloud_that_lacks_a_setting_names_it() {
+    let cases = [
+        ("azure/o3", json!({}), vec![("AZURE_RESOURCE_NAME", "team")], "set AZURE_API_KEY,"),
+        (
+            "azure/o3",
+            json!({"apiKey": "k"}),
+            vec![],
+            "provider.azure.options.resourceName in config, or AZURE_RESOURCE_NAME",
+        ),
+        (
+            "azure/o3",
+            json!({"apiKey": "k", "resourceName": "elsewhere.test/"}),
+            vec![],
+            "options.resourceName holds",
+        ),
+        ("amazon-bedrock/x", json!({}), vec![], "options.metadataService"),
+        ("amazon-bedrock/x", json!({"profile": "wrok"}), vec![], "profile \"wrok\" has no credentials"),
+        ("amazon-bedrock/x", json!({"apiKey": "k"}), vec![("AWS_REGION", "eu west")], "AWS_REGION holds"),
+        ("google-vertex/x", json!({"project": "p"}), vec![], "gcloud auth application-default login"),
+        ("google-vertex/x", json!({"authToken": "t"}), vec![], "options.project"),
+        ("mine/x", json!({"baseURL": "https://${MY_HOST}/v1"}), vec![], "needs the variable MY_HOST"),
+        (
+            "anthropic/x",
+            json!({}),
+            vec![("ANTHROPIC_AUTH_TOKEN", "sk-ant-oat-made-up")],
+            "Claude subscription",
+        ),
+    ];
+    for (name, options, variables, wanted) in cases {
+        let told = address(name, options, &variables);
+        assert!(told.contains(wanted), "{told}");
+    }
+}
+
+#[test]
+fn a_login_at_a_cloud_picks_no_model_by_itself() {
+    let keys = [("AWS_ACCESS_KEY_ID", "a"), ("AWS_SECRET_ACCESS_KEY", "b")];
+    assert!(default_model(&Home::with(json!({})).load(&keys)).is_err());
+    let chosen = Home::with(json!({"provider": {"amazon-bedrock": {}}})).load(&keys);
+    assert_eq!(default_model(&chosen).unwrap().provider, "amazon-bedrock");
+}
+
+#[test]
+fn a_deployment_and_a_regional_id_have_their_models_prices() {
+    let azure = json!({"models": {"gpt-5.5": {"id": "team-large"}}});
+    let config = Home::with(json!({"provider": {"azure": azure}})).load(&[("AWS_REGION", "eu-west-1")]);
+    let model = |name| describe(&config, &parse(name).unwrap());
+    assert_eq!(model("azure/gpt-5.5").wire_id, "team-large");
+    assert!(model("azure/gpt-5.5").prices.is_some());
+    let regional = model("amazon-bedrock/eu.anthropic.claude-sonnet-5");
+    assert_eq!(model("amazon-bedrock/anthropic.claude-sonnet-5").prices, regional.prices);
+    assert!(regional.prices.is_some());
+}
+
+#[test]
+fn a_response_without_content_has_a_limit_unless_the_user_sets_their_own() {
+    let content = |options: Value| {
+        let config = Home::with(json!({"provider": {"anthropic": {"options": options}}}));
+        target(&config.load(&[("ANTHROPIC_API_KEY", "a")]), SONNET).endpoint.timeouts.content
+    };
+    assert_eq!(content(json!({})), Some(Duration::from_secs(900)));
+    assert_eq!(content(json!({"timeout": false})), None);
 }

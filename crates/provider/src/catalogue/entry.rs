@@ -1,33 +1,13 @@
 //! One provider or model as models.dev describes it. Config describes them in the same words.
 
-use counsel_session::{ModelRef, Price, Protocol};
+use counsel_session::{ModelRef, Price};
 use indexmap::IndexMap;
 use rust_decimal::Decimal;
 use serde::Deserialize;
 use serde_json::Value;
 
 use crate::claude::Claude;
-use crate::{Capabilities, Limits, Model, Options, Prices, Vendor, merge};
-
-/// The protocol that an AI SDK package speaks, and the vendor that it is made for.
-pub fn protocol_of(npm: &str) -> Option<(Protocol, Option<Vendor>)> {
-    let unversioned = npm.rsplit_once('@').map(|(name, _)| name).filter(|name| !name.is_empty());
-    Some(match unversioned.unwrap_or(npm) {
-        "@ai-sdk/anthropic" => (Protocol::Messages, None),
-        "@ai-sdk/openai" => (Protocol::Responses, None),
-        "@openrouter/ai-sdk-provider" => (Protocol::Chat, Some(Vendor::OpenRouter)),
-        "@ai-sdk/deepseek" => (Protocol::Chat, Some(Vendor::DeepSeek)),
-        "@ai-sdk/google" => (Protocol::Chat, Some(Vendor::Gemini)),
-        "@ai-sdk/mistral" => (Protocol::Chat, Some(Vendor::Mistral)),
-        "@ai-sdk/openai-compatible"
-        | "@ai-sdk/xai"
-        | "@ai-sdk/groq"
-        | "@ai-sdk/cerebras"
-        | "@ai-sdk/togetherai"
-        | "@ai-sdk/deepinfra" => (Protocol::Chat, None),
-        _ => return None,
-    })
-}
+use crate::{Capabilities, Doubled, Limits, Model, Options, Prices, merge};
 
 #[derive(Clone, Debug, Default, PartialEq, Eq, Deserialize)]
 #[serde(default)]
@@ -49,6 +29,8 @@ pub struct ProviderEntry {
 pub struct Route {
     pub npm: Option<String>,
     pub api: Option<String>,
+    /// `completions` or `responses`, for a package that speaks both.
+    pub shape: Option<String>,
 }
 
 #[derive(Clone, Debug, Default, Deserialize)]
@@ -105,6 +87,12 @@ struct Cost {
     tiers: Vec<Cost>,
     tier: Option<Tier>,
     context_over_200k: Option<Box<Cost>>,
+    /// counsel's addition: the cost in each tier of service that has one of its own.
+    #[serde(default)]
+    by_service: IndexMap<String, Cost>,
+    /// counsel's addition: the user gave this cost, so it holds at all times.
+    #[serde(default)]
+    fixed: bool,
 }
 
 #[derive(Clone, Debug, Deserialize)]
@@ -128,6 +116,12 @@ impl ModelEntry {
         // `reasoning_details` goes back whenever it came, and cannot be made up.
         let reasoning_field =
             self.interleaved["field"].as_str().filter(|field| *field != "reasoning_details");
+        let mut prices = self.cost.as_ref().and_then(|cost| cost.prices(is_claude));
+        if let Some(prices) = &mut prices
+            && self.cost.as_ref().is_some_and(|cost| !cost.fixed)
+        {
+            prices.doubled = Doubled::of(&reference.provider, &wire_id, &prices.base);
+        }
         Model {
             name: self.name.clone().unwrap_or_else(|| reference.id.clone()),
             family: self.family.clone(),
@@ -138,7 +132,7 @@ impl ModelEntry {
                 input: tokens(input.filter(|input| context.is_none_or(|context| *input < context))),
                 output: tokens(output),
             },
-            prices: self.cost.as_ref().and_then(|cost| cost.prices(is_claude)),
+            prices,
             capabilities: Capabilities {
                 images: takes("image").or(self.attachment).unwrap_or(is_claude),
                 pdf: takes("pdf").unwrap_or(is_claude),
@@ -166,7 +160,7 @@ impl ModelEntry {
         };
         // Other vendors each have a switch of their own, which the encoders do not know.
         if option("toggle").is_some()
-            && (is_claude || matches!(provider, "deepseek" | "openrouter" | "google"))
+            && (is_claude || matches!(provider, "deepseek" | "openrouter" | "google" | "google-vertex"))
         {
             levels.insert(0, "none");
         }
@@ -193,7 +187,9 @@ impl Cost {
         let tiers = listed.chain(older).map(|(above, cost)| Some((above, cost.price(is_claude)?)));
         let mut tiers = tiers.collect::<Option<Vec<_>>>()?;
         tiers.sort_by_key(|(above, _)| *above);
-        Some(Prices { base: self.price(is_claude)?, tiers })
+        let by_service =
+            self.by_service.iter().filter_map(|(name, cost)| Some((name.clone(), cost.prices(is_claude)?)));
+        Some(Prices { base: self.price(is_claude)?, tiers, by_service: by_service.collect(), doubled: None })
     }
 
     /// A cache without a price of its own is no cheaper than plain input. Only Anthropic has the one-hour

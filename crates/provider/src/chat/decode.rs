@@ -10,15 +10,19 @@ use serde_json::{Map, Value};
 
 use super::calls::{self, Call, Fragment};
 use crate::blocks::Blocks;
-use crate::decoder::{Dialogue, ended_early, garbage, parse};
+use crate::dialogue::{Dialogue, ended_early, garbage, parse, rejected_call};
 use crate::openai::Account;
 use crate::{Cache, Error, ErrorKind, Finish, Opening, Usage, refusal};
+
+/// Stands in a block's native JSON for reasoning that came as a part of `content`.
+pub(super) const THINKING_PART: &str = "thinking";
 
 #[derive(Deserialize)]
 struct Chunk<'a> {
     choices: Option<Vec<Choice>>,
     usage: Option<Box<Account>>,
     x_groq: Option<Groq>,
+    service_tier: Option<String>,
     #[serde(borrow)]
     error: Option<&'a RawValue>,
     /// Outside `choices`, it is the text of an error.
@@ -69,6 +73,7 @@ pub(crate) struct Reader {
     fresh_details: bool,
     extra_content: Option<Value>,
     usage: Option<Usage>,
+    tier: Option<String>,
     reason: Option<String>,
 }
 
@@ -89,7 +94,10 @@ impl Dialogue for Reader {
             self.reason = choice.finish_reason.filter(|reason| !reason.is_empty()).or(self.reason.take());
         }
         let account = chunk.usage.or(chunk.x_groq.and_then(|groq| groq.usage));
-        if let Some(usage) = account.and_then(|account| account.usage(self.cache, self.reason.is_some())) {
+        self.tier = chunk.service_tier.or(self.tier.take());
+        if let Some(account) = account
+            && let Some(usage) = account.usage(self.cache, self.tier.as_deref(), self.reason.is_some())
+        {
             blocks.usage(self.usage.insert(usage).clone());
         }
         if failed { Err(refusal::in_stream(data)) } else { Ok(()) }
@@ -136,13 +144,21 @@ impl Reader {
     /// Mistral's reasoning models send a list of parts, with thinking nested in one of them.
     fn content(&mut self, kind: Opening, content: &Value, blocks: &mut Blocks) -> Result<(), Error> {
         match content {
-            Value::String(text) => self.say(kind, None, text, blocks),
-            Value::Array(parts) => parts.iter().try_for_each(|part| match part.get("thinking") {
-                Some(thinking) => self.content(Opening::Reasoning, thinking, blocks),
-                None => self.content(kind.clone(), &part["text"], blocks),
-            }),
-            _ => Ok(()),
+            Value::String(text) => {
+                let field = (kind == Opening::Reasoning).then_some(THINKING_PART);
+                self.say(kind, field, text, blocks)?;
+            }
+            Value::Array(parts) => {
+                for part in parts {
+                    match part.get(THINKING_PART) {
+                        Some(thinking) => self.content(Opening::Reasoning, thinking, blocks)?,
+                        None => self.content(kind.clone(), &part["text"], blocks)?,
+                    }
+                }
+            }
+            _ => {}
         }
+        Ok(())
     }
 
     fn say(
@@ -243,7 +259,11 @@ impl Reader {
             None | Some("stop" | "tool_calls" | "function_call") => Stop::Done,
             Some("length") => Stop::Length,
             Some("model_length") => Stop::ContextFull,
-            Some("content_filter") => return Ok(Finish::refused(None)),
+            // Gemini adds its cause, as in `content_filter: SAFETY`.
+            Some(reason) if reason.starts_with("content_filter") => {
+                return Ok(Finish::refused(reason.split_once(':').map(|(_, cause)| cause.trim())));
+            }
+            Some(reason) if reason.contains("MALFORMED_FUNCTION_CALL") => return Err(rejected_call(reason)),
             Some(reason @ ("error" | "insufficient_system_resource")) => {
                 return Err(Error::new(ErrorKind::TRANSIENT, format!("broke off its response: {reason}")));
             }

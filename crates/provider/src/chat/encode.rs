@@ -5,11 +5,13 @@ use std::borrow::Cow;
 use counsel_session::ToolCall;
 use counsel_session::conversation::{Input, Message, Output};
 use indexmap::IndexMap;
+use serde_json::json;
 use serde_json::value::RawValue;
 
+use super::decode::THINKING_PART;
 use super::parameters::parameters;
 use crate::claude::Claude;
-use crate::content::{MOST_MARKS, Part, cache_marks, call_name, data_url, pdf_name};
+use crate::content::{MOST_MARKS, Part, cache_marks, call_name, data_url, outputs, pdf_name, runs};
 use crate::json::Json;
 use crate::{Options, Quirks, Request, Vendor};
 
@@ -66,9 +68,7 @@ impl<'a> Writer<'a> {
             self.content(&[(Part::Text(system.into()), (1..MOST_MARKS).contains(&self.marks.len()))]);
         }
         let mut index = 0;
-        // Many chat templates insist that roles alternate, so the responses around a pause are joined.
-        for run in messages.chunk_by(|a, b| matches!((a, b), (Message::Assistant(_), Message::Assistant(_))))
-        {
+        for run in runs(messages) {
             match run {
                 [Message::User(inputs)] => self.user(index, inputs),
                 _ => self.assistant(run),
@@ -145,13 +145,21 @@ impl<'a> Writer<'a> {
 
     fn assistant(&mut self, run: &'a [Message<'a>]) {
         let mut turn = Turn::default();
-        for message in run {
-            if let Message::Assistant(outputs) = message {
-                outputs.iter().for_each(|output| turn.add(output));
-            }
+        for output in run.iter().flat_map(outputs) {
+            turn.add(output);
         }
         let content = (!turn.texts.is_empty() || turn.calls.is_empty()).then(|| turn.texts.join("\n\n"));
-        self.json.next(r#"{"role":"assistant""#).member("content", &content);
+        self.json.next(r#"{"role":"assistant""#);
+        let model = self.request.model;
+        let may_think = model.capabilities.reasoning || model.family.is_none();
+        if turn.members.shift_remove(THINKING_PART).is_some() && may_think {
+            let thinking = [json!({ "type": "text", "text": turn.reasoning.concat() })];
+            let mut parts = vec![json!({ "type": "thinking", "thinking": thinking })];
+            parts.extend(turn.texts.iter().map(|text| json!({ "type": "text", "text": text })));
+            self.json.member("content", &parts);
+        } else {
+            self.json.member("content", &content);
+        }
         let demanded = (self.quirks.vendor == Vendor::DeepSeek).then_some("reasoning_content");
         let demanded = self.request.model.reasoning_field.as_deref().or(demanded);
         let said =

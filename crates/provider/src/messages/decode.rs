@@ -7,7 +7,7 @@ use serde_json::value::{RawValue, to_raw_value};
 
 use super::usage::Account;
 use crate::blocks::{Blocks, call_id, is_malformed};
-use crate::decoder::{Dialogue, ended_early, garbage, parse, parse_event};
+use crate::dialogue::{Dialogue, ended_early, garbage, parse, parse_event};
 use crate::{Cache, Error, Finish, Opening, refusal};
 
 const EVENTS: &[&str] =
@@ -87,7 +87,9 @@ impl Dialogue for Reader {
                 self.open.push(Open::new(frame.index, block, blocks)?);
             }
             "content_block_stop" => {
-                place.map(|place| self.open.remove(place).close(blocks)).transpose()?;
+                if let Some(place) = place {
+                    self.open.remove(place).close(blocks)?;
+                }
             }
             "message_start" => {
                 self.start(parse(frame.message.map_or("{}", RawValue::get))?, blocks)?;
@@ -159,7 +161,9 @@ impl Reader {
 
     fn end(&mut self, blocks: &mut Blocks) -> Result<(), Error> {
         let finish = self.finish.take().ok_or_else(ended_early)?;
-        self.open.drain(..).try_for_each(|open| open.close(blocks))?;
+        for open in self.open.drain(..) {
+            open.close(blocks)?;
+        }
         blocks.end(finish, self.account.as_ref().map(|account| account.usage(self.cache, self.settled)));
         Ok(())
     }
@@ -241,7 +245,7 @@ impl Open {
             blocks.hold_json(citation.get())?;
             self.citations.push(citation.to_owned());
         }
-        delta.text.map_or(Ok(()), |text| self.say(&text, blocks))
+        self.say(&delta.text.unwrap_or_default(), blocks)
     }
 
     fn close(mut self, blocks: &mut Blocks) -> Result<(), Error> {

@@ -5,13 +5,22 @@ use counsel_session::{Attachment, NativeAdvisor};
 use serde_json::json;
 
 use super::parameters::parameters;
+use crate::claude::Claude;
 use crate::content::{MOST_MARKS, Part, cache_marks, call_name};
 use crate::json::Json;
-use crate::{Model, Options, Request};
+use crate::rewrite::EAGER_INPUT;
+use crate::{Model, Options, Quirks, Request, Vendor};
 
-pub(crate) fn encode(request: &Request<'_>) -> (Json, (Options, Vec<String>)) {
+const VERTEX_VERSION: &str = "vertex-2023-10-16";
+
+pub(crate) fn encode(request: &Request<'_>, quirks: Quirks) -> (Json, (Options, Vec<String>)) {
     let mut json = Json::object(request.capacity());
-    json.member("model", &request.model.wire_id).member("stream", &true);
+    if quirks.vendor == Vendor::VertexClaude {
+        json.member("anthropic_version", VERTEX_VERSION);
+    } else {
+        json.member("model", &request.model.wire_id);
+    }
+    json.member("stream", &true);
     let marks = cache_marks(request);
     let close = |json: &mut Json, marked: bool| {
         if let Some(control) = request.cache.control().filter(|_| marked) {
@@ -56,10 +65,16 @@ fn tools(json: &mut Json, request: &Request<'_>) {
     if request.offered_tools().is_empty() && request.native_advisor.is_none() {
         return;
     }
+    let is_claude = Claude::parse(&request.model.wire_id).is_some();
     json.next(r#""tools":["#);
     for tool in request.offered_tools() {
         json.next("{").member("name", &tool.name).member("description", &tool.description);
-        json.member("input_schema", &tool.parameters).raw("}");
+        json.member("input_schema", &tool.parameters);
+        // Anthropic would hold a long argument back, and the silence would pass for a stall.
+        if is_claude {
+            json.member(EAGER_INPUT, &true);
+        }
+        json.raw("}");
     }
     if let Some(NativeAdvisor { model, max_uses, max_tokens, caching }) = request.native_advisor {
         json.next(r#"{"type":"advisor_20260301","name":"advisor""#);
@@ -105,7 +120,9 @@ fn open_part(json: &mut Json, part: &Part<'_>) {
     match part {
         Part::Image(attachment) => media("image", attachment),
         Part::Pdf(attachment) => media("document", attachment),
-        Part::Text(text) => _ = json.next(r#"{"type":"text","text":"#).value(text),
+        Part::Text(text) => {
+            json.next(r#"{"type":"text","text":"#).value(text);
+        }
     }
 }
 

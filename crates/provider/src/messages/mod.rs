@@ -7,5 +7,6 @@ mod usage;
 
 pub(crate) use decode::Reader;
 pub(crate) use encode::encode;
+pub(crate) use parameters::set_thinking_and_cap;
 
 pub(crate) const ADVISOR_BETA: &str = "advisor-tool-2026-03-01";

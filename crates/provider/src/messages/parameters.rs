@@ -20,6 +20,17 @@ enum Thinking {
 
 pub(super) fn parameters(request: &Request<'_>) -> (Options, Vec<String>) {
     let mut settings = Settings::new(request);
+    set_thinking_and_cap(&mut settings, request);
+    settings.rename(&[
+        ("inferenceGeo", "inference_geo"),
+        ("serviceTier", "service_tier"),
+        ("speed", "speed"),
+    ]);
+    settings.finish(false)
+}
+
+/// Sets `max_tokens`, `thinking`, `output_config` and what sampling they allow.
+pub(crate) fn set_thinking_and_cap(settings: &mut Settings<'_>, request: &Request<'_>) {
     let claude = Claude::parse(&request.model.wire_id);
     let adaptive = claude.is_some_and(Claude::thinks_adaptively);
     let level = settings.effort();
@@ -45,12 +56,6 @@ pub(super) fn parameters(request: &Request<'_>) -> (Options, Vec<String>) {
     settings.sampling(thinking.as_ref().is_none_or(|thinking| thinking["type"] == "disabled"));
     settings.set("thinking", thinking);
     settings.set("output_config", effort.map(|effort| json!({ "effort": effort })));
-    settings.rename(&[
-        ("inferenceGeo", "inference_geo"),
-        ("serviceTier", "service_tier"),
-        ("speed", "speed"),
-    ]);
-    settings.finish(false)
 }
 
 /// An effort level beats the `thinking` option, since that is how a variant says it.

@@ -62,7 +62,7 @@ impl Account {
             Some("advisor_message") => PassKind::Advisor,
             Some(_) => PassKind::Other,
         };
-        Pass { kind, model: self.model.clone(), tokens: self.tokens(cache), us_only }
+        Pass { kind, model: self.model.clone(), tokens: self.tokens(cache), us_only, tier: None }
     }
 
     fn tokens(&self, cache: Cache) -> Tokens {

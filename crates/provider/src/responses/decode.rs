@@ -6,7 +6,7 @@ use serde_json::Value;
 use serde_json::value::RawValue;
 
 use crate::blocks::{Blocks, call_id, is_malformed};
-use crate::decoder::{Dialogue, garbage, parse, parse_event};
+use crate::dialogue::{Dialogue, garbage, parse, parse_event};
 use crate::openai::Account;
 use crate::{Cache, Error, Finish, Opening, refusal};
 
@@ -40,6 +40,7 @@ struct Response<'a> {
     #[serde(borrow)]
     output: Option<Vec<&'a RawValue>>,
     usage: Option<Account>,
+    service_tier: Option<String>,
     #[serde(default)]
     incomplete_details: Value,
     #[serde(default)]
@@ -147,15 +148,22 @@ impl Reader {
     }
 
     fn end(&mut self, status: &str, response: Response<'_>, blocks: &mut Blocks) -> Result<(), Error> {
-        let usage = response.usage.and_then(|account| account.usage(Cache::default(), true));
+        let tier = response.service_tier.as_deref();
+        let usage = response.usage.and_then(|account| account.usage(Cache::default(), tier, true));
         if status == "failed" {
-            usage.into_iter().for_each(|usage| blocks.usage(usage));
+            if let Some(usage) = usage {
+                blocks.usage(usage);
+            }
             return Err(refusal::in_stream(&response.error.to_string()));
         }
         if blocks.is_empty() {
-            response.output.into_iter().flatten().try_for_each(|item| self.done(None, item, blocks))?;
+            for item in response.output.unwrap_or_default() {
+                self.done(None, item, blocks)?;
+            }
         }
-        self.open.drain(..).try_for_each(|open| open.close(None, blocks))?;
+        for open in self.open.drain(..) {
+            open.close(None, blocks)?;
+        }
         let finish = match response.incomplete_details["reason"].as_str() {
             Some("content_filter") => Finish::refused(None),
             None if status != "incomplete" => Finish::Stopped(Stop::Done),

@@ -7,23 +7,41 @@ use serde_json::{Value, json};
 use crate::content::{Part, call_name, data_url, pdf_name};
 use crate::json::Json;
 use crate::settings::Settings;
-use crate::{Model, Options, Quirks, Request};
+use crate::{Model, Options, Quirks, Request, Vendor};
 
 /// The API refuses a smaller cap.
 const LEAST_OUTPUT: u64 = 16;
+/// A ChatGPT plan takes functions only in a group.
+const NAMESPACE: &str = "counsel";
+const NOT_ON_CHATGPT: [&str; 9] = [
+    "max_output_tokens",
+    "temperature",
+    "top_p",
+    "metadata",
+    "prompt_cache_retention",
+    "safety_identifier",
+    "truncation",
+    "user",
+    "previous_response_id",
+];
 
 pub(crate) fn encode(request: &Request<'_>, quirks: Quirks) -> (Json, (Options, Vec<String>)) {
     let mut json = Json::object(request.capacity());
     json.member("model", &request.model.wire_id).member("stream", &true);
+    let is_grouped = quirks.vendor == Vendor::ChatGpt;
     if !request.offered_tools().is_empty() {
         json.next(r#""tools":["#);
+        if is_grouped {
+            json.next(r#"{"type":"namespace""#).member("name", NAMESPACE);
+            json.member("description", "Tools for working on the user's project.").next(r#""tools":["#);
+        }
         for tool in request.offered_tools() {
             json.next(r#"{"type":"function""#)
                 .member("name", &tool.name)
                 .member("description", &tool.description);
             json.member("parameters", &tool.parameters).member("strict", &false).raw("}");
         }
-        json.raw("]");
+        json.raw(if is_grouped { "]}]" } else { "]" });
     }
     if !request.system.trim().is_empty() {
         json.member("instructions", request.system);
@@ -32,7 +50,7 @@ pub(crate) fn encode(request: &Request<'_>, quirks: Quirks) -> (Json, (Options, 
     for message in request.messages {
         match message {
             Message::User(inputs) => user(&mut json, inputs, request.model),
-            Message::Assistant(outputs) => assistant(&mut json, outputs),
+            Message::Assistant(outputs) => assistant(&mut json, outputs, is_grouped),
         }
     }
     json.raw("]");
@@ -69,7 +87,7 @@ fn user(json: &mut Json, inputs: &[Input<'_>], model: &Model) {
 
 /// The server checks that a response's items come back together, so they go either all as they came, or
 /// all without their ids and reasoning.
-fn assistant(json: &mut Json, outputs: &[Output<'_>]) {
+fn assistant(json: &mut Json, outputs: &[Output<'_>], is_grouped: bool) {
     let intact = outputs.iter().all(|output| native(output).is_some());
     for output in outputs {
         match (native(output).filter(|_| intact), output) {
@@ -82,6 +100,9 @@ fn assistant(json: &mut Json, outputs: &[Output<'_>]) {
                 json.next(r#"{"type":"function_call""#)
                     .member("call_id", id)
                     .member("name", &call_name(call));
+                if is_grouped {
+                    json.member("namespace", NAMESPACE);
+                }
                 json.member("arguments", &call.input.to_string()).raw("}")
             }
             (None, _) => continue,
@@ -136,5 +157,9 @@ fn parameters(request: &Request<'_>, quirks: Quirks) -> (Options, Vec<String>) {
         ("safetyIdentifier", "safety_identifier"),
         ("metadata", "metadata"),
     ]);
-    settings.finish(false)
+    let (mut parameters, notices) = settings.finish(false);
+    if quirks.vendor == Vendor::ChatGpt {
+        parameters.retain(|name, _| !NOT_ON_CHATGPT.contains(&name.as_str()));
+    }
+    (parameters, notices)
 }

@@ -1,6 +1,6 @@
 //! Prices, limits and pairs, and refreshing them.
 
-use counsel_provider::catalogue::{Catalogue, ModelEntry, protocol_of, refresh};
+use counsel_provider::catalogue::{Catalogue, ModelEntry, Package, refresh};
 use counsel_provider::{Client, Pair, advisor_pair};
 use serde_json::{Value, json};
 
@@ -21,7 +21,8 @@ fn the_bundle_is_json_and_every_line_of_it_can_be_found_and_used() {
     for (id, listed) in whole.as_object().unwrap() {
         let (provider, models) = (catalogue.provider(id).unwrap(), catalogue.models(id));
         assert_eq!(json!(models), listed["models"]);
-        assert!(protocol_of(&provider.npm.unwrap()).is_some() && provider.api.is_some(), "{id}");
+        let package = Package::named(&provider.npm.unwrap()).unwrap();
+        assert!(package.cloud.is_some() || provider.api.is_some(), "{id}");
         assert!(
             provider.local || model(&format!("{id}/{}", provider.default.unwrap())).prices.is_some(),
             "{id}"
@@ -98,4 +99,26 @@ async fn a_refresh_adds_models_but_cannot_move_a_key_and_a_bad_one_changes_nothi
     assert_eq!(catalogue.provider("anthropic"), Catalogue::default().provider("anthropic"));
     assert_eq!(catalogue.provider("newcomer").unwrap().api.unwrap(), "http://newcomer.invalid");
     assert_eq!(catalogue.models("newcomer").keys().collect::<Vec<_>>(), ["talks"]);
+}
+
+#[test]
+fn a_price_follows_the_tier_of_service_and_the_time() {
+    let input = |name: &str, tier: Option<&str>, time: &str| {
+        model(name).prices.unwrap().at(0, tier, time.parse().unwrap()).input.normalize().to_string()
+    };
+    let monday = "2026-12-28T06:00:00Z";
+    assert_eq!(input("openai/gpt-6.1-sol", Some("priority"), monday), "4");
+    assert_eq!(input("openai/gpt-6.1-sol", Some("default"), monday), "2");
+    assert_eq!(input("openai/gpt-6.1-sol-fast", Some("default"), monday), "2");
+    assert_eq!(input("deepseek/deepseek-flash", None, monday), "0.3");
+    assert_eq!(input("deepseek/deepseek-flash", None, "2026-12-28T10:00:00Z"), "0.15");
+    assert_eq!(input("deepseek/deepseek-flash", None, "2026-12-27T06:00:00Z"), "0.15");
+    assert_eq!(input("google/gemini-3.8-flash", None, "2026-12-31T23:59:59Z"), "0.75");
+    assert_eq!(input("google/gemini-3.8-flash", None, "2027-01-01T00:00:00Z"), "1.5");
+}
+
+#[test]
+fn zens_free_models_are_not_offered() {
+    let models = Catalogue::default().models("opencode");
+    assert!(!models.is_empty() && models.values().all(|model| model["cost"]["input"] != 0));
 }

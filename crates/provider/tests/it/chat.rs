@@ -197,3 +197,12 @@ fn mistral_gets_short_ids_and_no_user_message_straight_after_a_result() {
     assert!(hashed.len() == 9 && hashed.chars().all(|c| c.is_ascii_alphanumeric()));
     assert_eq!(body.get("stream_options"), None);
 }
+
+#[test]
+fn thinking_that_came_in_the_content_goes_back_there() {
+    let parts = json!([{"type": "thinking", "thinking": [{"type": "text", "text": "Hm."}]}, {"type": "text", "text": "Yes."}]);
+    let stream = sse([json!({"choices": [{"delta": {"content": parts}, "finish_reason": "stop"}]})]);
+    let decoded = decode(Chat, &stream);
+    let body = body("mistral/mistral-small-latest", Chat, &decoded.replay());
+    assert_eq!(body["messages"][2], json!({"role": "assistant", "content": parts}));
+}

@@ -2,14 +2,14 @@
 
 use std::time::Duration;
 
-use counsel_provider::{Client, Credential, Endpoint, ErrorKind, Event, Timeouts};
+use counsel_provider::{Client, Credential, Endpoint, ErrorKind, Event, Host, Timeouts};
 use counsel_session::Protocol;
 
 use crate::messages::hello;
 use crate::server::*;
 
 const BRIEF: Option<Duration> = Some(Duration::from_millis(50));
-const PATIENT: Timeouts = Timeouts { header: None, chunk: None, total: None };
+const PATIENT: Timeouts = Timeouts { header: None, chunk: None, content: None, total: None };
 
 fn unfinished() -> String {
     hello().split_inclusive("\n\n").take(4).collect()
@@ -26,8 +26,9 @@ async fn each_protocol_has_its_path_and_its_way_to_send_the_key() {
     for (protocol, credential, path, header) in cases {
         let server = Server::start([whole(200, "", "")]).await;
         let headers = vec![("anthropic-beta".into(), "theirs".into()), ("user-agent".into(), "mine".into())];
-        let mut endpoint = Endpoint { protocol, credential: Some(credential), headers, ..server.endpoint() };
-        endpoint.base_url.set_query(Some("v=1"));
+        let mut endpoint = Endpoint { protocol, ..server.endpoint() };
+        endpoint.host = Host { credential: Some(credential), headers, ..endpoint.host };
+        endpoint.host.base_url.set_query(Some("v=1"));
         open(&Client::new(), &endpoint).await.unwrap();
         let head = &server.requests()[0].1;
         for wanted in [path, &format!("{header}{KEY}"), "anthropic-beta: ours,theirs", "user-agent: mine"] {
@@ -89,6 +90,19 @@ async fn pings_keep_a_quiet_stream_alive() {
 }
 
 #[tokio::test]
+async fn pings_alone_do_not_keep_it_alive_for_ever() {
+    let ping = [Act::Send("data: {\"type\":\"ping\"}\n\n".into()), Act::Wait(Duration::from_millis(10))];
+    let pings = std::iter::repeat_n(ping, 6000).flatten();
+    let server = Server::start([[begun(&unfinished())].into_iter().chain(pings).collect()]).await;
+    let error =
+        failure(&Endpoint { timeouts: Timeouts { content: BRIEF, ..PATIENT }, ..server.endpoint() }).await;
+    assert!(
+        error.message.contains("nothing but pings") && error.may_have_billed && !error.is_retryable(),
+        "{error:?}"
+    );
+}
+
+#[tokio::test]
 async fn dropping_the_stream_hangs_up() {
     let server = Server::start([vec![begun(&unfinished())]]).await;
     let client = Client::new();
@@ -122,8 +136,9 @@ async fn a_refused_connection_is_retried_and_cost_nothing() {
 #[tokio::test]
 async fn a_key_cannot_add_a_header() {
     let server = Server::start([]).await;
-    let credential = Some(Credential::Key("first\r\nx-second: line".into()));
-    let error = failure(&Endpoint { credential, ..server.endpoint() }).await;
+    let mut endpoint = server.endpoint();
+    endpoint.host.credential = Some(Credential::Key("first\r\nx-second: line".into()));
+    let error = failure(&endpoint).await;
     assert!(error.kind == ErrorKind::Other && !error.message.contains("first"));
     assert_eq!(server.requests(), []);
 }

@@ -36,6 +36,7 @@ pub fn begun(body: &str) -> Act {
 pub struct Seen {
     /// Each request's connection number and head.
     pub requests: Mutex<Vec<(usize, String)>>,
+    bodies: Mutex<Vec<serde_json::Value>>,
     pub hung_up: Notify,
     script: Mutex<VecDeque<Vec<Act>>>,
 }
@@ -60,8 +61,13 @@ impl Server {
     }
 
     pub fn endpoint(&self) -> Endpoint {
-        let endpoint = Endpoint::new("acme", Protocol::Messages, self.url.clone());
-        Endpoint { credential: Some(Credential::Key(KEY.into())), ..endpoint }
+        let mut endpoint = Endpoint::new("acme", Protocol::Messages, self.url.clone());
+        endpoint.host.credential = Some(Credential::Key(KEY.into()));
+        endpoint
+    }
+
+    pub fn bodies(&self) -> Vec<serde_json::Value> {
+        self.seen.bodies.lock().unwrap().clone()
     }
 
     pub fn requests(&self) -> Vec<(usize, String)> {
@@ -80,7 +86,9 @@ async fn serve(socket: TcpStream, number: usize, seen: Arc<Seen>) -> std::io::Re
             }
         }
         let length = head.lines().find_map(|line| line.strip_prefix("content-length: ")?.parse().ok());
-        socket.read_exact(&mut vec![0; length.unwrap_or(0)]).await?;
+        let mut body = vec![0; length.unwrap_or(0)];
+        socket.read_exact(&mut body).await?;
+        seen.bodies.lock().unwrap().push(serde_json::from_slice(&body).unwrap_or_default());
         seen.requests.lock().unwrap().push((number, head));
         let acts = seen.script.lock().unwrap().pop_front().unwrap();
         for act in acts {

@@ -6,13 +6,14 @@ use fastrand::Rng;
 use serde_json::{Value, json};
 
 use crate::support::*;
-use crate::{chat, messages, responses};
+use crate::{chat, gemini, messages, responses};
 
-fn samples() -> [(Protocol, String); 3] {
+fn samples() -> [(Protocol, String); 4] {
     [
         (Protocol::Messages, messages::everything()),
         (Protocol::Chat, chat::everything()),
         (Protocol::Responses, responses::everything()),
+        (Protocol::Gemini, gemini::everything()),
     ]
 }
 

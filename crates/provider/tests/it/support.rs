@@ -149,6 +149,8 @@ pub fn encode(request: Request<'_>, protocol: Protocol) -> (Value, Vec<String>) 
         ),
         Protocol::Chat => rules::chat(&body),
         Protocol::Responses => rules::responses(&body),
+        Protocol::Gemini => rules::gemini(&body),
+        Protocol::Converse => rules::converse(&body),
     };
     // The streams here are written by hand, and so are their signatures.
     refusals.retain(|refusal| !refusal.contains("Invalid `signature`"));

@@ -3,12 +3,16 @@
 //! Each function takes a request body and returns the refusals that it earns, so a valid request gives none.
 
 mod claude;
+mod converse;
+mod gemini;
 mod messages;
 mod openai;
 mod signature;
 
 use std::collections::HashSet;
 
+pub use converse::converse;
+pub use gemini::gemini;
 pub use messages::{ADVISOR_BETA, Endpoint, messages};
 pub(crate) use messages::{advisor_tool, blocks, content, pending_calls};
 pub use openai::{chat, responses};

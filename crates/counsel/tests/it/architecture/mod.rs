@@ -35,7 +35,6 @@ const EXCEPTIONS: &[&str] = &[
     "api/import",
 
 
-    "provider",
     "testkit/rules",
 
     "tools/files",

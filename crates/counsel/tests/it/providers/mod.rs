@@ -1,7 +1,11 @@
 //! Turns over each protocol, and where keys go.
 
+mod chatgpt;
+mod clouds;
 mod keys;
+mod local;
 mod real_model;
+mod service;
 
 use counsel_testkit::*;
 
@@ -61,11 +65,10 @@ fn a_continued_session_keeps_its_model() {
 #[test]
 fn a_package_with_no_protocol_is_named_and_only_stops_runs_that_use_it() {
     let app = app!();
-    let cloud =
-        json!({ "npm": "@ai-sdk/amazon-bedrock", "options": { "baseURL": app.url(), "apiKey": KEY } });
+    let cloud = json!({ "npm": "@ai-sdk/cohere", "options": { "baseURL": app.url(), "apiKey": KEY } });
     app.configure_user(json!({ "provider": { "cloud": cloud } }));
     let refused = app.counsel(["run", "-m", "cloud/any", "Hello"]).exits(1);
-    refused.reports("@ai-sdk/amazon-bedrock").reports("@ai-sdk/openai-compatible");
+    refused.reports("@ai-sdk/cohere").reports("@ai-sdk/openai-compatible");
     assert!(app.requests().is_empty());
 
     app.script(SONNET, [says("Hello.")]);

@@ -1,7 +1,7 @@
 //! Seeded logs of sessions that use everything a log can hold, written as the engine would write them.
 
 use counsel_provider::catalogue::ModelEntry;
-use counsel_provider::{Credential, Endpoint, Request};
+use counsel_provider::{Endpoint, Request};
 use counsel_session::conversation::{Route, conversation};
 use counsel_session::turn::{self, Next};
 use counsel_session::{
@@ -23,20 +23,26 @@ pub struct Way {
     offered: bool,
 }
 
-/// Native, native with the advisor off, the same provider through a gateway, Chat and Responses.
-pub const WAYS: [Way; 5] = [
+/// Native, native with the advisor off, the same provider through a gateway, and each other protocol.
+pub const WAYS: [Way; 7] = [
     Way { provider: "anthropic", protocol: Protocol::Messages, blocks: true, offered: true },
     Way { provider: "anthropic", protocol: Protocol::Messages, blocks: true, offered: false },
     Way { provider: "anthropic", protocol: Protocol::Messages, blocks: false, offered: false },
     Way { provider: "local", protocol: Protocol::Chat, blocks: false, offered: false },
     Way { provider: "remote", protocol: Protocol::Responses, blocks: false, offered: false },
+    Way { provider: "google", protocol: Protocol::Gemini, blocks: false, offered: false },
+    Way { provider: "bedrock", protocol: Protocol::Converse, blocks: false, offered: false },
 ];
 
 impl Way {
     fn model(self) -> ModelRef {
         ModelRef::new(
             self.provider,
-            if self.protocol == Protocol::Messages { "claude-sonnet-5-5" } else { "model" },
+            if matches!(self.protocol, Protocol::Messages | Protocol::Converse) {
+                "claude-sonnet-5-5"
+            } else {
+                "model"
+            },
         )
     }
 
@@ -62,9 +68,7 @@ impl Way {
             Route { provider, model: &model.reference.id, protocol, advice_blocks: blocks, resumes: offered },
         );
         let url = "http://127.0.0.1/v1".parse().expect("a URL");
-        let credential = Some(Credential::Key("key".into()));
-        let endpoint =
-            Endpoint { credential, native_advisor: blocks, ..Endpoint::new(provider, protocol, url) };
+        let endpoint = Endpoint { native_advisor: blocks, ..Endpoint::new(provider, protocol, url) };
         let request = Request {
             tools: &context.tools,
             native_advisor: context.native_advisor.as_ref(),
@@ -80,6 +84,8 @@ impl Way {
             }
             Protocol::Chat => rules::chat(&body),
             Protocol::Responses => rules::responses(&body),
+            Protocol::Gemini => rules::gemini(&body),
+            Protocol::Converse => rules::converse(&body),
         };
         assert!(refusals.is_empty(), "{refusals:?} on {self:?}\n{body:#}\n{}", listing(log));
         body
@@ -282,7 +288,8 @@ impl Author {
         let number = self.rng.u32(..);
         let ids =
             [format!("call_{number}"), "call_0".into(), "functions.bash:0".into(), format!("{number:060}")];
-        let id = ids[if way.protocol == Protocol::Chat { self.rng.usize(..ids.len()) } else { 0 }].clone();
+        let is_odd = matches!(way.protocol, Protocol::Chat | Protocol::Responses | Protocol::Gemini);
+        let id = ids[if is_odd { self.rng.usize(..ids.len()) } else { 0 }].clone();
         Meaning::ToolCall(ToolCall { id, name: "bash".into(), input: json!({}), malformed: None })
     }
 }
@@ -318,6 +325,15 @@ fn native(protocol: Protocol, meaning: &Meaning, number: u32) -> Value {
         }
         (Protocol::Responses, Meaning::ToolCall(call)) => {
             json!({ "type": "function_call", "call_id": call.id, "name": call.name, "arguments": "{}" })
+        }
+        (Protocol::Gemini, Meaning::Text(text) | Meaning::Reasoning(text)) if number.is_multiple_of(2) => {
+            json!([{ "text": text, "thought": matches!(meaning, Meaning::Reasoning(_)), "thoughtSignature": "x" }])
+        }
+        (Protocol::Gemini, Meaning::ToolCall(call)) => {
+            json!([{ "functionCall": { "id": call.id, "name": call.name, "args": {} }, "thoughtSignature": "x" }])
+        }
+        (Protocol::Converse, Meaning::Reasoning(text)) => {
+            json!({ "reasoningContent": { "reasoningText": { "text": text, "signature": "x" } } })
         }
         _ => Value::Null,
     }

@@ -1,0 +1,8 @@
+//! Amazon Bedrock's Converse.
+
+mod decode;
+mod encode;
+mod parameters;
+
+pub(crate) use decode::Reader;
+pub(crate) use encode::encode;
