@@ -3,11 +3,16 @@
 use std::collections::HashMap;
 
 use counsel_config::Checkpoint;
-use counsel_session::{Advice, Body, Log, Meaning, Reply, ToolEnd, ToolStatus, Trigger};
+use counsel_session::{Advice, Body, CallView, Log, Meaning, Reply, ToolEnd, ToolStatus, Trigger};
 
 use crate::transcript::quote;
 
-const FAILURES_WHEN_STUCK: usize = 3;
+/// The executor is stuck when one command fails this often with the same output,
+const SAME_FAILURES: usize = 3;
+/// or when there are this many failures
+const FAILURES: usize = 4;
+/// among this many successive commands.
+const COMMANDS: usize = 8;
 
 pub fn trigger(checkpoint: Checkpoint) -> Trigger {
     match checkpoint {
@@ -57,17 +62,29 @@ fn was_guided(log: &Log) -> bool {
 }
 
 fn is_stuck(log: &Log) -> bool {
-    let mut failures = HashMap::new();
-    log.turn_results().any(|end| {
-        let Some(call) = log.call(end.call).filter(|call| call.name == "bash") else { return false };
-        let ran = matches!(end.status, ToolStatus::Completed | ToolStatus::Failed);
-        if !ran || end.metadata["exit"] == 0 {
-            return false;
+    let mut same_failures = HashMap::new();
+    let mut failed = Vec::new();
+    for end in log.turn_results() {
+        let Some(call) = log.call(end.call).filter(|call| call.name == "bash") else { continue };
+        let is_failure = match end.status {
+            ToolStatus::Completed => CallView::of(&call.name, &end.output, &end.metadata).command_failed(),
+            ToolStatus::Failed => true,
+            ToolStatus::NotRun | ToolStatus::Interrupted => continue,
+        };
+        failed.push(is_failure);
+        if !is_failure {
+            continue;
         }
-        let count = failures.entry((call.input["command"].as_str().map(str::trim), &end.output)).or_insert(0);
-        *count += 1;
-        *count >= FAILURES_WHEN_STUCK
-    })
+        let same =
+            same_failures.entry((call.input["command"].as_str().map(str::trim), &end.output)).or_insert(0);
+        *same += 1;
+        if *same >= SAME_FAILURES
+            || failed.iter().rev().take(COMMANDS).filter(|&&failed| failed).count() >= FAILURES
+        {
+            return true;
+        }
+    }
+    false
 }
 
 /// What the advisor is asked. `diff` is the turn's, for `done`.
@@ -75,17 +92,17 @@ pub fn question(checkpoint: Checkpoint, diff: &str) -> String {
     match checkpoint {
         Checkpoint::Plan => {
             "The executor is about to make its first edit, which is the last call above and has \
-                             not run. Is the approach right? Say what it should do, or check first."
+                             not run. Is the approach right? If so, call `proceed`, and the edit runs. If not, say \
+                             what it should do, or check first."
                 .to_owned()
         }
         Checkpoint::Stuck => {
-            "One command has now failed three times with the same output. What is the likely \
-                              cause, and what should the executor do differently?"
+            "The executor's commands keep failing. What is the likely cause, and what should it do differently?"
                 .to_owned()
         }
         Checkpoint::Done => format!(
             "The executor is about to end its turn. Review its changes against what the user asked for. Name \
-             what is wrong, missing or untested, or say that nothing is.\n{}",
+             what is wrong, missing or untested. If nothing is, call `proceed`, and the turn ends.\n{}",
             quote("diff", diff)
         ),
     }
@@ -98,10 +115,9 @@ pub fn for_model(checkpoint: Checkpoint, advice: &str) -> String {
             "Not run: the advisor was consulted before the first edit of this turn.",
             "Weigh it, then make this edit again or a better one.",
         ),
-        Checkpoint::Stuck => (
-            "The same command failed three times, so the advisor was consulted.",
-            "Weigh it before you go on.",
-        ),
+        Checkpoint::Stuck => {
+            ("Your commands keep failing, so the advisor was consulted.", "Weigh it before you go on.")
+        }
         Checkpoint::Done => (
             "The advisor reviewed this turn's changes.",
             "Fix what it rightly points out, then finish. There will be no further review.",

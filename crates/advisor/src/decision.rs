@@ -1,9 +1,12 @@
 //! A blocking decision: whether it is already settled, and who settles it.
 
 use counsel_config::mode::Mode;
-use counsel_session::{Body, Decision, Log, Opinion, OpinionKind, PendingChoice, Reply, Subject};
+use counsel_session::record::{Heard, consultation_at};
+use counsel_session::{Body, Decision, Log, Opinion, OpinionKind, PendingChoice, Pos, Reply, Subject};
 use serde::Deserialize;
 use serde_json::Value;
+
+use crate::quoting::quote;
 
 /// How often one session acts on the advisor's choice without asking.
 pub const MOST_AUTO_EXECUTIONS: u32 = 10;
@@ -148,10 +151,24 @@ pub fn choice_for_model(opinion: &Opinion) -> String {
     )
 }
 
-/// The result of `decide` after the user's answer.
-pub fn answer_for_model(answer: Option<&str>) -> String {
-    match answer {
-        Some(answer) => format!("The user answered: {answer}"),
-        None => "The user dismissed the question without deciding. Do not act on any option.".to_owned(),
+/// The result of `decide` after the user's answer. `consultation` is the one that the user was shown.
+pub fn answer_for_model(log: &Log, consultation: Option<Pos>, answer: Option<&str>) -> String {
+    let Some(answer) = answer else {
+        return "The user dismissed the question without deciding. Do not act on any option.".to_owned();
+    };
+    match opinion_for_model(log, consultation) {
+        Some(opinion) => format!("The user answered: {answer}\n\n{opinion}"),
+        None => format!("The user answered: {answer}"),
     }
+}
+
+/// The advisor's reasoning and evidence, which were paid for, and may help whichever option the user chose.
+pub fn opinion_for_model(log: &Log, consultation: Option<Pos>) -> Option<String> {
+    let Heard::Portable(reply @ Reply::Opinion(_)) = consultation_at(log, consultation?)?.reply? else {
+        return None;
+    };
+    Some(format!(
+        "The user's answer stands. Before it, the advisor said:\n{}",
+        quote("advisor", &reply.text()?)
+    ))
 }

@@ -10,6 +10,12 @@ pub enum Intent<'a> {
     Mode(&'a str),
     /// `/advisor [MODEL|off]`.
     Advisor(&'a str),
+    /// `/verify [SETTINGS]`.
+    Verify(&'a str),
+    /// `/goal TEXT`.
+    Goal(&'a str),
+    /// `/review`, with nothing named.
+    Review,
     Compact,
 }
 
@@ -27,6 +33,9 @@ pub fn intent(prompt: &str) -> Option<Intent<'_>> {
         .or_else(|| argument("/auto-advisor").map(Intent::Mode))
         .or_else(|| argument("/advisor").map(Intent::Advisor))
         .or_else(|| argument("/red-team").map(Intent::RedTeam))
+        .or_else(|| argument("/verify").map(Intent::Verify))
+        .or_else(|| argument("/goal").map(Intent::Goal))
+        .or_else(|| (argument("/review")?.is_empty()).then_some(Intent::Review))
         .or_else(|| (argument("/compact")?.is_empty()).then_some(Intent::Compact))
         .or_else(|| sentences(prompt).any(asks_for_review).then_some(Intent::RedTeam(prompt)))
 }

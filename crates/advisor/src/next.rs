@@ -1,10 +1,10 @@
 //! What the advisor's rules put before the turn's own next move.
 
-use counsel_config::Checkpoint;
+use counsel_config::{Checkpoint, VerifySettings};
 use counsel_session::turn::{Next, requests};
 use counsel_session::{Body, Contest, Log, Pos};
 
-use crate::{checkpoint, red_team};
+use crate::{checkpoint, red_team, verify};
 
 /// The settings that the log does not hold.
 #[derive(Clone, Copy, Debug, Default)]
@@ -12,11 +12,14 @@ pub struct Policy<'a> {
     pub checkpoints: &'a [Checkpoint],
     /// The agent's limit on model requests in one turn.
     pub most_steps: Option<usize>,
+    /// Present when the turn's work is to be verified before it ends.
+    pub verify: Option<&'a VerifySettings>,
 }
 
 #[derive(Debug, PartialEq)]
 pub enum Duty {
     Checkpoint(Checkpoint),
+    Verify(verify::Move),
     /// The design's owner answers the attacks.
     Rebut {
         pos: Pos,
@@ -35,14 +38,26 @@ pub fn next(log: &Log, policy: Policy<'_>, planned: &Next) -> Option<Duty> {
     if let Some(duty) = open_contest(log) {
         return Some(duty);
     }
-    let checkpoint = match planned {
-        Next::Request => Checkpoint::Stuck,
-        // Without a step left, the executor could not act on the review.
-        Next::Finish if has_steps_left(log, policy) => Checkpoint::Done,
-        _ => return None,
-    };
-    let is_due = policy.checkpoints.contains(&checkpoint) && checkpoint::is_due(log, checkpoint);
-    is_due.then_some(Duty::Checkpoint(checkpoint))
+    let is_due = |checkpoint| policy.checkpoints.contains(&checkpoint) && checkpoint::is_due(log, checkpoint);
+    // Without a step left, the executor could not act on the advice. A review takes its place.
+    if *planned == Next::Finish
+        && policy.verify.is_none_or(|settings| !settings.review)
+        && is_due(Checkpoint::Done)
+        && has_steps_left(log, policy)
+    {
+        return Some(Duty::Checkpoint(Checkpoint::Done));
+    }
+    // After a takeover, the executor has no more say in this turn.
+    if let Some(settings) = policy.verify
+        && (matches!(planned, Next::Finish | Next::OutOfSteps)
+            || verify::Progress::of(log).takeover.is_some())
+    {
+        return Some(Duty::Verify(verify::next(log, settings, has_steps_left(log, policy))));
+    }
+    if *planned == Next::Request && is_due(Checkpoint::Stuck) {
+        return Some(Duty::Checkpoint(Checkpoint::Stuck));
+    }
+    None
 }
 
 fn has_steps_left(log: &Log, policy: Policy<'_>) -> bool {

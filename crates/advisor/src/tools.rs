@@ -1,4 +1,4 @@
-//! The tools that start a consultation, and the two that end one.
+//! The tools that start a consultation, and those that end one.
 
 use counsel_session::{Subject, ToolSpec};
 use serde_json::{Value, json};
@@ -8,6 +8,8 @@ pub const DECIDE: &str = "decide";
 pub const RED_TEAM: &str = "red_team";
 pub const OPINION: &str = "opinion";
 pub const VERDICT: &str = "verdict";
+pub const PROCEED: &str = "proceed";
+pub const REVIEW: &str = "review";
 
 fn spec(name: &str, description: &str, properties: Value, required: &[&str]) -> ToolSpec {
     ToolSpec {
@@ -60,15 +62,23 @@ pub fn answer(subject: &Subject) -> Option<ToolSpec> {
     match subject {
         Subject::Decision(_) => Some(opinion()),
         Subject::RedTeam { .. } => Some(verdict()),
-        Subject::Guidance { .. } | Subject::Manual { .. } => None,
+        Subject::Review { .. } => Some(review()),
+        Subject::Guidance { .. } | Subject::Manual { .. } | Subject::Takeover { .. } => None,
     }
+}
+
+/// For the advisor of a checkpoint, who otherwise answers in prose.
+pub fn proceed() -> ToolSpec {
+    let description = "Say that the executor needs no advice. Its work goes on, and it is told nothing. If anything \
+                       should change, answer in prose and do not call this.";
+    spec(PROCEED, description, json!({"reason": text("One sentence, for the user")}), &[])
 }
 
 /// The reasoning comes first, so that the model writes it before it scores itself.
 fn opinion() -> ToolSpec {
     let properties = json!({
         "reasoning": text("Why, and what you checked that could have proved you wrong"),
-        "evidence": list(json!({"path": {"type": "string"}, "quote": {"type": "string"}}), &["path", "quote"]),
+        "evidence": evidence(),
         "choice": text("The label of one option"),
         "kind": {"type": "string", "enum": ["FACTUAL", "PREFERENCE"]},
         "confidence": {"type": "integer", "minimum": 1, "maximum": 10},
@@ -89,4 +99,23 @@ fn verdict() -> ToolSpec {
         "verdict": {"type": "string", "enum": ["HOLDS", "HOLDS WITH CAVEATS", "FAILS"]},
     });
     spec(VERDICT, "Give your verdict. This ends the review.", properties, &["attacks", "defense", "verdict"])
+}
+
+fn review() -> ToolSpec {
+    let objection = json!({
+        "severity": {"type": "string", "enum": ["blocking", "minor"]},
+        "claim": text("What is wrong, and what shows it"),
+        "evidence": evidence(),
+    });
+    let closure = json!({"id": text("Such as O1"), "as": {"type": "string", "enum": ["fixed", "withdrawn"]}});
+    let properties = json!({
+        "summary": text("What you checked and what you found, in a few sentences"),
+        "objections": list(objection, &["severity", "claim"]),
+        "closed": list(closure, &["id", "as"]),
+    });
+    spec(REVIEW, "Give your review. This ends the consultation.", properties, &["summary", "objections"])
+}
+
+fn evidence() -> Value {
+    list(json!({"path": {"type": "string"}, "quote": {"type": "string"}}), &["path", "quote"])
 }

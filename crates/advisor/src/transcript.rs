@@ -3,95 +3,66 @@
 //! Entries are rendered in log order and never change, and the text is split where earlier consultations
 //! took place. Each consultation therefore starts with the blocks of the one before it, and hits its cache.
 
-use std::borrow::Cow;
-
 use counsel_session::conversation::advice_as_text;
 use counsel_session::{
-    Body, Decision, Log, Meaning, PendingChoice, Pos, Prompt, PromptContent, Subject, ToolStatus,
-    estimate_tokens, record,
+    Body, Decision, Log, Meaning, PendingChoice, Pos, Prompt, PromptContent, ToolStatus, estimate_tokens,
 };
+
+pub use crate::quoting::{clip, quote};
 
 /// The most that `@advisor` reads before it starts to use its tools.
 pub const SUBAGENT_TOKENS: u64 = 30_000;
-/// The most that one entry takes up in a large window.
+/// The most that one entry takes up when not all of them fit.
 const LONGEST_ENTRY: u64 = 12_000;
 const GAP: &str = "[Entries are left out here to fit your context window.]\n";
 
-/// Wraps text from elsewhere, which cannot close the wrapper or open another.
-pub fn quote(from: &str, text: &str) -> String {
-    let mut quoted = format!("<entry from=\"{from}\">\n");
-    let mut follows_bracket = false;
-    for piece in text.trim_end().split_inclusive('<') {
-        let name = piece.trim_start_matches(['/', ' ']).get(.."entry".len());
-        if follows_bracket && name.is_some_and(|name| name.eq_ignore_ascii_case("entry")) {
-            quoted.push('\\');
-        }
-        quoted.push_str(piece);
-        follows_bracket = true;
-    }
-    quoted + "\n</entry>\n"
-}
-
-/// Keeps the start and the end of a text that is longer than about `tokens`.
-pub fn clip(text: &str, tokens: u64) -> Cow<'_, str> {
-    let size = estimate_tokens(text);
-    if size <= tokens {
-        return text.into();
-    }
-    let half = usize::try_from(text.len() as u64 * tokens / size / 2).unwrap_or(0);
-    let (head, tail) = (text.floor_char_boundary(half), text.ceil_char_boundary(text.len() - half));
-    format!("{}\n[{} bytes are left out here.]\n{}", &text[..head], tail - head, &text[tail..]).into()
-}
-
 struct Item {
+    from: &'static str,
     text: String,
-    tokens: u64,
     /// It states the task, so it stays when the middle is left out.
     pinned: bool,
     /// A consultation began right after it.
     ends_block: bool,
 }
 
-struct Items {
-    items: Vec<Item>,
-    room: u64,
-    /// The most that one entry takes up.
-    longest: u64,
-}
+#[derive(Default)]
+struct Items(Vec<Item>);
 
 impl Items {
-    /// One entry takes up at most a `share`th of the room.
-    fn new(room: u64, share: u64) -> Self {
-        Self { items: Vec::new(), room, longest: LONGEST_ENTRY.min(room / share) }
-    }
-
-    fn add(&mut self, from: &str, text: &str, pinned: bool) {
+    fn add(&mut self, from: &'static str, text: &str, pinned: bool) {
         if !text.trim().is_empty() {
-            let text = quote(from, &clip(text, self.longest));
-            self.items.push(Item { tokens: estimate_tokens(&text), text, pinned, ends_block: false });
+            self.0.push(Item { from, text: text.to_owned(), pinned, ends_block: false });
         }
     }
 
-    /// Leaves out the oldest entries a quarter of the room at a time, so that the start rarely moves.
-    fn fit(self) -> Vec<String> {
-        let total: u64 = self.items.iter().map(|item| item.tokens).sum();
-        let mut to_drop = total.saturating_sub(self.room).next_multiple_of((self.room / 4).max(1));
-        let mut blocks = vec![String::new()];
-        let count = self.items.len();
-        for (index, item) in self.items.into_iter().enumerate() {
-            let Some(block) = blocks.last_mut() else { break };
-            if to_drop > 0 && !item.pinned && index + 1 < count {
-                to_drop = to_drop.saturating_sub(item.tokens);
+    /// Cuts nothing if all of it fits. Otherwise one entry takes up at most a `share`th of the room, and the oldest
+    /// are left out a quarter of the room at a time, so that the start rarely moves.
+    fn fit(self, room: u64, share: u64) -> Vec<String> {
+        let quoted = |longest: u64| -> Vec<String> {
+            self.0.iter().map(|item| quote(item.from, &clip(&item.text, longest))).collect()
+        };
+        let size = |texts: &[String]| texts.iter().map(|text| estimate_tokens(text)).sum::<u64>();
+        let mut texts = quoted(u64::MAX);
+        if size(&texts) > room {
+            texts = quoted(LONGEST_ENTRY.min(room / share));
+        }
+        let mut to_drop = size(&texts).saturating_sub(room).next_multiple_of((room / 4).max(1));
+        let mut blocks = Vec::new();
+        let mut block = String::new();
+        for (index, (item, text)) in self.0.iter().zip(&texts).enumerate() {
+            if to_drop > 0 && !item.pinned && index + 1 < texts.len() {
+                to_drop = to_drop.saturating_sub(estimate_tokens(text));
                 if !block.ends_with(GAP) {
                     block.push_str(GAP);
                 }
                 continue;
             }
-            block.push_str(&item.text);
+            block.push_str(text);
             if item.ends_block {
-                blocks.push(String::new());
+                blocks.push(std::mem::take(&mut block));
             }
         }
+        blocks.push(block);
         blocks.retain(|block| !block.is_empty());
         blocks
     }
@@ -108,7 +79,7 @@ pub struct Preface<'a> {
 
 /// What the executor has seen and done, in about `room` tokens.
 pub fn transcript(log: &Log, preface: Preface<'_>, room: u64) -> Vec<String> {
-    let mut items = Items::new(room, 8);
+    let mut items = Items::default();
     items.add("project instructions", preface.instructions, true);
     items.add("user", preface.users_task.unwrap_or_default(), true);
     let prompter = if preface.users_task.is_some() { "delegating agent" } else { "user" };
@@ -130,7 +101,9 @@ pub fn transcript(log: &Log, preface: Preface<'_>, room: u64) -> Vec<String> {
             Body::Block(logged) if !hidden.contains(&logged.step) => match &logged.block.meaning {
                 Meaning::Text(text) => items.add("executor", text, false),
                 Meaning::ToolCall(call) => {
-                    items.add("executor's call", &format!("{} {}", call.name, call.input), false)
+                    let from =
+                        if is_the_users(log, logged.step) { "user's own call" } else { "executor's call" };
+                    items.add(from, &format!("{} {}", call.name, call.input), false)
                 }
                 Meaning::Advice { advice, .. } => items.add("advisor", &advice_as_text(advice), false),
                 _ => {}
@@ -142,19 +115,27 @@ pub fn transcript(log: &Log, preface: Preface<'_>, room: u64) -> Vec<String> {
             }
             Body::Reminder(reminder) => items.add("counsel", &reminder.text, false),
             Body::ConsultStart(_) => {
-                if let Some(item) = items.items.last_mut() {
+                if let Some(item) = items.0.last_mut() {
                     item.ends_block = true;
                 }
             }
             _ => {}
         }
     }
-    items.fit()
+    items.fit(room, 8)
 }
 
-/// What the user said, in prompts and in answers, and nothing that the executor did.
-pub fn users_words(log: &Log, room: u64) -> Vec<String> {
-    let mut items = Items::new(room, 3);
+/// Whether the user made the step's calls, as with `!command`. An imported step has no protocol either, but its
+/// prompt was typed.
+fn is_the_users(log: &Log, step: Pos) -> bool {
+    let Some(start) = log.step_start(step) else { return false };
+    start.protocol.is_none() && log.prompt(start.prompt).is_some_and(|prompt| prompt.typed().is_empty())
+}
+
+/// The project's instructions and what the user said, in prompts and in answers, and nothing that the executor did.
+pub fn users_words(log: &Log, instructions: &str, room: u64) -> Vec<String> {
+    let mut items = Items::default();
+    items.add("project instructions", instructions, true);
     let tasks = tasks(log);
     for (pos, body) in log.visible() {
         if let Some((pos, prompt)) = log.entering(pos, body) {
@@ -163,7 +144,7 @@ pub fn users_words(log: &Log, room: u64) -> Vec<String> {
             items.add("question that the user answered", &answer, false);
         }
     }
-    items.fit()
+    items.fit(room, 3)
 }
 
 /// The user's answer to a decision or to the `question` tool, after what they were asked.
@@ -184,35 +165,6 @@ fn users_answer(log: &Log, body: &Body) -> Option<String> {
 /// The session's first prompt and its latest, as one text.
 pub fn users_task(log: &Log) -> String {
     tasks(log).into_iter().filter_map(|pos| log.prompt(pos)).map(spoken).collect::<Vec<_>>().join("\n\n")
-}
-
-/// What a compaction that keeps the log from `keep_from` on must not leave to the summary's wording: the
-/// task in hand, the latest advice, and the decisions. It takes about `room` tokens.
-pub fn carried_over(log: &Log, keep_from: Pos, room: u64) -> String {
-    let task = log.last_prompt().filter(|(pos, _)| log.entrance(*pos) < keep_from);
-    let mut text = task
-        .map(|(_, prompt)| quote("user's latest prompt", &clip(&spoken(prompt), room / 2)))
-        .unwrap_or_default();
-    let (mut advice, mut settled) = (Vec::new(), String::new());
-    for consultation in
-        record::consultations_from(log, 0).iter().filter(|it| it.pos < keep_from && !log.is_undone(it.pos))
-    {
-        match consultation.subject {
-            Subject::Decision(decision) => {
-                let outcome = crate::decision::outcome(log, decision);
-                settled.extend(outcome.map(|outcome| format!("{} {outcome}\n", decision.question)));
-            }
-            _ if consultation.status() == Some("completed") => advice.extend(consultation.advice()),
-            _ => {}
-        }
-    }
-    for advice in &advice[advice.len().saturating_sub(2)..] {
-        text.push_str(&quote("advisor", &clip(advice, room / 4)));
-    }
-    if !settled.is_empty() {
-        text.push_str(&quote("decisions", &clip(&settled, room / 4)));
-    }
-    text
 }
 
 /// The question and its options, with nothing that shows which one the executor prefers.
@@ -239,7 +191,7 @@ fn tasks(log: &Log) -> Vec<Pos> {
     tasks
 }
 
-fn spoken(prompt: &Prompt) -> String {
+pub(crate) fn spoken(prompt: &Prompt) -> String {
     let parts = prompt.parts.iter().filter_map(|part| match &part.content {
         PromptContent::Text(text) | PromptContent::Synthetic(text) => Some(text.as_str()),
         PromptContent::Subtask { prompt, .. } => Some(prompt),

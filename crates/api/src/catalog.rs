@@ -69,6 +69,9 @@ pub struct Lineup {
     /// Whether its commands run in the sandbox.
     #[serde(default)]
     pub sandbox: bool,
+    /// Absent when there is neither a check nor a review.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub verify: Option<crate::VerifySettings>,
 }
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]

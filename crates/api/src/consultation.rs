@@ -3,7 +3,7 @@
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use crate::{Millis, Object, Opinion, Subject, Trigger, Verdict, is_default};
+use crate::{Millis, Object, Opinion, Review, Subject, Trigger, Verdict, is_default};
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
 pub struct Consultation {
@@ -17,7 +17,7 @@ pub struct Consultation {
     pub model: String,
     pub kind: ConsultationKind,
     pub transport: Transport,
-    /// `executor`, `user`, `gate`, or the name of a checkpoint.
+    /// `executor`, `user`, `gate`, `verify`, or the name of a checkpoint.
     #[schemars(with = "String")]
     pub trigger: Trigger,
     pub status: ConsultationStatus,
@@ -25,7 +25,8 @@ pub struct Consultation {
     pub advice: Option<String>,
     /// US dollars; absent while it runs, and when a price is unknown or usage was lost.
     pub cost: Option<f64>,
-    /// For a decision `auto-executed` or `asked-user`, and for a red team its verdict.
+    /// For a decision `auto-executed` or `asked-user`, for a red team its verdict, and for a review `approved` or
+    /// `objected`.
     pub outcome: Option<String>,
     /// What was asked. For a decision it holds the executor's view.
     #[schemars(with = "Object")]
@@ -36,6 +37,9 @@ pub struct Consultation {
     #[schemars(with = "Option<Object>")]
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub verdict: Option<Verdict>,
+    #[schemars(with = "Option<Object>")]
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub review: Option<Review>,
     /// Why it failed, or why its reply is malformed.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub error: Option<String>,
@@ -102,6 +106,8 @@ pub enum ConsultationKind {
     Decision,
     Manual,
     RedTeam,
+    Review,
+    Takeover,
 }
 
 impl ConsultationKind {
@@ -111,6 +117,8 @@ impl ConsultationKind {
             Self::Decision => "decision",
             Self::Manual => "manual",
             Self::RedTeam => "red-team",
+            Self::Review => "review",
+            Self::Takeover => "takeover",
         }
     }
 
@@ -120,6 +128,8 @@ impl ConsultationKind {
             Self::Guidance | Self::Manual => "advisor",
             Self::Decision => "decide",
             Self::RedTeam => "red_team",
+            Self::Review => "review",
+            Self::Takeover => "takeover",
         }
     }
 }

@@ -2,7 +2,7 @@
 
 use std::fmt;
 
-use counsel_session::{Failure, FailureKind};
+use counsel_session::{Cap, Failure, FailureKind};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
@@ -73,6 +73,7 @@ pub enum Outcome {
     /// It needs the user: a decision or a permission, named in the text.
     Stopped(String),
     Cancelled,
+    Capped(Cap),
     Failed(MessageError),
 }
 
@@ -82,6 +83,7 @@ impl From<counsel_session::Outcome> for Outcome {
             counsel_session::Outcome::Finished => Self::Finished,
             counsel_session::Outcome::Stopped(text) => Self::Stopped(text),
             counsel_session::Outcome::Cancelled => Self::Cancelled,
+            counsel_session::Outcome::Capped(cap) => Self::Capped(cap),
             counsel_session::Outcome::Failed(failure) => Self::Failed(MessageError::of(&failure, "")),
         }
     }
@@ -126,6 +128,9 @@ pub struct ErrorData {
     /// The user's next step, where the message does not name it.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub hint: Option<String>,
+    /// `cost` or `time`, if the turn reached that cap.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub cap: Option<String>,
 }
 
 impl MessageError {
@@ -136,6 +141,13 @@ impl MessageError {
     /// The end of a turn that was cancelled.
     pub fn interrupted() -> Self {
         Self::new(ErrorName::Aborted, "The turn was interrupted.")
+    }
+
+    /// The end of a turn that reached a cap.
+    pub fn capped(cap: Cap) -> Self {
+        let mut error = Self::new(ErrorName::Aborted, cap.to_string());
+        error.data.cap = Some(cap.name().to_owned());
+        error
     }
 
     /// A failure of a request to `provider`.
@@ -166,6 +178,7 @@ impl MessageError {
         match outcome {
             counsel_session::Outcome::Failed(failure) => Some(Self::of(failure, provider)),
             counsel_session::Outcome::Cancelled => Some(Self::interrupted()),
+            counsel_session::Outcome::Capped(cap) => Some(Self::capped(*cap)),
             counsel_session::Outcome::Finished | counsel_session::Outcome::Stopped(_) => None,
         }
     }

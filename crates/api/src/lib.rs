@@ -17,6 +17,7 @@ mod part;
 pub mod pasted;
 pub mod project;
 mod request;
+mod round;
 mod session;
 mod text;
 mod tokens;
@@ -29,8 +30,8 @@ pub use catalog::{
 };
 pub use consultation::{Consultation, ConsultationKind, ConsultationStatus, Transport};
 pub use counsel_session::{
-    Attack, CallView, Choice, Citation, Decision, Millis, Opinion, OpinionKind, Ruling, Severity, Subject,
-    Trigger, Verdict,
+    Attack, CallView, Cap, CheckStatus, Choice, Citation, ClosedAs, Decision, Millis, Objection, Opinion,
+    OpinionKind, Review, Ruling, SentBack, Severity, Subject, Trigger, Verdict, VerifyChoice,
 };
 pub use error::{Error, ErrorData, ErrorKind, ErrorName, MessageError, Outcome, Result};
 pub use event::{Event, PartAddress};
@@ -46,6 +47,7 @@ pub use request::{
     Dilemma, PermissionAction, PermissionReply, PermissionRequest, PermissionRule, Question, QuestionOption,
     QuestionRequest, ToolRef,
 };
+pub use round::{CheckResult, CheckRun, OpenObjection, Round, Verification, VerifySettings};
 pub use session::{
     Export, FileDiff, FileStatus, Revert, Session, SessionModel, SessionStatus, SessionTime, Share, Todo,
 };

@@ -35,6 +35,7 @@ impl MessageWithParts {
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(tag = "role", rename_all = "lowercase")]
+#[expect(clippy::large_enum_variant, reason = "nearly every message is an assistant's")]
 pub enum Message {
     User(UserMessage),
     Assistant(AssistantMessage),

@@ -3,7 +3,7 @@
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use crate::{CallView, Consultation, Millis, Object, Tokens, is_default};
+use crate::{CallView, Consultation, Millis, Object, Round, Tokens, is_default};
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
 pub struct Part {
@@ -167,6 +167,9 @@ impl ToolPart {
     /// The key in a state's `metadata` that holds a [`Consultation`].
     pub const CONSULTATION: &str = "consultation";
 
+    /// The key that holds a [`Round`].
+    pub const ROUND: &str = "round";
+
     /// The keys that mark an error as an interruption, and as a call that never ran.
     pub(crate) const INTERRUPTED: &str = "interrupted";
     pub(crate) const NOT_RUN: &str = "notRun";
@@ -199,6 +202,11 @@ impl ToolPart {
     /// The session of the subagent that this call ran, if it ran one.
     pub fn subagent(&self) -> Option<&str> {
         self.view().subagent()
+    }
+
+    /// The moment of verification that this part shows, if it shows one.
+    pub fn round(&self) -> Option<Round> {
+        Round::deserialize(self.state.metadata()?.get(Self::ROUND)?).ok()
     }
 
     /// The consultation that this part shows, if it shows one.

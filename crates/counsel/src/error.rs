@@ -14,6 +14,8 @@ pub mod status {
     pub const USAGE: u8 = 2;
     /// A decision or a permission waits for the user.
     pub const NEEDS_USER: u8 = 3;
+    /// The turn reached its cap on cost or time.
+    pub const CAPPED: u8 = 5;
 
     /// As a shell reports a process that a signal ended.
     pub fn of_signal(number: i32) -> u8 {

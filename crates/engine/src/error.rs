@@ -2,12 +2,13 @@
 
 pub use counsel_api::{Error, Result};
 use counsel_config::ConfigError;
-use counsel_session::{Failure, FailureKind, Outcome};
+use counsel_session::{Cap, Failure, FailureKind, Outcome};
 
 /// Why a turn cannot go on. An ending that is part of normal work, such as a stop for the user, is a [`Then`].
 #[derive(Clone, Debug, PartialEq)]
 pub enum Abort {
     Cancelled,
+    Capped(Cap),
     Failed(Failure),
 }
 
@@ -42,6 +43,7 @@ impl From<Abort> for Outcome {
     fn from(abort: Abort) -> Self {
         match abort {
             Abort::Cancelled => Self::Cancelled,
+            Abort::Capped(cap) => Self::Capped(cap),
             Abort::Failed(failure) => Self::Failed(failure),
         }
     }

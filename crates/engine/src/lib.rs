@@ -19,6 +19,7 @@ mod runtime;
 mod sessions;
 mod toolset;
 mod turn;
+mod verify;
 mod workspace;
 
 pub use clients::Attendance;

@@ -3,7 +3,7 @@
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
-use crate::{ModelRef, Pos};
+use crate::{Citation, ModelRef, Objection, Pos, Review};
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct ConsultStart {
@@ -27,6 +27,7 @@ pub enum Trigger {
     Plan,
     Stuck,
     Done,
+    Verify,
 }
 
 impl Trigger {
@@ -38,6 +39,7 @@ impl Trigger {
             Self::Plan => "plan",
             Self::Stuck => "stuck",
             Self::Done => "done",
+            Self::Verify => "verify",
         }
     }
 }
@@ -46,10 +48,26 @@ impl Trigger {
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
 pub enum Subject {
-    Guidance { question: Option<String> },
+    Guidance {
+        question: Option<String>,
+    },
     Decision(Decision),
-    Manual { question: String },
-    RedTeam { proposal: String },
+    Manual {
+        question: String,
+    },
+    RedTeam {
+        proposal: String,
+    },
+    Review {
+        /// The objections that were open before it.
+        open: Vec<Objection>,
+        /// The number of its first blocking objection.
+        first_number: u32,
+    },
+    /// The advisor's model does the work, in this child session. Its reply is its last message.
+    Takeover {
+        session: String,
+    },
 }
 
 impl Subject {
@@ -59,6 +77,8 @@ impl Subject {
             Self::Decision(_) => "decision",
             Self::Manual { .. } => "manual",
             Self::RedTeam { .. } => "red-team",
+            Self::Review { .. } => "review",
+            Self::Takeover { .. } => "takeover",
         }
     }
 }
@@ -105,8 +125,11 @@ pub struct ConsultEnd {
 #[serde(rename_all = "snake_case")]
 pub enum Reply {
     Prose(String),
+    /// At a checkpoint, the advisor found nothing to change. It holds what else the advisor said.
+    Proceed(String),
     Opinion(Opinion),
     Verdict(Verdict),
+    Review(Review),
     /// The advisor answered, but not in the required form. It is shown and never acted on.
     Malformed {
         text: String,
@@ -141,14 +164,6 @@ impl OpinionKind {
             Self::Preference => "PREFERENCE",
         }
     }
-}
-
-#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
-pub struct Citation {
-    pub path: String,
-    pub quote: String,
-    /// counsel found the quote in that file, inside the project.
-    pub verified: bool,
 }
 
 /// A red team's answer. It has no confidence, so no rule about confidence can ever act on it.

@@ -5,8 +5,9 @@ use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
 use crate::{
-    Answer, Ask, Attachment, Block, Charge, ConsultEnd, ConsultStart, ConsultStep, Contest, GateEvent,
-    LoggedLineup, Millis, ModelRef, Pos, Protocol, Role, Tokens, Trigger, is_default,
+    Answer, Ask, Attachment, Block, Cap, Charge, CheckEnd, ConsultEnd, ConsultStart, ConsultStep, Contest,
+    GateEvent, LoggedLineup, Millis, ModelRef, Pos, Protocol, Role, Round, Spend, Tokens, Trigger,
+    VerifyChoice, is_default,
 };
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -58,6 +59,13 @@ pub enum Body {
     /// The contest goes to the user.
     Resolution {
         contest: Pos,
+    },
+    Round(Round),
+    CheckEnd(CheckEnd),
+    /// What the child session of a takeover spent on it. That session holds the charges.
+    TakeoverSpend {
+        consultation: Pos,
+        spend: Spend,
     },
     Ask(Ask),
     Answer(Answer),
@@ -416,6 +424,7 @@ pub enum Setting {
     Advisor(Option<ModelRef>),
     /// Whether commands run in the sandbox.
     Sandbox(bool),
+    Verify(VerifyChoice),
 }
 
 /// A provider refused something stored, which from now on is left out of all that came before. It holds for the
@@ -462,5 +471,6 @@ pub enum Outcome {
     /// It needs the user: a decision or a permission, named in the text.
     Stopped(String),
     Cancelled,
+    Capped(Cap),
     Failed(Failure),
 }

@@ -49,6 +49,7 @@ fn public_ids(body: &mut Body) -> Vec<(IdKind, &mut String)> {
             std::iter::once((Message, &mut prompt.message_id)).chain(parts).collect()
         }
         Body::Note(note) => vec![(Message, &mut note.message_id), (Part, &mut note.id)],
+        Body::Round(round) => vec![(Message, &mut round.message_id), (Part, &mut round.id)],
         Body::StepStart(start) => vec![(Message, &mut start.message_id), (Part, &mut start.id)],
         Body::ConsultStart(start) => vec![(Message, &mut start.message_id), (Part, &mut start.id)],
         Body::Block(block) => vec![(Part, &mut block.id)],

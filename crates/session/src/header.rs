@@ -3,7 +3,7 @@
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
-use crate::{Body, Entry, Millis, ModelRef, Spend, is_default};
+use crate::{Body, ConsultEnd, Entry, Millis, ModelRef, Reply, Round, RoundEvent, Spend, Tally, is_default};
 
 /// The facts about a session that are not history.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
@@ -45,6 +45,8 @@ pub struct Summary {
     pub reverted: Option<String>,
     /// The number of decisions and reviews that wait for the user.
     pub waiting: u32,
+    #[serde(skip_serializing_if = "is_default")]
+    pub verified: Tally,
 }
 
 impl Summary {
@@ -53,7 +55,14 @@ impl Summary {
         self.updated = entry.time;
         match &entry.body {
             Body::Charge(charge) => self.spend += charge,
-            Body::Fork { .. } => self.spend = Spend::default(),
+            Body::Fork { .. } => {
+                self.spend = Spend::default();
+                self.verified = Tally::default();
+            }
+            Body::Round(Round { event: RoundEvent::Result(result), .. }) => self.verified.add_turn(result),
+            Body::ConsultEnd(ConsultEnd { reply: Reply::Review(review), .. }) => {
+                self.verified.add_review(review)
+            }
             Body::Prompt(prompt) if prompt.delivery.reaches_the_model() => {
                 self.agent = Some(prompt.agent.clone());
                 self.model = Some(prompt.model.clone());

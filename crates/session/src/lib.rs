@@ -5,6 +5,7 @@
 
 mod block;
 mod call_view;
+mod cap;
 mod choice;
 pub mod compaction;
 mod consultation;
@@ -20,6 +21,8 @@ mod position;
 pub mod record;
 pub mod recovery;
 pub mod repeats;
+mod review;
+mod round;
 mod size;
 mod steps;
 pub mod turn;
@@ -27,10 +30,11 @@ pub mod undo;
 
 pub use block::{Advice, Attachment, Block, Meaning, ToolCall};
 pub use call_view::CallView;
+pub use cap::Cap;
 pub use choice::{Answer, Ask, Contest, GateEvent, PendingChoice};
 pub use consultation::{
-    Attack, Choice, Citation, ConsultCall, ConsultEnd, ConsultStart, ConsultStep, Decision, Opinion,
-    OpinionKind, Reply, Ruling, Severity, Subject, Trigger, Verdict,
+    Attack, Choice, ConsultCall, ConsultEnd, ConsultStart, ConsultStep, Decision, Opinion, OpinionKind,
+    Reply, Ruling, Severity, Subject, Trigger, Verdict,
 };
 pub use entry::{
     Body, Compaction, Context, Delivery, Ending, Entry, Failure, FailureKind, FileStamp, LoggedBlock,
@@ -43,6 +47,8 @@ pub use log::Log;
 pub use model::{ModelRef, Protocol};
 pub use money::{Charge, Price, Role, Spend, Tokens};
 pub use position::{Millis, Pos};
+pub use review::{Citation, ClosedAs, Closure, Objection, Review};
+pub use round::{CheckEnd, CheckStatus, Round, RoundEvent, SentBack, Tally, Verification, VerifyChoice};
 pub use size::estimate_tokens;
 pub use steps::Step;
 

@@ -20,4 +20,7 @@ pub struct LoggedLineup {
     /// `off`, `lite` or `full`.
     pub mode: String,
     pub budget: Option<Decimal>,
+    /// The executor is the advisor's model, which has taken over, and is paid from the budget.
+    #[serde(default)]
+    pub takeover: bool,
 }

@@ -3,8 +3,8 @@
 use rust_decimal::Decimal;
 
 use crate::{
-    Advice, Body, ConsultStep, Log, Meaning, Millis, ModelRef, PendingChoice, Pos, Reply, Spend, Step,
-    Subject, Trigger,
+    Advice, Body, Citation, ConsultStep, Log, Meaning, Millis, ModelRef, PendingChoice, Pos, Reply, Spend,
+    Step, Subject, Trigger,
 };
 
 static NATIVE_SUBJECT: Subject = Subject::Guidance { question: None };
@@ -69,10 +69,13 @@ impl<'a> Consultation<'a> {
         (!self.spend.partial).then_some(self.spend.total)
     }
 
-    /// For a decision `auto-executed` or `asked-user`, and for a red team its verdict.
+    /// For a decision `auto-executed` or `asked-user`, for a red team its verdict, and for a review `approved` or
+    /// `objected`.
     pub fn outcome(&self) -> Option<&'static str> {
         match self.reply {
             Some(Heard::Portable(Reply::Verdict(verdict))) => Some(verdict.ruling.name()),
+            Some(Heard::Portable(Reply::Review(review))) => Some(review.outcome()),
+            Some(Heard::Portable(Reply::Proceed(_))) => Some("proceed"),
             _ if self.auto_executed.is_some() => Some("auto-executed"),
             _ => self.asked_user.then_some("asked-user"),
         }
@@ -89,10 +92,7 @@ impl Reply {
                 let (kind, confidence) = (opinion.kind.name(), opinion.confidence);
                 lines.push(format!("{} ({kind}, confidence {confidence}/10)", opinion.choice));
                 lines.push(opinion.reasoning.clone());
-                lines.extend(opinion.evidence.iter().map(|citation| {
-                    let check = if citation.verified { "checked" } else { "NOT FOUND" };
-                    format!("- {}: \"{}\" ({check})", citation.path, citation.quote)
-                }));
+                lines.extend(opinion.evidence.iter().map(Citation::text));
             }
             Self::Verdict(verdict) => {
                 lines.push(format!("Verdict: {}", verdict.ruling.name()));
@@ -103,16 +103,31 @@ impl Reply {
                 }));
                 lines.push(format!("Strongest defense: {}", verdict.defense));
             }
+            Self::Proceed(text) => lines.push(format!("Proceed. {text}").trim_end().to_owned()),
+            Self::Review(review) => lines.push(review.text()),
             Self::Failed(_) | Self::Abandoned => return None,
         }
         Some(lines.join("\n"))
     }
 }
 
-/// The session's own consultations, oldest first. An undo does not remove any.
+/// The session's own consultations, oldest first. An undo does not remove any. A takeover counts once, however
+/// often it was sent back.
 pub fn record(log: &Log) -> Vec<Consultation<'_>> {
     let from = log.own().next().map_or(log.len(), |(pos, _)| pos);
-    consultations_from(log, from)
+    let mut record: Vec<Consultation<'_>> = Vec::new();
+    for consultation in consultations_from(log, from) {
+        if matches!(consultation.subject, Subject::Takeover { .. })
+            && let Some(first) = record.iter_mut().rfind(|first| first.subject == consultation.subject)
+        {
+            first.spend += consultation.spend;
+            first.reply = consultation.reply;
+            first.ended = consultation.ended;
+        } else {
+            record.push(consultation);
+        }
+    }
+    record
 }
 
 /// The consultation whose native call or start is at `pos`.
@@ -167,6 +182,7 @@ pub fn consultations_from(log: &Log, from: Pos) -> Vec<Consultation<'_>> {
                     Body::ConsultEnd(end) => consultation.end(Heard::Portable(&end.reply), entry.time),
                     Body::ConsultStep(step) => consultation.steps.push(step),
                     Body::Charge(charge) => consultation.spend += charge,
+                    Body::TakeoverSpend { spend, .. } => consultation.spend += *spend,
                     Body::AutoExecute { count, .. } => consultation.auto_executed = Some(*count),
                     Body::Ask(_) => consultation.asked_user = true,
                     Body::Answer(answer) => consultation.answer = answer.text.as_deref(),
@@ -189,7 +205,9 @@ pub fn concerns(log: &Log, pos: Pos) -> Option<Pos> {
         Body::ConsultStep(step) => Some(step.start),
         Body::ConsultEnd(end) => Some(end.start),
         Body::Charge(charge) => charge.consultation,
-        Body::AutoExecute { consultation, .. } => Some(*consultation),
+        Body::AutoExecute { consultation, .. } | Body::TakeoverSpend { consultation, .. } => {
+            Some(*consultation)
+        }
         Body::Ask(ask) => match ask.matter {
             PendingChoice::Decision { consultation, .. } => consultation,
             PendingChoice::RedTeam { .. } => None,

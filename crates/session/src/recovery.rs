@@ -3,8 +3,8 @@
 use rust_decimal::Decimal;
 
 use crate::{
-    Body, Charge, ConsultEnd, Ending, Log, ModelRef, Outcome, Pos, Reply, Role, Step, StepEnd, Tokens,
-    ToolEnd, ToolStatus,
+    Body, Charge, CheckEnd, CheckStatus, ConsultEnd, ConsultStart, Ending, Log, Outcome, Pos, Reply, Role,
+    Round, RoundEvent, Spend, Step, StepEnd, Subject, Tokens, ToolEnd, ToolStatus,
 };
 
 /// Whether a turn began and has no end.
@@ -36,13 +36,13 @@ pub fn close(log: &Log, outcome: Outcome, mut new_part_id: impl FnMut() -> Strin
             tokens: Tokens::default(),
         }));
     }
-    for (start, model) in open_consultations(log, from) {
-        bodies.push(Body::Charge(Charge {
-            consultation: Some(start),
-            estimate: estimate_after(log, start),
-            ..Charge::lost(Role::Advisor, model.clone())
-        }));
-        bodies.push(Body::ConsultEnd(ConsultEnd { start, reply: Reply::Abandoned }));
+    for (pos, start) in open_consultations(log, from) {
+        bodies.push(lost_advice(log, pos, start));
+        bodies.push(Body::ConsultEnd(ConsultEnd { start: pos, reply: Reply::Abandoned }));
+    }
+    if let Some(start) = open_check(log, from) {
+        let status = CheckStatus::Interrupted;
+        bodies.push(Body::CheckEnd(CheckEnd { start, status, output: String::new(), tree: None }));
     }
     bodies.extend(steps.iter().flat_map(Step::open_calls).map(|call| Body::ToolEnd(unfinished(log, call))));
     bodies.extend(pending.into_iter().map(|call| Body::Abandon { call }));
@@ -57,8 +57,12 @@ fn lost_usage(log: &Log, step: &Step<'_>) -> Vec<Charge> {
     if step.start.protocol.is_none() {
         return Vec::new();
     }
-    let executor =
+    let mut executor =
         Charge { step: Some(step.pos), ..Charge::lost(step.start.purpose.role(), step.start.model.clone()) };
+    if log.lineup().is_some_and(|lineup| lineup.takeover) {
+        executor.role = Role::Advisor;
+        executor.estimate = estimate_after(log, step.pos);
+    }
     let advisors = unpaid_consultations(log, step).into_iter().map(|call| Charge {
         step: Some(step.pos),
         consultation: Some(call),
@@ -66,6 +70,26 @@ fn lost_usage(log: &Log, step: &Step<'_>) -> Vec<Charge> {
         ..Charge::lost(Role::Advisor, crate::record::native_advisor(log, call))
     });
     std::iter::once(executor).chain(advisors).collect()
+}
+
+/// Stands for the usage of the open consultation at `pos`. That of a takeover is its own session's to account for.
+fn lost_advice(log: &Log, pos: Pos, start: &ConsultStart) -> Body {
+    if matches!(start.subject, Subject::Takeover { .. }) {
+        return Body::TakeoverSpend { consultation: pos, spend: Spend { partial: true, ..Spend::default() } };
+    }
+    let lost = Charge::lost(Role::Advisor, start.model.clone());
+    Body::Charge(Charge { consultation: Some(pos), estimate: estimate_after(log, pos), ..lost })
+}
+
+fn open_check(log: &Log, from: Pos) -> Option<Pos> {
+    for (pos, body) in log.visible_from(from).rev() {
+        match body {
+            Body::CheckEnd(_) => return None,
+            Body::Round(Round { event: RoundEvent::Check { .. }, .. }) => return Some(pos),
+            _ => {}
+        }
+    }
+    None
 }
 
 /// What the latest request for advice since `pos` could cost at most.
@@ -83,11 +107,11 @@ pub fn unpaid_consultations(log: &Log, step: &Step<'_>) -> Vec<Pos> {
     calls
 }
 
-fn open_consultations(log: &Log, from: Pos) -> Vec<(Pos, &ModelRef)> {
+fn open_consultations(log: &Log, from: Pos) -> Vec<(Pos, &ConsultStart)> {
     let mut open = Vec::new();
     for (pos, body) in log.visible_from(from) {
         match body {
-            Body::ConsultStart(start) => open.push((pos, &start.model)),
+            Body::ConsultStart(start) => open.push((pos, start)),
             Body::ConsultEnd(end) => open.retain(|(start, _)| *start != end.start),
             _ => {}
         }

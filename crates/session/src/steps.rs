@@ -92,6 +92,13 @@ impl Log {
         self.turn().next().map_or_else(Vec::new, |(pos, _)| self.steps_from(pos))
     }
 
+    /// The last thing that the model said in this turn.
+    pub fn last_words(&self) -> String {
+        let steps = self.turn_steps();
+        let mut texts = steps.iter().rev().filter(|step| step.replays()).map(Step::text);
+        texts.find(|text| !text.is_empty()).unwrap_or_default()
+    }
+
     /// Whether the next request resumes a call that the provider runs.
     pub fn awaits_provider(&self) -> bool {
         let is_call = |body: &Body| {

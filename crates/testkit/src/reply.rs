@@ -296,3 +296,11 @@ impl Add for Reply {
         }
     }
 }
+
+/// A review with these blocking objections, which closes those in `fixed`.
+pub fn reviews(objections: &[&str], fixed: &[&str]) -> Reply {
+    let objections: Vec<Value> =
+        objections.iter().map(|claim| json!({ "severity": "blocking", "claim": claim })).collect();
+    let closed: Vec<Value> = fixed.iter().map(|id| json!({ "id": id, "as": "fixed" })).collect();
+    calls("review", json!({ "summary": "I read it.", "objections": objections, "closed": closed }))
+}

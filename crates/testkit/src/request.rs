@@ -69,10 +69,12 @@ impl Request {
         self.all_messages().iter().filter(|message| !is_system(message))
     }
 
-    /// The text of each user message that has any, without tool results.
+    /// The text of each user message that has any, without tool results and counsel's note on the situation.
     pub fn prompts(&self) -> Vec<String> {
         let said = self.messages().filter(|message| message["role"] == "user");
-        said.map(|message| prose(&message["content"])).filter(|text| !text.is_empty()).collect()
+        said.map(|message| without_situation(&prose(&message["content"])))
+            .filter(|text| !text.is_empty())
+            .collect()
     }
 
     /// Every string in the last message, one a line.
@@ -166,4 +168,10 @@ fn is_system(message: &Value) -> bool {
 fn prose(content: &Value) -> String {
     let parts = list(content).iter().filter_map(|part| part["text"].as_str());
     content.as_str().into_iter().chain(parts).collect::<Vec<_>>().join("\n")
+}
+
+fn without_situation(text: &str) -> String {
+    let Some((before, rest)) = text.split_once("<situation>") else { return text.to_owned() };
+    let after = rest.split_once("</situation>").map_or("", |(_, after)| after);
+    format!("{}{}", before.trim_end(), without_situation(after))
 }

@@ -6,6 +6,7 @@
 mod activity;
 mod arguments;
 mod call;
+pub mod checkout;
 mod files;
 mod formatter;
 mod http;

@@ -142,6 +142,7 @@ mod tests {
             mode: Mode::Full,
             auto_executions: 3,
             sandbox: false,
+            verify: None,
         };
         let session = Session { cost: 0.42, advisor_cost: 0.11, partial: true, ..Session::default() };
         let status =

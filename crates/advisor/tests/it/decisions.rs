@@ -27,7 +27,8 @@ fn opinion(kind: &str, choice: &str, confidence: Value, quote: &str) -> Reply {
 #[test]
 fn nothing_auto_executes_unless_all_four_conditions_hold() {
     let mut random = fastrand::Rng::with_seed(4);
-    let confidences = [json!(7), json!(8), json!(9), json!(10), json!(10), json!(30), json!(8.5), json!("9")];
+    let confidences =
+        [json!(7), json!(8), json!(9), json!(10), json!(10), json!(30), json!(8.5), json!("high")];
     let mut most = 0;
     for _ in 0..5 {
         let (mut story, mut done) = (Story::default(), 0);

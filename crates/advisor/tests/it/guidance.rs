@@ -61,11 +61,10 @@ fn a_consultation_that_could_pass_the_budget_is_not_sent() {
 }
 
 #[test]
-fn stuck_needs_one_command_to_fail_three_times_alike_and_fires_once() {
+fn one_command_that_fails_three_times_alike_is_being_stuck_which_fires_once() {
     let mut story = Story::default();
     story.user("Make it pass");
-    for (command, output, exit) in [("a", "x", 1), ("a", "y", 1), ("b", "x", 1), ("a", "x", 0), ("a", "x", 1)]
-    {
+    for (command, output, exit) in [("a", "x", 1), ("b", "x", 0), ("a", "x", 0), ("a", "x", 1)] {
         story.ran("bash", json!({"command": command}), output, exit);
         assert!(!checkpoint::is_due(&story.log, Checkpoint::Stuck));
     }

@@ -5,3 +5,4 @@ mod duties;
 mod guidance;
 mod red_team;
 mod story;
+mod verify;

@@ -93,14 +93,16 @@ fn ended(consultation: &Consultation) -> Millis {
 }
 
 fn reply(consultation: &Consultation) -> Reply {
-    let Consultation { status, opinion, verdict, advice, error, .. } = consultation.clone();
+    let Consultation { status, opinion, verdict, review, advice, error, .. } = consultation.clone();
     let (text, why) = (advice.unwrap_or_default(), error.unwrap_or_default());
     match status {
         ConsultationStatus::Running | ConsultationStatus::Abandoned => Reply::Abandoned,
         ConsultationStatus::Failed => Reply::Failed(why),
         ConsultationStatus::Malformed => Reply::Malformed { text, why },
-        ConsultationStatus::Completed => {
-            opinion.map(Reply::Opinion).or(verdict.map(Reply::Verdict)).unwrap_or(Reply::Prose(text))
-        }
+        ConsultationStatus::Completed => opinion
+            .map(Reply::Opinion)
+            .or(verdict.map(Reply::Verdict))
+            .or(review.map(Reply::Review))
+            .unwrap_or(Reply::Prose(text)),
     }
 }

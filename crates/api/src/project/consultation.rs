@@ -32,6 +32,8 @@ pub fn describe(header: &Header, recorded: &record::Consultation<'_>) -> Consult
             Subject::Decision(_) => ConsultationKind::Decision,
             Subject::Manual { .. } => ConsultationKind::Manual,
             Subject::RedTeam { .. } => ConsultationKind::RedTeam,
+            Subject::Review { .. } => ConsultationKind::Review,
+            Subject::Takeover { .. } => ConsultationKind::Takeover,
         },
         transport: if recorded.native { Transport::Native } else { Transport::Portable },
         trigger: recorded.trigger,
@@ -48,6 +50,10 @@ pub fn describe(header: &Header, recorded: &record::Consultation<'_>) -> Consult
             Some(Reply::Verdict(verdict)) => Some(verdict.clone()),
             _ => None,
         },
+        review: match reply {
+            Some(Reply::Review(review)) => Some(review.clone()),
+            _ => None,
+        },
         error,
         encrypted: matches!(recorded.reply, Some(Heard::Native(Advice::Encrypted))),
         auto_execution: recorded.auto_executed,
@@ -60,7 +66,9 @@ pub fn describe(header: &Header, recorded: &record::Consultation<'_>) -> Consult
 pub fn input(consultation: &Consultation) -> Value {
     match (&consultation.subject, consultation.trigger) {
         (_, trigger @ (Trigger::Plan | Trigger::Stuck | Trigger::Done)) => json!({ "checkpoint": trigger }),
-        (Subject::Guidance { question: None }, _) => json!({}),
+        (Subject::Guidance { question: None } | Subject::Review { .. } | Subject::Takeover { .. }, _) => {
+            json!({})
+        }
         (Subject::Guidance { question: Some(question) } | Subject::Manual { question }, _) => {
             json!({ "question": question })
         }

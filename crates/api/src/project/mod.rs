@@ -4,6 +4,7 @@ mod consultation;
 mod outline;
 mod question;
 mod render;
+mod round;
 mod sanitize;
 
 use std::path::Path;

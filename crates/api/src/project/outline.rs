@@ -5,7 +5,7 @@
 use std::collections::HashMap;
 use std::ops::Range;
 
-use counsel_session::{Body, Ending, Log, Meaning, Outcome, Pos, Spend, record};
+use counsel_session::{Body, Ending, Log, Meaning, Outcome, Pos, RoundEvent, Spend, record};
 
 /// A message.
 #[derive(Default)]
@@ -85,6 +85,18 @@ impl<'a> Outline<'a> {
                     draft.complete(pos);
                 }
             }
+            Body::Round(round) => {
+                let draft = self.add(pos)?;
+                if draft.opener == pos {
+                    draft.complete(pos);
+                }
+                if !matches!(round.event, RoundEvent::Check { .. }) {
+                    self.close(pos, pos);
+                }
+            }
+            Body::CheckEnd(end) => {
+                self.close(end.start, pos);
+            }
             Body::Block(logged) => self.take_block(pos, logged.step, &logged.block.meaning)?,
             Body::StepEnd(end) => self.end_step(pos, end.step, &end.ending)?,
             Body::ToolStart(start) => self.touch_slot(start.call, pos)?.started = Some(pos),
@@ -110,7 +122,7 @@ impl<'a> Outline<'a> {
                 draft.spend += charge;
                 draft.touched = pos;
             }
-            Body::AutoExecute { .. } | Body::Ask(_) => {
+            Body::AutoExecute { .. } | Body::Ask(_) | Body::TakeoverSpend { .. } => {
                 self.touch_slot(record::concerns(log, pos)?, pos);
             }
             Body::Answer(_) => {
@@ -120,7 +132,7 @@ impl<'a> Outline<'a> {
                     slot.touched = pos;
                 }
             }
-            Body::TurnEnd(Outcome::Failed(_) | Outcome::Cancelled) => {
+            Body::TurnEnd(Outcome::Failed(_) | Outcome::Cancelled | Outcome::Capped(_)) => {
                 let draft = self.draft(last_step(log, pos)?)?;
                 draft.failed = Some(pos);
                 draft.touched = pos;
@@ -261,6 +273,7 @@ pub fn message_id(log: &Log, pos: Pos) -> Option<&str> {
         Body::StepStart(start) => Some(&start.message_id),
         Body::ConsultStart(start) => Some(&start.message_id),
         Body::Note(note) => Some(&note.message_id),
+        Body::Round(round) => Some(&round.message_id),
         _ => None,
     }
 }
@@ -289,11 +302,12 @@ pub fn origin(log: &Log, pos: Pos) -> Option<Pos> {
         Body::ToolStart(start) => earlier(Some(start.call)),
         Body::ToolEnd(end) => earlier(Some(end.call)),
         Body::Charge(charge) => charge.step,
-        Body::ConsultStart(_) | Body::Note(_) => {
+        Body::CheckEnd(end) => earlier(Some(end.start)),
+        Body::ConsultStart(_) | Body::Note(_) | Body::Round(_) => {
             let id = message_id(log, pos);
             earlier(turn_before(log, pos).find(|&other| message_id(log, other) == id)).or(Some(pos))
         }
-        Body::TurnEnd(Outcome::Failed(_) | Outcome::Cancelled) => last_step(log, pos),
+        Body::TurnEnd(Outcome::Failed(_) | Outcome::Cancelled | Outcome::Capped(_)) => last_step(log, pos),
         _ => None,
     };
     match (own, consultation) {

@@ -73,8 +73,8 @@ fn same(label: &str, other: &str) -> bool {
 /// What came in place of an opinion or a verdict.
 fn remark(reply: &Reply) -> Option<String> {
     match reply {
-        Reply::Opinion(_) | Reply::Verdict(_) => None,
-        Reply::Prose(text) => Some(text.clone()),
+        Reply::Opinion(_) | Reply::Verdict(_) | Reply::Review(_) => None,
+        Reply::Prose(text) | Reply::Proceed(text) => Some(text.clone()),
         Reply::Malformed { text, why } => Some(Consultation::malformed(text, why)),
         Reply::Failed(why) => Some(Consultation::failed(why)),
         Reply::Abandoned => Some(Consultation::ABANDONED.to_owned()),

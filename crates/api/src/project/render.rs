@@ -4,12 +4,12 @@ use std::cell::OnceCell;
 
 use counsel_session::{
     Attachment, Body, Delivery, Ending, Header, Log, LoggedBlock, Meaning, Pos, Prompt, PromptContent,
-    Purpose, StepEnd, Stop, ToolCall, ToolEnd, ToolStatus, record,
+    Purpose, StepEnd, Stop, Subject, ToolCall, ToolEnd, ToolStatus, record,
 };
 use serde_json::{Value, json};
 
-use super::consultation;
 use super::outline::{Draft, Outline, Slot, message_id};
+use super::{consultation, round};
 use crate::{
     AssistantMessage, Consultation, ConsultationStatus, FilePart, Message, MessageError, MessagePath,
     MessageTime, MessageWithParts, Millis, ModelChoice, Object, Part, PartAddress, PartKind, Span, TextPart,
@@ -66,6 +66,10 @@ impl<'a> Renderer<'a> {
             Body::ConsultStart(start) => (self.prompt_before(draft.opener), "advisor", &start.model),
             Body::Note(note) => {
                 let prompt = log.prompt(note.prompt)?;
+                (Some(prompt), prompt.agent.as_str(), &prompt.model)
+            }
+            Body::Round(_) => {
+                let prompt = self.prompt_before(draft.opener)?;
                 (Some(prompt), prompt.agent.as_str(), &prompt.model)
             }
             _ => return None,
@@ -142,6 +146,14 @@ impl<'a> Renderer<'a> {
                 let text = self.text(&note.text, self.time(slot.pos), slot.pos);
                 (&note.id, PartKind::Text(TextPart { ignored: true, ..text }))
             }
+            Body::Round(logged) => {
+                let end = match slot.closed.and_then(|pos| self.log.body(pos)) {
+                    Some(Body::CheckEnd(end)) => Some(end),
+                    _ => None,
+                };
+                let time = self.span(slot.pos, slot.closed);
+                (&logged.id, PartKind::Tool(round::part(&logged.id, &logged.event, end, time)))
+            }
             Body::ConsultStart(start) => (&start.id, self.consulted(&start.id, slot)?),
             Body::Block(LoggedBlock { id, started, block, .. }) => match &block.meaning {
                 Meaning::Text(text) => (id, PartKind::Text(self.text(text, *started, slot.pos))),
@@ -207,6 +219,9 @@ impl<'a> Renderer<'a> {
         let input = object(&consultation::input(&consultation));
         let mut metadata = Object::new();
         metadata.insert(ToolPart::CONSULTATION.into(), json!(consultation));
+        if let Subject::Takeover { session } = &consultation.subject {
+            metadata.insert("sessionId".into(), json!(session));
+        }
         let title = consultation.model.clone();
         let output = consultation.text();
         let end = match consultation.duration {

@@ -34,6 +34,7 @@ fn redact_message(message: &mut Message) {
             assistant.path = MessagePath { cwd: REDACTED.into(), root: REDACTED.into() };
             if let Some(error) = &mut assistant.error {
                 redact(&mut error.data.message);
+                error.data.hint = None;
             }
         }
     }

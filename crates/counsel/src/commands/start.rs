@@ -57,6 +57,7 @@ impl Start {
             auto: self.auto,
             advisor: self.advisor.clone(),
             sandbox: self.sandbox.choice(),
+            ..Options::default()
         }
     }
 

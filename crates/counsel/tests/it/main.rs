@@ -16,3 +16,4 @@ mod tools;
 mod torture;
 mod turns;
 mod unattended;
+mod verified;

@@ -1,22 +1,21 @@
 //! The moments at which counsel asks for guidance in the executor's place.
 
-use std::path::Path;
 use std::sync::Arc;
 
 use async_trait::async_trait;
 use counsel_advisor::checkpoint;
-use counsel_advisor::diff::{self, Patch};
+use counsel_advisor::diff;
 use counsel_api::Notice;
 use counsel_config::Checkpoint;
-use counsel_session::{Body, Subject, ToolEnd, ToolStatus};
+use counsel_session::{Body, Reply, Subject, ToolStatus};
 
 use super::consultations::Consultations;
 use super::guidance::advice_text;
+use super::work::work_since;
 use crate::calls::{Call, CallEnd, CallError, Check, Ready, SkipRest};
 use crate::consult::{ConsultError, not_consulted};
 use crate::error::{Abort, Then};
 use crate::guard::Effect;
-use crate::lineup::ReadFilter;
 
 /// The most of a turn's diff that goes to the advisor and into the record, in tokens.
 const LONGEST_DIFF: u64 = 40_000;
@@ -44,7 +43,8 @@ impl Check for PlanCheck {
 pub async fn run_checkpoint(consultations: &Consultations, checkpoint: Checkpoint) -> Result<Then, Abort> {
     let mut diff = String::new();
     if checkpoint == Checkpoint::Done {
-        diff = diff::fit(&turns_patches(consultations).await, LONGEST_DIFF);
+        let from = consultations.journal.read(|log| log.turn().next().map_or(0, |(pos, _)| pos));
+        diff = diff::fit(&work_since(consultations, from).await.patches, LONGEST_DIFF);
         if diff.is_empty() {
             consultations.journal.append(Body::CheckpointSkipped(checkpoint::trigger(checkpoint)))?;
             return Ok(Then::GoOn);
@@ -76,6 +76,9 @@ async fn seek(
         }
         Err(error) => return Err(error),
     };
+    if matches!(reply, Reply::Proceed(_)) {
+        return Ok(None);
+    }
     match advice_text(reply) {
         Ok(advice) => return Ok(Some(checkpoint::for_model(checkpoint, &advice))),
         // At the end of a turn, a reminder would buy one more request with nothing to act on.
@@ -83,27 +86,4 @@ async fn seek(
         Err(why) => journal.remind(why)?,
     }
     Ok(None)
-}
-
-/// What the turn has changed so far. Without snapshots, and in a subagent, that is what its edits did.
-async fn turns_patches(consultations: &Consultations) -> Vec<Patch> {
-    let Consultations { lineup, journal, family, .. } = consultations;
-    let filter = lineup.rules.advisors_view();
-    let from = journal.read(|log| log.turn().next().map_or(0, |(pos, _)| pos));
-    if lineup.rules.depth == 0
-        && let Some(patches) = family.recorder.patches(from, &filter).await
-    {
-        return patches;
-    }
-    let root = &lineup.config.root;
-    journal.read(|log| checkpoint::edits(log).map(|edit| patch_of(edit, root, &filter)).collect())
-}
-
-fn patch_of(edit: &ToolEnd, root: &Path, filter: &ReadFilter) -> Patch {
-    let may_show = edit.seen.iter().all(|file| {
-        let path = Path::new(&file.path);
-        filter.allows(&path.strip_prefix(root).unwrap_or(path).to_string_lossy())
-    });
-    let text = edit.metadata["diff"].as_str().unwrap_or_default().to_owned();
-    Patch { path: edit.title.clone(), text: if may_show { Some(text) } else { None } }
 }

@@ -5,7 +5,9 @@ use std::sync::Arc;
 use counsel_advisor::transcript::users_task;
 use counsel_api::{Event, Notice, ids, project};
 use counsel_config::Action;
-use counsel_session::{Answer, Ask, Body, Log, ModelRef, Outcome, PendingChoice, Pos, Subject, Trigger};
+use counsel_session::{
+    Answer, Ask, Body, Entry, Log, Millis, ModelRef, Outcome, PendingChoice, Pos, Protocol, Subject, Trigger,
+};
 use counsel_tools::Need;
 use serde_json::json;
 
@@ -13,12 +15,16 @@ use crate::calls::{Pipeline, tool_ref};
 use crate::clients::only_answer;
 use crate::consult::{Advisor, ConsultError, Consulted, Inquiry, Resources, consult};
 use crate::error::{Abort, Then};
-use crate::exchange::Exchange;
+use crate::exchange::{Exchange, route};
 use crate::guard::{Guard, Refusal};
 use crate::lineup::Lineup;
 use crate::models;
-use crate::runtime::unless_cancelled;
+use crate::runtime::{now, unless_cancelled};
 use crate::sessions::{Family, Journal};
+
+/// A transcript is neither cut below this to fit a budget, nor worth a word about caching.
+const LEAST_USEFUL_TOKENS: u64 = 12_000;
+const CACHE_LIFETIME: Millis = 5 * 60 * 1000;
 
 pub struct Consultations {
     pub lineup: Arc<Lineup>,
@@ -60,7 +66,7 @@ impl Consultations {
         subject: Subject,
         trigger: Trigger,
         call: Option<Pos>,
-        show: impl FnOnce(&mut Inquiry<'_>),
+        show: impl Fn(&mut Inquiry<'_>),
     ) -> Result<Consulted, ConsultError> {
         let Lineup { config, advisors, .. } = &*self.lineup;
         let guidance = advisors.guidance.as_ref().filter(|_| matches!(subject, Subject::Guidance { .. }));
@@ -75,17 +81,59 @@ impl Consultations {
             Some(_) => Some(unless_cancelled(&self.exchange.cancel, self.family.buying_advice.lock()).await?),
             None => None,
         };
-        let advisor =
-            Advisor { config, target: &target, guidance: guidance.map(|guidance| &guidance.settings) };
-        let mut inquiry =
-            Inquiry::new(advisor, subject, self.readers.tools().specs(), self.journal.read(Log::began));
-        show(&mut inquiry);
+        let settings = guidance.map(|guidance| &guidance.settings);
+        let advisor = Advisor { config, target: &target, guidance: settings, repair: advisors.repair };
+        let open = |most_tokens| {
+            let readers = self.readers.tools().specs();
+            let mut inquiry =
+                Inquiry::new(advisor, subject.clone(), trigger, readers, self.journal.read(Log::began));
+            inquiry.shrink_to(most_tokens);
+            show(&mut inquiry);
+            inquiry
+        };
+        let mut inquiry = open(u64::MAX);
+        if let Some(tokens) = self.affordable_tokens(&inquiry)? {
+            inquiry = open(tokens);
+        }
+        if settings.is_some_and(|settings| settings.caching.is_none()) {
+            self.suggest_caching(&inquiry);
+        }
         if guidance.is_none() && self.executor_stands_in() {
             self.family.root.notify_once(Notice::warning(format!(
                 "No advisor is configured, so the executor's own model, {model}, answers. Set `agent.advisor.model`."
             )));
         }
-        consult(inquiry, trigger, call, Resources { exchange: &self.exchange, readers: &self.readers }).await
+        consult(inquiry, call, Resources { exchange: &self.exchange, readers: &self.readers }).await
+    }
+
+    /// The size to which the request must be cut for the budget's sake, if it must and is then still worth sending.
+    fn affordable_tokens(&self, inquiry: &Inquiry<'_>) -> Result<Option<u64>, ConsultError> {
+        let Some(budget) = self.exchange.meter.budget()? else { return Ok(None) };
+        let mut order = inquiry.order(self.journal.id());
+        let whole = order.prompt_tokens;
+        while budget.check(order.estimate()).is_err() && order.prompt_tokens >= LEAST_USEFUL_TOKENS {
+            order.prompt_tokens = order.prompt_tokens / 4 * 3;
+        }
+        Ok(Some(order.prompt_tokens).filter(|tokens| (LEAST_USEFUL_TOKENS..whole).contains(tokens)))
+    }
+
+    /// Says once that a cache would have paid: a long transcript goes again soon after the last. Only Anthropic's
+    /// protocol has to be asked to cache.
+    fn suggest_caching(&self, inquiry: &Inquiry<'_>) {
+        let is_recent_guidance = |entry: &Entry| {
+            matches!(&entry.body, Body::ConsultStart(start) if matches!(start.subject, Subject::Guidance { .. }))
+                && now() - entry.time < CACHE_LIFETIME
+        };
+        if !self.journal.read(|log| log.entries().iter().any(is_recent_guidance)) {
+            return;
+        }
+        let order = inquiry.order(self.journal.id());
+        if order.prompt_tokens >= LEAST_USEFUL_TOKENS && route(order.target).protocol == Protocol::Messages {
+            self.family.root.notify_once(Notice::info(
+                "The advisor is reading a long transcript again within five minutes, at the full price. Set \
+                 `caching: \"5m\"` in its settings, and it pays less for what it has read before.",
+            ));
+        }
     }
 
     /// No advisor is configured, so the executor's own model answers as `@advisor`.
@@ -93,7 +141,8 @@ impl Consultations {
         self.lineup.advisors.decisions.is_none()
     }
 
-    async fn get_permission(
+    /// By `permission.advisor`.
+    pub async fn get_permission(
         &self,
         model: &ModelRef,
         trigger: Trigger,

@@ -90,12 +90,15 @@ impl DecideTool {
     ) -> Result<Ran<Decision>, CallError> {
         let waiting = call.pos.map(|pos| (pos, decision::WAITING.to_owned()));
         let choice = PendingChoice::Decision { decision: decision.clone(), consultation, why };
-        let end = match self.consultations.ask_user(waiting, choice).await? {
-            UsersAnswer::Given(Some(answer)) => settled(&decision, decision::answer_for_model(Some(&answer))),
-            UsersAnswer::Given(None) => CallEnd::new(ToolStatus::Completed, decision::answer_for_model(None))
+        let journal = &self.consultations.journal;
+        let for_model = |answer| journal.read(|log| decision::answer_for_model(log, consultation, answer));
+        let answer = self.consultations.ask_user(waiting, choice).await?;
+        let end = match &answer {
+            UsersAnswer::Given(Some(answer)) => settled(&decision, for_model(Some(answer))),
+            UsersAnswer::Given(None) => CallEnd::new(ToolStatus::Completed, for_model(None))
                 .and_then(Then::stop("You dismissed the decision.")),
             UsersAnswer::Awaited(outcome) => {
-                CallEnd::new(ToolStatus::Completed, decision::WAITING).and_then(Then::End(outcome))
+                CallEnd::new(ToolStatus::Completed, decision::WAITING).and_then(Then::End(outcome.clone()))
             }
         };
         Ok(Ran::ended(end))

@@ -7,6 +7,7 @@ mod gate;
 mod guidance;
 mod outside;
 mod red_team;
+mod work;
 
 pub use self::checkpoints::PlanCheck;
 pub use self::checkpoints::run_checkpoint;
@@ -16,3 +17,4 @@ pub use self::gate::Gate;
 pub use self::guidance::{AdvisorTool, answer_manually};
 pub use self::outside::OutsideReview;
 pub use self::red_team::{RedTeamTool, put_to_user, review_for_user};
+pub use self::work::{work_of, work_since};

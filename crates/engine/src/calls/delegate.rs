@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use async_trait::async_trait;
-use counsel_session::Outcome;
+use counsel_session::{Outcome, Spend};
 
 use super::call::CallError;
 use crate::error::Result;
@@ -15,6 +15,8 @@ pub struct Report {
     pub outcome: Outcome,
     /// The last thing that it said in that turn.
     pub last_words: String,
+    /// What that turn cost.
+    pub spend: Spend,
     /// What it has left to the user, if it stopped for them. Their answer comes to the root session.
     pub waits_for: Option<String>,
 }

@@ -45,7 +45,7 @@ impl Registry {
 
     pub(super) fn find(&self, name: &str, caller: Caller) -> Result<&dyn AnyTool, CallError> {
         if let Some(entry) = self.entry(name)
-            && (entry.offered || matches!(caller, Caller::User | Caller::Template))
+            && (entry.offered || matches!(caller, Caller::User | Caller::Template | Caller::Verification))
         {
             return Ok(&*entry.tool);
         }

@@ -9,7 +9,8 @@ use counsel_session::conversation::conversation;
 use counsel_session::turn::remind;
 use counsel_session::{
     Block, Body, Context, Ending, Entry, Log, LoggedBlock, Meaning, Millis, ModelRef, Pos, Purpose, Reminder,
-    Reply, Role, StepEnd, StepStart, Stop, Subject, Tokens, ToolCall, ToolEnd, ToolSpec, estimate_tokens,
+    Reply, Role, StepEnd, StepStart, Stop, Subject, Tokens, ToolCall, ToolEnd, ToolSpec, ToolStatus, Trigger,
+    estimate_tokens,
 };
 use counsel_tools::quote_is_in_file;
 
@@ -20,6 +21,8 @@ use crate::models::Target;
 pub const MOST_STEPS: usize = 8;
 /// Room for one step of `@advisor`, thinking included.
 const STEP_OUTPUT: u64 = 8192;
+/// The most that a reviewer reads before it starts to use its tools.
+const REVIEW_TOKENS: u64 = 60_000;
 /// Assumed for a model whose window is not known.
 const USUAL_WINDOW: u64 = 64_000;
 
@@ -30,33 +33,52 @@ pub struct Advisor<'a> {
     pub target: &'a Target,
     /// The settings for guidance, which is one request without tools. The other kinds have none.
     pub guidance: Option<&'a AdvisorSettings>,
+    /// Whether it is asked once more after a malformed reply.
+    pub repair: bool,
 }
 
 pub struct Inquiry<'a> {
     advisor: Advisor<'a>,
     subject: Subject,
+    trigger: Trigger,
     context: Context,
     log: Log,
     max_output: u64,
     /// The most tokens that one request may hold.
     window: u64,
+    /// The malformed reply that it has been asked to mend.
+    malformed: Option<Reply>,
 }
 
 /// What the advisor did in one step.
 pub enum Response {
     Answer(Reply),
-    Calls { prose: String, calls: Vec<(Pos, ToolCall)> },
+    /// Its reply was malformed, and it has been told what was wrong.
+    AskedAgain,
+    Calls {
+        prose: String,
+        calls: Vec<(Pos, ToolCall)>,
+    },
 }
 
 impl<'a> Inquiry<'a> {
     /// `readers` are the read-only tools, and `began` is the session's start.
-    pub fn new(advisor: Advisor<'a>, subject: Subject, readers: Vec<ToolSpec>, began: Millis) -> Self {
-        let Advisor { config, target, guidance } = advisor;
+    pub fn new(
+        advisor: Advisor<'a>,
+        subject: Subject,
+        trigger: Trigger,
+        readers: Vec<ToolSpec>,
+        began: Millis,
+    ) -> Self {
+        let Advisor { config, target, guidance, .. } = advisor;
         let own_prompt = config.agent(ADVISOR).and_then(|agent| agent.prompt.as_deref());
         let system =
             format!("{}\n{}", prompts::system(&subject, own_prompt), system::surroundings(config, began));
         let mut offered = if guidance.is_some() { Vec::new() } else { readers };
         offered.extend(tools::answer(&subject));
+        if matches!(trigger, Trigger::Plan | Trigger::Stuck | Trigger::Done) {
+            offered.push(tools::proceed());
+        }
 
         let limits = &target.model.limits;
         let whole = limits.context.filter(|&window| window > 0).unwrap_or(USUAL_WINDOW);
@@ -64,36 +86,65 @@ impl<'a> Inquiry<'a> {
         let max_output = target.model.output_cap(Some(wanted)).min(whole / 2);
         let window = (whole - max_output).min(limits.input.unwrap_or(u64::MAX)) / 10 * 9;
         let context = Context { system, tools: offered, ..Context::default() };
-        let mut inquiry =
-            Self { advisor, subject, context: context.clone(), log: Log::default(), max_output, window };
+        let mut inquiry = Self {
+            advisor,
+            subject,
+            context: context.clone(),
+            log: Log::default(),
+            max_output,
+            window,
+            trigger,
+            malformed: None,
+        };
         inquiry.add(Body::Context(context));
         inquiry
     }
 
     /// Writes the first message from `seen`. `users_task` is the root session's, if `seen` is a subagent's log.
     pub fn show(&mut self, seen: &Log, users_task: Option<&str>) {
+        let is_decision = matches!(self.subject, Subject::Decision(_));
+        self.show_with(|instructions, room| {
+            if is_decision {
+                users_words(seen, instructions, room)
+            } else {
+                transcript(seen, Preface { instructions, users_task }, room)
+            }
+        });
+    }
+
+    /// `write` makes the first message's blocks from the project's instructions, within a number of tokens.
+    pub fn show_with(&mut self, write: impl FnOnce(&str, u64) -> Vec<String>) {
         let room = self.opening_room();
         let request = prompts::request(&self.subject, room / 2);
         let room = room.saturating_sub(estimate_tokens(&request));
-        let instructions = system::instructions(self.advisor.config);
-        let mut blocks = match self.subject {
-            Subject::Decision(_) => users_words(seen, room),
-            _ => transcript(seen, Preface { instructions: &instructions, users_task }, room),
-        };
+        let mut blocks = write(&system::instructions(self.advisor.config), room);
         blocks.push(request);
         for text in blocks {
             self.add(Body::Reminder(Reminder { text, inside: None }));
         }
     }
 
+    /// Leaves less room for the first message, which is yet to be written.
+    pub fn shrink_to(&mut self, tokens: u64) {
+        self.window = self.window.min(tokens);
+    }
+
     /// An advisor with tools keeps half its window for what it reads.
     fn opening_room(&self) -> u64 {
         let room = self.window.saturating_sub(fixed_tokens(&self.context));
-        if self.advisor.guidance.is_some() { room } else { SUBAGENT_TOKENS.min(room / 2) }
+        match self.subject {
+            Subject::Guidance { .. } => room,
+            Subject::Review { .. } => REVIEW_TOKENS.min(room / 2),
+            _ => SUBAGENT_TOKENS.min(room / 2),
+        }
     }
 
     pub fn model(&self) -> &ModelRef {
         &self.advisor.target.model.reference
+    }
+
+    pub fn trigger(&self) -> Trigger {
+        self.trigger
     }
 
     pub fn subject(&self) -> &Subject {
@@ -117,7 +168,7 @@ impl<'a> Inquiry<'a> {
     }
 
     /// The next request, on behalf of `session`.
-    pub(super) fn order(&self, session: &str) -> Order<'_> {
+    pub fn order(&self, session: &str) -> Order<'_> {
         let target = self.advisor.target;
         let messages = conversation(&self.log, route(target));
         let agent = self.agent();
@@ -158,13 +209,49 @@ impl<'a> Inquiry<'a> {
     pub(super) fn take(&mut self, blocks: Vec<Block>, stop: Stop) -> Response {
         let is_cut = matches!(stop, Stop::Length | Stop::ContextFull);
         let (prose, calls) = self.add_step(blocks, stop);
-        if let Some(reply) = calls.iter().find_map(|(_, call)| self.answer_in(call)) {
-            return Response::Answer(reply);
+        let reply = if let Some(reply) = calls.iter().find_map(|(_, call)| self.answer_in(call)) {
+            reply
+        } else if self.advisor.guidance.is_some() {
+            self.guidance_in(prose, &calls, is_cut)
+        } else if !calls.is_empty() && !is_cut {
+            return Response::Calls { prose, calls };
+        } else {
+            let plain = reply::call_in_prose(&self.subject, &prose).and_then(|call| self.answer_in(&call));
+            plain.unwrap_or_else(|| reply::prose(&self.subject, prose, is_cut))
+        };
+        if !is_cut && self.ask_again(&reply, &calls) { Response::AskedAgain } else { Response::Answer(reply) }
+    }
+
+    /// What stands if the request that was to mend it fails.
+    pub(super) fn malformed_reply(&self) -> Option<Reply> {
+        self.malformed.clone()
+    }
+
+    fn guidance_in(&self, prose: String, calls: &[(Pos, ToolCall)], is_cut: bool) -> Reply {
+        let may_proceed = !self.context.tools.is_empty() && !is_cut;
+        let Some((_, call)) = calls.iter().find(|(_, call)| may_proceed && call.name == tools::PROCEED)
+        else {
+            return reply::prose(&self.subject, prose, is_cut);
+        };
+        let reason = call.input["reason"].as_str().unwrap_or_default();
+        Reply::Proceed(format!("{prose} {reason}").trim().to_owned())
+    }
+
+    /// Tells the advisor what is wrong with a malformed reply, once, if the user has asked for that.
+    fn ask_again(&mut self, reply: &Reply, calls: &[(Pos, ToolCall)]) -> bool {
+        let Reply::Malformed { why, .. } = reply else { return false };
+        let Some(text) = reply::ask_again(&self.subject, why) else { return false };
+        if !self.advisor.repair || self.malformed.is_some() {
+            return false;
         }
-        if calls.is_empty() || is_cut || self.context.tools.is_empty() {
-            return Response::Answer(reply::prose(&self.subject, prose, is_cut));
+        self.malformed = Some(reply.clone());
+        for (pos, _) in calls {
+            self.answer_call(ToolEnd::new(*pos, ToolStatus::Failed, &text));
         }
-        Response::Calls { prose, calls }
+        if calls.is_empty() {
+            self.add(Body::Reminder(Reminder { text, inside: None }));
+        }
+        true
     }
 
     fn add_step(&mut self, blocks: Vec<Block>, stop: Stop) -> (String, Vec<(Pos, ToolCall)>) {
@@ -199,15 +286,7 @@ impl<'a> Inquiry<'a> {
             quote_is_in_file(root, &directory.join(path).to_string_lossy(), quote)
                 || quote_is_in_file(root, path, quote)
         };
-        Some(match (&self.subject, call.name.as_str()) {
-            (Subject::Decision(decision), tools::OPINION) => reply::opinion(call, decision, is_in_file),
-            (Subject::RedTeam { .. }, tools::VERDICT) => reply::verdict(call),
-            (_, tools::OPINION | tools::VERDICT) => Reply::Malformed {
-                text: call.input.to_string(),
-                why: format!("`{}` is not the answer asked for", call.name),
-            },
-            _ => return None,
-        })
+        reply::of_call(&self.subject, call, is_in_file)
     }
 
     fn add(&mut self, body: Body) -> Pos {

@@ -47,7 +47,6 @@ pub enum ConsultError {
 /// `call` is the tool call that the consultation answers.
 pub async fn consult(
     mut inquiry: Inquiry<'_>,
-    trigger: Trigger,
     call: Option<Pos>,
     with: Resources<'_>,
 ) -> Result<Consulted, ConsultError> {
@@ -58,6 +57,7 @@ pub async fn consult(
         Err(Break::OverBudget(limit)) => return Err(ConsultError::NotSent(limit.to_string())),
         Err(Break::Provider(error)) => return Err(ConsultError::NotSent(error.message)),
     }
+    let trigger = inquiry.trigger();
     let message_id = match journal.read(latest_message) {
         Some(message_id) if trigger != Trigger::User => message_id,
         _ => ids::message(),
@@ -88,10 +88,12 @@ async fn converse(
     let journal = &with.exchange.meter.journal;
     let is_prose = inquiry.answers_in_prose();
     let mut latest_prose = String::new();
-    for number in 1..=MOST_STEPS {
-        if number == MOST_STEPS {
+    let mut steps_left = MOST_STEPS;
+    while steps_left > 0 {
+        if steps_left == 1 && inquiry.malformed_reply().is_none() {
             inquiry.announce_last_step();
         }
+        steps_left -= 1;
         let mut order = inquiry.order(journal.id());
         order.consultation = Some(start);
         let show = |text| {
@@ -101,13 +103,14 @@ async fn converse(
         };
         let (blocks, stop) = match with.exchange.complete(&order, show).await {
             Ok((blocks, Finish::Stopped(stop))) => (blocks, stop),
-            Ok((_, Finish::Discarded(failure))) => return Ok(Reply::Failed(failure.message)),
-            Err(Break::Provider(error)) => return Ok(Reply::Failed(error.message)),
-            Err(Break::OverBudget(limit)) => return Ok(Reply::Failed(limit.to_string())),
+            Ok((_, Finish::Discarded(failure))) => return Ok(failed(inquiry, failure.message)),
+            Err(Break::Provider(error)) => return Ok(failed(inquiry, error.message)),
+            Err(Break::OverBudget(limit)) => return Ok(failed(inquiry, limit.to_string())),
             Err(Break::Abort(abort)) => return Err(abort),
         };
         match inquiry.take(blocks, stop) {
             Response::Answer(reply) => return Ok(reply),
+            Response::AskedAgain => steps_left = 1,
             Response::Calls { prose, calls } => {
                 let step = looks::run(inquiry, with.readers, start, &prose, calls).await?;
                 journal.append(Body::ConsultStep(step))?;
@@ -115,10 +118,12 @@ async fn converse(
             }
         }
     }
-    Ok(Reply::Malformed {
-        text: latest_prose,
-        why: format!("it used its {MOST_STEPS} steps without answering"),
-    })
+    let why = format!("it used its {MOST_STEPS} steps without answering");
+    Ok(inquiry.malformed_reply().unwrap_or(Reply::Malformed { text: latest_prose, why }))
+}
+
+fn failed(inquiry: &Inquiry<'_>, cause: String) -> Reply {
+    inquiry.malformed_reply().unwrap_or(Reply::Failed(cause))
 }
 
 fn latest_message(log: &Log) -> Option<String> {

@@ -21,7 +21,7 @@ async fn ask(app: &App, budget: Option<Decimal>) -> (Result<Consulted, ConsultEr
     let config = sessions.config.loaded();
     let session = sessions.create(NewSession::default()).unwrap().id;
     let journal = Arc::new(sessions.take_idle(&sessions.handle(&session)).unwrap());
-    let family = Arc::new(Family::new(&journal, &config));
+    let family = Arc::new(Family::new(&journal, &config, lineup::Caps::default()));
     let meter =
         Meter { journal: journal.clone(), family, config: config.clone(), budget, native_advisor: None };
     let exchange = Exchange { client: Client::new(), meter, cancel: CancellationToken::new() };
@@ -31,15 +31,12 @@ async fn ask(app: &App, budget: Option<Decimal>) -> (Result<Consulted, ConsultEr
     let readers = Pipeline::new(toolset::for_advisor(&config, &Arc::new(lineup::toolbox(&config))), guard);
 
     let target = models::resolve(&config, &models::parse(LARGE).unwrap()).unwrap();
-    let advisor = Advisor { config: &config, target: &target, guidance: None };
+    let advisor = Advisor { config: &config, target: &target, guidance: None, repair: false };
     let subject = Subject::Manual { question: "Is add right?".into() };
-    let mut inquiry = Inquiry::new(advisor, subject, readers.tools().specs(), 0);
+    let mut inquiry = Inquiry::new(advisor, subject, Trigger::User, readers.tools().specs(), 0);
     let body = Body::Reminder(Reminder { text: "Another agent changed calc.py.".into(), inside: None });
     inquiry.show(&Log::from_iter([Entry { time: 0, body }]), None);
-    (
-        consult(inquiry, Trigger::User, None, Resources { exchange: &exchange, readers: &readers }).await,
-        journal,
-    )
+    (consult(inquiry, None, Resources { exchange: &exchange, readers: &readers }).await, journal)
 }
 
 #[tokio::test(flavor = "multi_thread")]

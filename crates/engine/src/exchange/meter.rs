@@ -37,6 +37,10 @@ impl Meter {
 
     /// Whether an attempt may be sent now.
     pub fn check(&self, order: &Order<'_>) -> std::result::Result<(), Break> {
+        if let Some(cap) = self.family.reached_cap() {
+            return Err(Abort::Capped(cap).into());
+        }
+        self.family.caps.check_priced(&self.config, &order.target.model.reference).map_err(Abort::from)?;
         if order.role == Role::Advisor
             && let Some(budget) = self.budget().map_err(Abort::from)?
         {
@@ -73,6 +77,7 @@ impl Meter {
             if charge.is_partial() && !cancel.is_cancelled() {
                 self.family.root.notify_once(Notice::warning(why_partial(&charge)));
             }
+            self.family.count(&charge);
             entries.push(Body::Charge(charge));
         }
         entries

@@ -83,6 +83,16 @@ impl From<Abort> for Break {
     }
 }
 
+impl From<Break> for Abort {
+    fn from(cause: Break) -> Self {
+        match cause {
+            Break::Provider(error) => Self::Failed(error.to_failure()),
+            Break::OverBudget(limit) => Self::failed(limit),
+            Break::Abort(abort) => abort,
+        }
+    }
+}
+
 /// A response that has started, and so may be billed.
 pub struct Received {
     pub usage: Option<Usage>,

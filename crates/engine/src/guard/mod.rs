@@ -63,7 +63,7 @@ impl Guard {
     /// Refuses what a rule denies, and asks nothing.
     pub fn forbid(&self, caller: Caller, needs: &Needs) -> Result<(), Refusal> {
         match caller {
-            Caller::User => return Ok(()),
+            Caller::User | Caller::Verification => return Ok(()),
             Caller::Advisor if judge::advisor_may(&self.rules, needs) => return Ok(()),
             Caller::Advisor => {
                 return Err(Refusal::new("the user's rules do not let you read this.", Then::GoOn));

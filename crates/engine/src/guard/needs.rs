@@ -13,6 +13,8 @@ pub enum Caller {
     User,
     /// An insertion in a command's template, which needs what the executor would.
     Template,
+    /// The check of a turn's work, which the user has chosen, and which runs without asking.
+    Verification,
 }
 
 /// What running a call can change.

@@ -6,25 +6,37 @@ use counsel_api::{CommandInput, Event, PartInput, PromptInput, Selection, Turn, 
 use counsel_config::{ADVISOR, AgentMode, Command, Config};
 use counsel_session::{ModelRef, Outcome};
 
+use super::prompts::{has_clean_review, prompt, submission};
 use super::submit::submit;
 use super::template::{Expanded, expand};
-use super::{prompt, submission, unattended};
+use super::unattended;
 use crate::error::{Abort, Error, Result};
 use crate::models;
 use crate::sessions::TurnKind;
 use crate::turn::Services;
 
-/// The commands that are handled in code, with what each does.
 const IN_CODE: [(&str, &str); 3] = [
     ("advisor", "Show or choose this session's advisor: MODEL or off"),
     ("auto-advisor", "Show or set the mode for blocking decisions: off, lite or full"),
     ("red-team", "Have the advisor argue against a proposal"),
 ];
 
-/// Those, and the ones that give way to a command of the user's own.
+/// A user's own command of one of these names takes its place.
+const UNLESS_DEFINED: [(&str, &str); 2] = [
+    ("verify", "Show or change how this session's work is verified"),
+    ("goal", "Send a prompt, and have the advisor review the work until no objection is open"),
+];
+
+/// The commands that are handled in code, with what each does.
 pub fn in_code(config: &Config) -> Vec<(&'static str, &'static str)> {
-    let yielding = unattended::COMMANDS.into_iter().filter(|(name, _)| !config.commands.contains_key(*name));
-    IN_CODE.into_iter().chain(yielding).collect()
+    let mut commands = IN_CODE.to_vec();
+    commands.extend(
+        UNLESS_DEFINED
+            .iter()
+            .chain(&unattended::COMMANDS)
+            .filter(|(name, _)| !config.commands.contains_key(*name)),
+    );
+    commands
 }
 
 /// Who gets a command's text.
@@ -37,7 +49,10 @@ enum Recipient {
 pub async fn run(services: &Arc<Services>, session: &str, input: CommandInput) -> Result<Turn> {
     let CommandInput { message_id, command: name, arguments, mut parts, mut selection } = input;
     let name = name.trim_start_matches('/').to_owned();
-    if in_code(&services.sessions.config.latest()).iter().any(|(own, _)| *own == name) {
+    let latest = services.sessions.config.latest();
+    let is_clean_review =
+        name == "review" && arguments.trim().is_empty() && has_clean_review(services, session, &selection);
+    if is_clean_review || in_code(&latest).iter().any(|(own, _)| *own == name) {
         parts.insert(0, PartInput::text(format!("/{name} {arguments}").trim_end()));
         return prompt(
             services,

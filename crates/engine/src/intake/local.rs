@@ -5,7 +5,7 @@ use std::sync::Arc;
 use counsel_advisor::transport::ChosenTransport;
 use counsel_api::{Event, Turn, ids};
 use counsel_config::{ADVISOR, Mode, mode};
-use counsel_session::{Body, Delivery, Note, Outcome, Prompt, Setting};
+use counsel_session::{Body, Delivery, Note, Outcome, Prompt, Setting, VerifyChoice};
 
 use crate::error::{Error, Result, of_config};
 use crate::lineup::AdvisorChoice;
@@ -92,11 +92,8 @@ pub(super) async fn reply(
     };
     let prompt = aside(sessions, &journal, submission)?;
     let LocalReply { text, setting } = answer(&journal)?;
-    if matches!(setting, Some(Setting::Advisor(_))) {
-        handle.note_advisor_choice();
-    }
-    if matches!(setting, Some(Setting::Sandbox(_))) {
-        handle.note_sandbox_choice();
+    if let Some(setting) = &setting {
+        handle.note_setting(setting);
     }
     let prompt = journal.append(Body::Prompt(prompt))?;
     let note = Body::Note(Note { id: ids::part(), message_id: ids::message(), prompt, text });
@@ -111,7 +108,9 @@ pub(super) async fn reply(
 /// Clients take the session's model from its latest user message, so this one must name a usable one.
 fn aside(sessions: &Sessions, journal: &Journal, submission: Submission) -> Result<Prompt> {
     let message_id = submission.checked_message_id(journal)?;
-    let wish = LineupWish { advisor: Some(AdvisorChoice::Off), ..LineupWish::of(&submission.selection) };
+    let verify = VerifyChoice { takeover: Some(false), review: Some(false), ..VerifyChoice::default() };
+    let wish =
+        LineupWish { verify, advisor: Some(AdvisorChoice::Off), ..LineupWish::of(&submission.selection) };
     let (agent, model, variant) = match journal.read(|log| sessions.lineup(Some(journal.id()), log, &wish)) {
         Ok(lineup) => (lineup.agent.name, lineup.executor.model.reference, lineup.variant),
         Err(_) => {

@@ -30,6 +30,8 @@ pub struct Advisors {
     pub guidance: Option<Guidance>,
     /// Who answers as `@advisor`; absent when the executor's own model stands in.
     pub decisions: Option<ModelRef>,
+    /// Whether an advisor is asked once more after a malformed reply.
+    pub repair: bool,
     pub mode: Mode,
     /// US dollars of advice for the root session and all its subagents.
     pub budget: Option<Decimal>,
@@ -68,6 +70,8 @@ impl Advisors {
             Some(model) => Some(models::parse(model)?),
             None => parent.and_then(|parent| parent.decisions.clone()),
         };
+        let repair =
+            settings.as_ref().map_or(parent.is_some_and(|parent| parent.repair), |settings| settings.repair);
         let is_off = *choice == AdvisorChoice::Off;
         let permission = rules.advisor_action();
         let guidance = match settings {
@@ -80,6 +84,7 @@ impl Advisors {
         Ok(Self {
             guidance,
             decisions,
+            repair,
             mode,
             budget: lowest_budget(config, inputs),
             consults: mode != Mode::Off && rules.root_advisor_action != Action::Deny,
@@ -128,7 +133,7 @@ impl Advisors {
         }
     }
 
-    fn check_model(&self, config: &Config, model: &ModelRef) -> Result<()> {
+    pub(super) fn check_model(&self, config: &Config, model: &ModelRef) -> Result<()> {
         let target = models::resolve(config, model)?;
         if self.budget.is_none() || target.model.prices.is_some() {
             return Ok(());

@@ -1,6 +1,7 @@
 //! Who answers a prompt, under which rules. Whatever is wrong with that is found before anything is sent.
 
 mod advisors;
+mod bounds;
 mod ceiling;
 mod choose;
 mod rules;
@@ -16,10 +17,11 @@ use std::sync::Arc;
 use counsel_advisor::transport::ChosenTransport;
 use counsel_api::Selection;
 use counsel_config::{Agent, Config, Mode, SandboxSettings};
-use counsel_session::{Body, Header, Log, LoggedLineup, ModelRef, Summary};
+use counsel_session::{Body, Header, Log, LoggedLineup, ModelRef, Summary, VerifyChoice};
 
 use self::advisors::AdvisorInputs;
 pub use self::advisors::{AdvisorChoice, Advisors, Guidance};
+pub use self::bounds::{Caps, Verify, chosen_settings};
 pub use self::rules::{ReadFilter, Rules};
 pub use self::source::ConfigSource;
 pub use self::toolbox::toolbox;
@@ -37,6 +39,21 @@ pub struct Lineup {
     pub transport: Option<ChosenTransport>,
     /// Absent when the sandbox is off.
     pub sandbox: Option<SandboxSettings>,
+    pub mission: Mission,
+    /// A subagent's work is verified as part of its root's.
+    pub verify: Option<Verify>,
+    pub caps: Caps,
+}
+
+/// What a turn is for, where that changes its lineup.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum Mission {
+    #[default]
+    Usual,
+    /// Its work is reviewed, whatever the settings say.
+    Goal,
+    /// The advisor's model does the work, with no advisor of its own, and is paid from the budget.
+    Takeover,
 }
 
 /// All that a lineup depends on besides the config.
@@ -51,6 +68,12 @@ pub struct LineupInputs<'a> {
     pub mode: Mode,
     /// Whether the user has turned the sandbox on or off.
     pub sandbox: Option<bool>,
+    pub mission: Mission,
+    pub verify: VerifyChoice,
+    /// Whether a round starts even if nothing changed.
+    pub always_verifies: bool,
+    /// In place of the configured ones.
+    pub caps: Caps,
     /// The agents that have run the root session, whose budgets stay with it.
     pub earlier_agents: Vec<String>,
     /// The lineup of the turn that delegated to this session.
@@ -80,7 +103,11 @@ pub fn resolve(config: &Arc<Config>, inputs: &LineupInputs<'_>) -> Result<Lineup
     let advisors = Advisors::resolve(config, &advisor_inputs).map_err(named)?;
     let transport = advisors.transport_to(&executor).map_err(named)?;
     advisors.check_usable(config).map_err(named)?;
-    Ok(Lineup {
+    let verify = match header.parent {
+        Some(_) => None,
+        None => Verify::resolve(config, &inputs.verify, inputs.always_verifies, &advisors)?,
+    };
+    let lineup = Lineup {
         config: config.clone(),
         agent: agent.clone(),
         executor,
@@ -92,12 +119,29 @@ pub fn resolve(config: &Arc<Config>, inputs: &LineupInputs<'_>) -> Result<Lineup
             Some(parent) => parent.sandbox.clone(),
             None => sandbox::settings(config, inputs.sandbox),
         },
-    })
+        mission: inputs.mission,
+        verify,
+        caps: parent.map_or(inputs.caps.or_configured(config), |parent| parent.caps),
+    };
+    for model in lineup.models() {
+        lineup.caps.check_priced(config, model)?;
+    }
+    Ok(lineup)
 }
 
 impl Lineup {
     pub fn model(&self) -> &ModelRef {
         &self.executor.model.reference
+    }
+
+    /// The models that its turn may pay, apart from those of subagents.
+    fn models(&self) -> Vec<&ModelRef> {
+        let mut models = vec![self.model()];
+        models.extend(self.advisors.guidance.as_ref().map(|guidance| &guidance.model.reference));
+        if self.advisors.consults || self.verify.as_ref().is_some_and(Verify::needs_the_advisor) {
+            models.extend(&self.advisors.decisions);
+        }
+        models
     }
 
     /// The agent's limit on model requests in one turn.
@@ -128,6 +172,7 @@ impl Lineup {
             decisions: self.advisors.decisions.clone(),
             mode: self.advisors.mode.to_string(),
             budget: self.advisors.budget,
+            takeover: self.mission == Mission::Takeover,
         };
         if log.lineup() == Some(&logged) { None } else { Some(Body::Lineup(logged)) }
     }

@@ -16,6 +16,8 @@ pub struct SystemInputs<'a> {
     pub rules: &'a Rules,
     pub tools: &'a [ToolSpec],
     pub has_native_advisor: bool,
+    /// How often the executor can ask for guidance in a turn.
+    pub max_uses: u32,
     /// When the session began. Today's date would break the cache at midnight.
     pub began: Millis,
     /// A client's addition.
@@ -34,7 +36,7 @@ pub fn text(config: &Config, inputs: &SystemInputs<'_>) -> String {
         sections.push(include_str!("subagent.md").into());
     }
     if offers(tools::ADVISOR) || inputs.has_native_advisor {
-        sections.push(prompts::WHEN_TO_CONSULT.into());
+        sections.push(prompts::when_to_consult(inputs.max_uses));
     }
     if offers(tools::DECIDE) {
         sections.push(prompts::WHEN_TO_DECIDE.into());

@@ -21,6 +21,10 @@ fn resolved(config: &Arc<Config>, change: impl FnOnce(&mut LineupInputs<'_>)) ->
         advisor: AdvisorChoice::Configured,
         mode: Mode::Lite,
         sandbox: None,
+        mission: Mission::Usual,
+        verify: VerifyChoice::default(),
+        always_verifies: false,
+        caps: Caps::default(),
         earlier_agents: Vec::new(),
         parent: None,
     };

@@ -12,7 +12,7 @@ use super::directory::{LineupWish, Sessions};
 use super::handle::SessionHandle;
 use super::journal::Journal;
 use crate::error::{Error, Result};
-use crate::lineup::Lineup;
+use crate::lineup::{Lineup, Mission};
 
 const LONGEST_TITLE: usize = 80;
 
@@ -23,6 +23,12 @@ pub enum TurnKind {
     Work,
     /// Work that begins with the prompt's subtasks, on this model if one is given.
     Subtasks(Option<ModelRef>),
+    /// Work that is reviewed, whatever the settings say.
+    Goal,
+    /// The work of the advisor's model, once the executor's rounds have run out.
+    Takeover,
+    /// The advisor's review of the uncommitted changes.
+    Review,
     /// A question for `@advisor`.
     Manual(String),
     RedTeam(String),
@@ -110,7 +116,12 @@ impl Submission {
                 self.session
             )));
         }
-        let wish = LineupWish { tools: &self.tools, parent, ..LineupWish::of(&self.selection) };
+        let mission = match self.kind {
+            TurnKind::Goal => Mission::Goal,
+            TurnKind::Takeover => Mission::Takeover,
+            _ => Mission::Usual,
+        };
+        let wish = LineupWish { tools: &self.tools, mission, parent, ..LineupWish::of(&self.selection) };
         let lineup = journal.read(|log| sessions.lineup(Some(&self.session), log, &wish))?;
         let prompt = Prompt {
             message_id,
@@ -170,7 +181,7 @@ fn log_prompt(journal: &Journal, submission: &Submission, lineup: &Lineup, promp
         journal.storage.with(|store| store.update_header(journal.id(), |header| header.title = title))?;
     }
     let mut entries = vec![Body::Prompt(prompt)];
-    if matches!(submission.kind, TurnKind::Work | TurnKind::Subtasks(_)) {
+    if matches!(submission.kind, TurnKind::Work | TurnKind::Goal | TurnKind::Subtasks(_)) {
         entries.extend(answers::close_questions(journal, Some(&typed), submission.answers.as_deref()));
     }
     if submission.kind == TurnKind::NoReply {

@@ -2,7 +2,7 @@
 
 use counsel_advisor::decision;
 use counsel_advisor::red_team::Response;
-use counsel_session::{Answer, Ask, Body, PendingChoice, Pos, Reminder};
+use counsel_session::{Answer, Ask, Body, Log, PendingChoice, Pos, Reminder};
 
 use super::journal::Journal;
 
@@ -17,7 +17,7 @@ pub fn close_questions(journal: &Journal, text: Option<&str>, request: Option<&s
         let text = if answered == Some(&ask.id) { text } else { None };
         entries.push(Body::Answer(Answer { ask: *pos, text: text.map(str::to_owned) }));
         journal.clients.announce_answers(journal.id(), &ask.id, text.map(|text| vec![vec![text.to_owned()]]));
-        if let Some(text) = for_model(&ask.matter, text) {
+        if let Some(text) = journal.read(|log| for_model(log, &ask.matter, text)) {
             entries.push(Body::Reminder(Reminder { text, inside: None }));
         }
     }
@@ -25,11 +25,13 @@ pub fn close_questions(journal: &Journal, text: Option<&str>, request: Option<&s
 }
 
 /// What the model must be told besides the user's own words, which it reads as the prompt.
-fn for_model(choice: &PendingChoice, answer: Option<&str>) -> Option<String> {
+fn for_model(log: &Log, choice: &PendingChoice, answer: Option<&str>) -> Option<String> {
     match (choice, Response::of(answer)) {
         (PendingChoice::RedTeam { .. }, Response::Words(_)) => None,
         (PendingChoice::RedTeam { action, .. }, response) => Some(response.for_model(action.as_deref())),
-        (PendingChoice::Decision { .. }, _) if answer.is_some() => None,
-        (PendingChoice::Decision { .. }, _) => Some(decision::answer_for_model(None)),
+        (PendingChoice::Decision { consultation, .. }, _) if answer.is_some() => {
+            decision::opinion_for_model(log, *consultation)
+        }
+        (PendingChoice::Decision { .. }, _) => Some(decision::answer_for_model(log, None, None)),
     }
 }

@@ -4,7 +4,8 @@ use std::collections::HashMap;
 use std::sync::{Arc, Mutex};
 
 use counsel_api::{Event, NewSession, Notice, Selection, Session, SessionStatus, ids, project as view};
-use counsel_session::{Body, Header, Log, ModelRef, Setting, Summary};
+use counsel_config::{Config, Mode};
+use counsel_session::{Body, Header, Log, ModelRef, Setting, Summary, VerifyChoice};
 use counsel_tools::JobTable;
 use futures_util::future::join_all;
 use indexmap::IndexMap;
@@ -16,7 +17,7 @@ use super::journal::Journal;
 use super::storage::Storage;
 use crate::clients::Clients;
 use crate::error::{Error, Result, of_config};
-use crate::lineup::{self, AdvisorChoice, ConfigSource, Lineup, LineupInputs};
+use crate::lineup::{self, AdvisorChoice, Caps, ConfigSource, Lineup, LineupInputs, Mission};
 use crate::runtime::{lock, now};
 
 /// What the command line sets for every session of this process.
@@ -24,6 +25,8 @@ use crate::runtime::{lock, now};
 pub struct Overrides {
     pub advisor: AdvisorChoice,
     pub sandbox: Option<bool>,
+    pub verify: VerifyChoice,
+    pub caps: Caps,
 }
 
 /// What a prompt asks of the lineup.
@@ -33,6 +36,9 @@ pub struct LineupWish<'a> {
     pub tools: &'a [(String, bool)],
     /// In place of the session's advisor, to see whether it would work.
     pub advisor: Option<AdvisorChoice>,
+    /// On top of the session's settings.
+    pub verify: VerifyChoice,
+    pub mission: Mission,
     pub parent: Option<&'a Lineup>,
     /// Whether the session, if it does not exist yet, would be a subagent's.
     pub is_child: bool,
@@ -188,29 +194,52 @@ impl Sessions {
         };
         let mut earlier_agents = agents_that_ran(log);
         earlier_agents.extend(lineage.iter().skip(1).filter_map(|above| above.summary.agent.clone()));
-        let (config, mode, advisor) = match wish.parent {
-            Some(parent) => (parent.config.clone(), parent.advisors.mode, AdvisorChoice::Configured),
-            None => {
-                let config = self.config.fresh()?;
-                let (mode, _) = counsel_config::mode::read(&config.origin.root, &config.origin.directory)
-                    .map_err(of_config)?;
-                (config, mode, wish.advisor.clone().unwrap_or_else(|| self.advisor_choice(session, log)))
-            }
+        let (config, mode) = match wish.parent {
+            Some(parent) => (parent.config.clone(), parent.advisors.mode),
+            None => self.config_and_mode()?,
         };
-        let LineupWish { selection, tools, parent, .. } = wish;
+        let advisor = match (&wish.advisor, wish.parent) {
+            _ if wish.mission == Mission::Takeover => AdvisorChoice::Off,
+            (_, Some(_)) => AdvisorChoice::Configured,
+            (Some(advisor), None) => advisor.clone(),
+            (None, None) => self.advisor_choice(session, log),
+        };
+        let mut verify = wish.verify.clone().or(&self.verify_choice(session, log));
+        if wish.mission == Mission::Goal {
+            verify.review = Some(true);
+        }
+        let flags = &self.overrides.verify;
         let inputs = LineupInputs {
-            selection,
-            tools,
+            selection: &wish.selection,
+            tools: wish.tools,
             header,
             summary,
             log,
             advisor,
             mode,
             sandbox: self.sandbox_choice(session, log),
+            mission: wish.mission,
+            verify,
+            always_verifies: wish.mission == Mission::Goal
+                || flags.check.is_some()
+                || flags.review == Some(true),
+            caps: self.overrides.caps,
             earlier_agents,
-            parent: *parent,
+            parent: wish.parent,
         };
         lineup::resolve(&config, &inputs)
+    }
+
+    fn config_and_mode(&self) -> Result<(Arc<Config>, Mode)> {
+        let mut config = self.config.fresh()?;
+        if self.overrides.caps.cost.is_some()
+            && let Some(with_safe_prices) = config.under_cap()
+        {
+            config = Arc::new(with_safe_prices);
+        }
+        let (mode, _) =
+            counsel_config::mode::read(&config.origin.root, &config.origin.directory).map_err(of_config)?;
+        Ok((config, mode))
     }
 
     /// As [`Self::lineup`], for a session whose log is not at hand.
@@ -236,11 +265,26 @@ impl Sessions {
         if *flag != AdvisorChoice::Configured && !session.is_some_and(|id| self.handle(id).chose_advisor()) {
             return flag.clone();
         }
-        match log.settings().find(|setting| matches!(setting, Setting::Advisor(_))) {
-            Some(Setting::Advisor(Some(model))) => AdvisorChoice::Model(model.to_string()),
-            Some(Setting::Advisor(None)) => AdvisorChoice::Off,
-            _ => flag.clone(),
+        for setting in log.settings() {
+            match setting {
+                Setting::Advisor(Some(model)) => return AdvisorChoice::Model(model.to_string()),
+                Setting::Advisor(None) => return AdvisorChoice::Off,
+                _ => {}
+            }
         }
+        flag.clone()
+    }
+
+    /// The flags beat what `/verify` set before this process started, and yield to what it has set since.
+    pub fn verify_choice(&self, session: Option<&str>, log: &Log) -> VerifyChoice {
+        let since_start = session.map(|id| self.handle(id).verify_choice()).unwrap_or_default();
+        let mut choice = since_start.or(&self.overrides.verify);
+        for setting in log.settings() {
+            if let Setting::Verify(earlier) = setting {
+                choice = choice.or(earlier);
+            }
+        }
+        choice
     }
 }
 

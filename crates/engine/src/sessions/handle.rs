@@ -3,7 +3,7 @@
 use std::sync::{Arc, Mutex};
 
 use counsel_api::{Event, MessageError, SessionStatus, Turn};
-use counsel_session::Outcome;
+use counsel_session::{Outcome, Setting, VerifyChoice};
 use tokio::sync::{MutexGuard, oneshot};
 use tokio_util::sync::CancellationToken;
 
@@ -28,6 +28,8 @@ struct State {
     chose_advisor: bool,
     /// The same for the sandbox.
     chose_sandbox: bool,
+    /// What `/verify` has set since this process started.
+    verify: VerifyChoice,
 }
 
 struct Running {
@@ -43,6 +45,7 @@ impl SessionHandle {
             cancel: shutdown.child_token(),
             chose_advisor: false,
             chose_sandbox: false,
+            verify: VerifyChoice::default(),
         };
         Self {
             id: id.to_owned(),
@@ -85,22 +88,31 @@ impl SessionHandle {
         lock(&self.state).chose_advisor
     }
 
-    pub fn note_advisor_choice(&self) {
-        lock(&self.state).chose_advisor = true;
+    pub fn verify_choice(&self) -> VerifyChoice {
+        lock(&self.state).verify.clone()
+    }
+
+    /// A setting that is made while this process runs beats its command line.
+    pub fn note_setting(&self, setting: &Setting) {
+        let mut state = lock(&self.state);
+        match setting {
+            Setting::Advisor(_) => state.chose_advisor = true,
+            Setting::Sandbox(_) => state.chose_sandbox = true,
+            Setting::Verify(choice) => state.verify = choice.clone().or(&state.verify),
+        }
     }
 
     pub fn chose_sandbox(&self) -> bool {
         lock(&self.state).chose_sandbox
     }
 
-    pub fn note_sandbox_choice(&self) {
-        lock(&self.state).chose_sandbox = true;
-    }
-
     /// Whether a new handle would do as well.
     pub(super) fn is_blank(&self) -> bool {
         let state = lock(&self.state);
-        state.running.is_none() && !state.chose_advisor && !state.chose_sandbox
+        state.running.is_none()
+            && !state.chose_advisor
+            && !state.chose_sandbox
+            && state.verify == VerifyChoice::default()
     }
 
     pub(super) fn begin_turn(&self, journal: &Arc<Journal>, cancel: &CancellationToken) {

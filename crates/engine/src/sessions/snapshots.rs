@@ -4,16 +4,15 @@ use std::path::PathBuf;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
 
-use counsel_advisor::diff::Patch;
 use counsel_api::Notice;
 use counsel_config::Config;
-use counsel_session::{Body, Pos, Snapshot, undo};
-use counsel_tools::snapshot::{self, Snapshots};
+use counsel_session::undo::Changes;
+use counsel_session::{Body, Pos, Snapshot};
+use counsel_tools::snapshot::{self, FileChange, Snapshots};
 use tokio_util::sync::CancellationToken;
 
 use super::journal::Journal;
 use crate::error::{Abort, Result};
-use crate::lineup::ReadFilter;
 use crate::runtime::unless_cancelled;
 
 pub fn snapshots(config: &Config) -> Snapshots {
@@ -82,21 +81,20 @@ impl Recorder {
         }
     }
 
-    /// What the calls since `from` have changed, as a model may see it. `None` if that is not all recorded.
-    pub async fn patches(&self, from: Pos, filter: &ReadFilter) -> Option<Vec<Patch>> {
-        let changes = self.journal.read(|log| undo::changes(log, from..log.len()));
+    /// What `changes` come to, file by file. `None` if they are not all recorded.
+    pub async fn net_changes(&self, changes: &Changes) -> Option<Vec<FileChange>> {
         if changes.missed {
             return None;
         }
-        let spans = changes.spans();
-        if spans.is_empty() {
+        if changes.recorded.is_empty() {
             return Some(Vec::new());
         }
-        let mut patches = Vec::new();
-        for file in self.snapshots.as_ref()?.net_changes(&spans).await.ok()? {
-            let text = if filter.allows(&file.path) { Some(file.patch) } else { None };
-            patches.push(Patch { path: file.path, text });
-        }
-        Some(patches)
+        self.snapshots.as_ref()?.net_changes(&changes.spans()).await.ok()
+    }
+
+    /// Whether any file now differs from the snapshot `tree`. If nobody can tell, it may.
+    pub async fn changed_since(&self, tree: &str) -> bool {
+        let (Some(snapshots), Some(now)) = (&self.snapshots, self.take(None).await) else { return true };
+        now != tree && !snapshots.changes(tree, &now).await.is_ok_and(|changes| changes.is_empty())
     }
 }

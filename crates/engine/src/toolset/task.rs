@@ -88,7 +88,7 @@ impl Tool for TaskTool {
     async fn run(&self, plan: Plan, _: Grant, call: &Call) -> Result<Ran<Plan>, CallError> {
         let child = plan.submission.session.clone();
         let ran = self.delegate.run(&self.lineup, plan.submission).await;
-        let Report { outcome, last_words, waits_for } =
+        let Report { outcome, last_words, waits_for, .. } =
             ran.map_err(|error| CallError::failed(error.to_string()))?;
         match outcome {
             Outcome::Finished => {}

@@ -1,6 +1,7 @@
 //! Replaces the older part of a conversation with a summary.
 
-use counsel_advisor::transcript::{Preface, carried_over, quote, transcript};
+use counsel_advisor::carried_over;
+use counsel_advisor::transcript::{Preface, quote, transcript};
 use counsel_api::{Notice, ids, project};
 use counsel_provider::{Cache, Request};
 use counsel_session::compaction::{

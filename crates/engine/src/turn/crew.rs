@@ -84,6 +84,7 @@ impl Crew {
                 rules: &lineup.rules,
                 tools: &tools,
                 has_native_advisor: native_advisor.is_some(),
+                max_uses: lineup.advisors.guidance.as_ref().map_or(0, |guidance| guidance.settings.max_uses),
                 began: inputs.began,
                 addition: inputs.system,
             },

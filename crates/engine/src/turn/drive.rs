@@ -5,14 +5,15 @@ use std::sync::Arc;
 
 use async_trait::async_trait;
 use counsel_api::{Dilemma, NewSession, Notice, ids};
-use counsel_session::{Log, Outcome, recovery};
+use counsel_session::{Body, Log, Outcome, Pos, Spend, recovery};
 use futures_util::FutureExt;
 use tokio_util::sync::CancellationToken;
 
 use super::crew::{Crew, CrewInputs};
+use super::deadline::Deadline;
 use super::refresh::Freshness;
 use super::services::Services;
-use super::{Turn, title};
+use super::{Turn, situation, title};
 use crate::calls::{Delegate, Report};
 use crate::error::{Abort, Error, Result, Then};
 use crate::lineup::Lineup;
@@ -26,7 +27,7 @@ const PANICKED: &str = "counsel hit a bug of its own. The session is safe; go on
 pub fn start(services: &Arc<Services>, started: Started) -> counsel_api::Turn {
     let closed = started.handle.watch();
     services.warm_snapshots(&started.lineup);
-    let family = Arc::new(Family::new(&started.journal, &started.lineup.config));
+    let family = Arc::new(Family::new(&started.journal, &started.lineup.config, started.lineup.caps));
     tokio::spawn(drive(services.clone(), started, family, None));
     closed
 }
@@ -38,6 +39,8 @@ async fn drive(
     parent: Option<Arc<Lineup>>,
 ) -> Report {
     let Started { handle, journal, lineup, kind, prompt, cancel } = started;
+    let is_work = matches!(kind, TurnKind::Work | TurnKind::Goal);
+    let git = if is_work && parent.is_none() { Some(situation::look(&lineup)) } else { None };
     let session = journal.id().to_owned();
     let delegate = Arc::new(Subagents {
         services: services.clone(),
@@ -47,10 +50,13 @@ async fn drive(
     });
     let inputs =
         CrewInputs { services: &services, journal: &journal, family: &family, cancel: &cancel, delegate };
+    let verify = lineup.verify.clone();
     let crew = Crew::new(inputs, Arc::new(lineup), &McpTools::default());
     let freshness = journal.read(|log| Freshness::at(log, prompt));
     let naming = title::name_session(crew.exchange.clone(), prompt);
-    let mut turn = Turn { services, journal, family, cancel, parent, prompt, crew, freshness };
+    let time_cap = if parent.is_none() { family.caps.time } else { None };
+    let deadline = Deadline::start(time_cap, &cancel);
+    let mut turn = Turn { services, journal, family, cancel, parent, prompt, verify, git, crew, freshness };
 
     let (mut outcome, _) = tokio::join!(turn.run(kind), AssertUnwindSafe(naming).catch_unwind());
     loop {
@@ -60,7 +66,7 @@ async fn drive(
             outcome = turn.run(TurnKind::Work).await;
             continue;
         }
-        let report = turn.close(outcome);
+        let report = turn.close(deadline.explain(outcome));
         handle.end_turn(&report.outcome);
         return report;
     }
@@ -89,7 +95,8 @@ impl Turn {
         }
         // After a panic, subagents may still be at work.
         self.cancel.cancel();
-        let last_words = if self.parent.is_some() { self.journal.read(last_words) } else { String::new() };
+        let last_words =
+            if self.parent.is_some() { self.journal.read(Log::last_words) } else { String::new() };
         let closing = self.journal.read(|log| recovery::close(log, outcome.clone(), ids::part));
         if let Err(unsaved) = self.journal.append_all(closing)
             && !matches!(outcome, Outcome::Failed(_))
@@ -103,14 +110,21 @@ impl Turn {
             _ => None,
         };
         tracing::debug!(session = self.journal.id(), "turn closed");
-        Report { outcome, last_words, waits_for }
+        Report {
+            outcome,
+            last_words,
+            spend: self.journal.read(|log| spend_since(log, self.prompt)),
+            waits_for,
+        }
     }
 }
 
-fn last_words(log: &Log) -> String {
-    let steps = log.turn_steps();
-    let mut texts = steps.iter().rev().filter(|step| step.replays()).map(|step| step.text());
-    texts.find(|text| !text.is_empty()).unwrap_or_default()
+fn spend_since(log: &Log, from: Pos) -> Spend {
+    let charges = log.visible_from(from).filter_map(|(_, body)| match body {
+        Body::Charge(charge) => Some(charge),
+        _ => None,
+    });
+    charges.collect()
 }
 
 fn open_question(log: &Log) -> Option<String> {

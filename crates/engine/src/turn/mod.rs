@@ -2,11 +2,13 @@
 
 mod compaction;
 mod crew;
+mod deadline;
 mod drive;
 mod rebuttal;
 mod refresh;
 mod response;
 mod services;
+mod situation;
 mod step;
 mod title;
 mod users_calls;
@@ -17,6 +19,8 @@ use counsel_advisor::{Duty, Policy};
 use counsel_api::Notice;
 use counsel_session::turn::{self, Next};
 use counsel_session::{Body, Outcome, Pos, Purpose};
+use counsel_tools::checkout::Status;
+use tokio::task::JoinHandle;
 use tokio_util::sync::CancellationToken;
 
 use self::crew::Crew;
@@ -27,8 +31,10 @@ use self::step::Steps;
 use crate::advice;
 use crate::calls::{run_calls, skip_calls};
 use crate::error::{Abort, Then};
-use crate::lineup::Lineup;
+use crate::lineup::{Lineup, Verify};
+use crate::runtime::unless_cancelled;
 use crate::sessions::{Family, Journal, TurnKind, answers};
+use crate::verify::{self, Verifier};
 
 pub struct Turn {
     services: Arc<Services>,
@@ -39,6 +45,10 @@ pub struct Turn {
     parent: Option<Arc<Lineup>>,
     /// The prompt that it answers now.
     prompt: Pos,
+    /// Fixed when the turn starts, so that the executor cannot edit its way out.
+    verify: Option<Verify>,
+    /// What git says of the project as the turn begins.
+    git: Option<JoinHandle<Option<Status>>>,
     crew: Crew,
     freshness: Freshness,
 }
@@ -46,7 +56,12 @@ pub struct Turn {
 impl Turn {
     async fn serve(&mut self, kind: TurnKind) -> Result<Then, Abort> {
         match kind {
-            TurnKind::Work => self.work().await,
+            TurnKind::Work | TurnKind::Goal => {
+                self.tell_situation().await?;
+                self.work().await
+            }
+            TurnKind::Takeover => self.work().await,
+            TurnKind::Review => verify::review_for_user(&self.crew.consultations, self.prompt).await,
             TurnKind::Subtasks(model) => {
                 self.refresh_lineup().await?;
                 users_calls::log_subtasks(&self.steps(), model)?;
@@ -84,10 +99,7 @@ impl Turn {
             if planned == Next::Request {
                 self.refresh_lineup().await?;
             }
-            let lineup = &self.crew.lineup;
-            let policy =
-                Policy { checkpoints: lineup.advisors.checkpoints(), most_steps: lineup.most_steps() };
-            let then = match self.journal.read(|log| counsel_advisor::next(log, policy, &planned)) {
+            let then = match self.find_duty(&planned).await {
                 Some(duty) => self.do_duty(duty).await?,
                 None => self.make_move(planned).await?,
             };
@@ -128,15 +140,42 @@ impl Turn {
         Ok(Then::GoOn)
     }
 
+    async fn find_duty(&self, planned: &Next) -> Option<Duty> {
+        let lineup = &self.crew.lineup;
+        let mut policy = Policy {
+            checkpoints: lineup.advisors.checkpoints(),
+            most_steps: lineup.most_steps(),
+            verify: None,
+        };
+        if let Some(verifier) = self.verifier()
+            && verifier.is_due(planned).await
+        {
+            policy.verify = Some(&verifier.verify.settings);
+        }
+        self.journal.read(|log| counsel_advisor::next(log, policy, planned))
+    }
+
     async fn do_duty(&self, duty: Duty) -> Result<Then, Abort> {
         let consultations = &self.crew.consultations;
         match duty {
             Duty::Checkpoint(checkpoint) => advice::run_checkpoint(consultations, checkpoint).await,
+            Duty::Verify(next) => match self.verifier() {
+                Some(verifier) => verifier.act(next).await,
+                None => Ok(Then::End(Outcome::Finished)),
+            },
             Duty::Rebut { pos, contest } => self.get_rebuttal(pos, &contest).await,
             Duty::AskUser { pos, contest, rebuttal } => {
                 advice::put_to_user(consultations, pos, contest, rebuttal).await
             }
         }
+    }
+
+    /// Only as a root session's turn begins, and not for a prompt that joins it later.
+    async fn tell_situation(&mut self) -> Result<(), Abort> {
+        let Some(git) = self.git.take() else { return Ok(()) };
+        self.refresh_lineup().await?;
+        let status = unless_cancelled(&self.cancel, git).await?.unwrap_or_default();
+        Ok(situation::tell(&self.journal, self.prompt, status)?)
     }
 
     async fn request(&self) -> Result<(), Abort> {
@@ -160,6 +199,11 @@ impl Turn {
         self.journal.append_all(entries)?;
         self.prompt = queued.last().copied().unwrap_or(self.prompt);
         self.refresh_lineup().await
+    }
+
+    fn verifier(&self) -> Option<Verifier<'_>> {
+        let Crew { consultations, pipeline, delegate, .. } = &self.crew;
+        Some(Verifier { verify: self.verify.as_ref()?, consultations, pipeline, delegate })
     }
 
     fn steps(&self) -> Steps<'_> {

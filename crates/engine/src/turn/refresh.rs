@@ -70,8 +70,13 @@ impl Turn {
     fn resolve_lineup(&self) -> Result<Lineup, Abort> {
         let Prompt { agent, model, variant, tools, .. } = self.current_prompt()?;
         let selection = Selection { agent: Some(agent), model: Some(model.to_string()), variant };
-        let wish =
-            LineupWish { selection, tools: &tools, parent: self.parent.as_deref(), ..LineupWish::default() };
+        let wish = LineupWish {
+            selection,
+            tools: &tools,
+            mission: self.crew.lineup.mission,
+            parent: self.parent.as_deref(),
+            ..LineupWish::default()
+        };
         let lineup =
             self.journal.read(|log| self.services.sessions.lineup(Some(self.journal.id()), log, &wish))?;
         if let Some(entry) = self.journal.read(|log| lineup.entry_for(log)) {

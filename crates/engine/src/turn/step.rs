@@ -4,12 +4,12 @@ use counsel_api::{Notice, ids};
 use counsel_provider::{Error, ErrorKind, Finish, Request};
 use counsel_session::compaction::used_tokens;
 use counsel_session::conversation::{Input, Message, Route, conversation, has_media};
-use counsel_session::{Body, Context, Ending, Log, Pos, Purpose, Repair, StepStart};
+use counsel_session::{Body, Context, Ending, Log, Pos, Purpose, Repair, Role, StepStart};
 
 use super::response::{Response, not_sent_again};
 use crate::error::Abort;
 use crate::exchange::{Break, Exchange, Order, route};
-use crate::lineup::Lineup;
+use crate::lineup::{Lineup, Mission};
 use crate::models::Target;
 use crate::sessions::Journal;
 
@@ -54,6 +54,10 @@ impl<'a> Steps<'a> {
             if resumes {
                 order.resumed = self.journal.read(Log::pending_consultations);
             }
+            if self.lineup.mission == Mission::Takeover {
+                order.role = Role::Advisor;
+            }
+            self.exchange.meter.check(&order)?;
             let start = self.start(purpose);
             let message_id = start.message_id.clone();
             let step = self.journal.append(Body::StepStart(start))?;
@@ -132,8 +136,7 @@ impl<'a> Steps<'a> {
             }
             Err(Break::Provider(error)) if response.consults => Abort::Failed(not_sent_again(&error)),
             Err(Break::Provider(error)) => return Ok(Attempt::Broken(error)),
-            Err(Break::OverBudget(limit)) => Abort::failed(limit),
-            Err(Break::Abort(abort)) => abort,
+            Err(other) => other.into(),
         };
         if !response.is_closed {
             response.close_unanswered(Ending::aborted())?;

@@ -79,6 +79,10 @@ pub fn lineup(lineup: &Lineup, log: &Log) -> api::Lineup {
         },
         sandbox: lineup.sandbox.is_some(),
         auto_executions: auto_executions(log),
+        verify: lineup.verify.as_ref().map(|verify| {
+            let config::VerifySettings { check, review, takeover, rounds, .. } = verify.settings.clone();
+            api::VerifySettings { check, review, takeover, rounds }
+        }),
     }
 }
 

@@ -3,19 +3,21 @@
 use std::collections::HashMap;
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, Mutex};
+use std::time::Duration;
 
-use counsel_api::{Lineup, Workspace};
+use counsel_api::{Lineup, VerifyChoice, Workspace};
 use counsel_config::Environment;
 use counsel_provider::Client;
 use counsel_store::Store;
 use futures_util::future::join_all;
+use rust_decimal::Decimal;
 
 use super::catalog;
 use super::project::Project;
 use crate::clients::{Attendance, Clients};
 use crate::error::{Result, of_config};
 use crate::guard::SavedApprovals;
-use crate::lineup::{AdvisorChoice, ConfigSource};
+use crate::lineup::{AdvisorChoice, Caps, ConfigSource};
 use crate::runtime::lock;
 use crate::sessions::{Overrides, Sessions, Storage};
 use crate::turn::Services;
@@ -31,6 +33,11 @@ pub struct Options {
     pub advisor: Option<String>,
     /// Turns the sandbox on or off, whatever the config says.
     pub sandbox: Option<bool>,
+    /// With a check or a review here, a turn is verified even if it changed nothing.
+    pub verify: VerifyChoice,
+    /// US dollars for one turn.
+    pub max_cost: Option<Decimal>,
+    pub max_time: Option<Duration>,
 }
 
 #[derive(Clone)]
@@ -85,6 +92,8 @@ impl Engine {
         let overrides = Overrides {
             advisor: options.advisor.as_deref().map(AdvisorChoice::parse).unwrap_or_default(),
             sandbox: options.sandbox,
+            verify: options.verify.clone(),
+            caps: Caps { cost: options.max_cost, time: options.max_time },
         };
         let sessions = Sessions::new(self.storage.clone(), clients, config, overrides);
         Ok(Services::new(sessions, self.client.clone(), SavedApprovals::new(options.auto)))

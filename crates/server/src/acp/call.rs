@@ -65,6 +65,8 @@ fn consultation_title(consultation: &Consultation) -> String {
         Subject::Guidance { .. } | Subject::Manual { .. } => "Advisor".to_owned(),
         Subject::Decision(decision) => format!("Decision: {}", decision.question),
         Subject::RedTeam { .. } => "Red team".to_owned(),
+        Subject::Review { .. } => "Review".to_owned(),
+        Subject::Takeover { .. } => "Takeover".to_owned(),
     };
     let mut facts = vec![name, consultation.model.clone()];
     if let Some(outcome) = &consultation.outcome {

@@ -94,6 +94,10 @@ impl Chat {
         match outcome {
             // To an editor, `cancelled` means that it asked for it.
             Outcome::Finished | Outcome::Cancelled => Ok(acp::StopReason::EndTurn),
+            Outcome::Capped(cap) => {
+                self.editor.notify(&Notice::warning(cap.to_string()));
+                Ok(acp::StopReason::MaxTurnRequests)
+            }
             Outcome::Stopped(why) => {
                 self.editor.notify(&Notice::info(why));
                 Ok(acp::StopReason::EndTurn)

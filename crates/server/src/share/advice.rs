@@ -50,6 +50,8 @@ fn heading(html: &mut Html, consultation: &Consultation) {
         ConsultationKind::Guidance | ConsultationKind::Manual => "Advisor",
         ConsultationKind::Decision => "Decision",
         ConsultationKind::RedTeam => "Red team",
+        ConsultationKind::Review => "Review",
+        ConsultationKind::Takeover => "Takeover",
     };
     let occasion = match consultation.trigger {
         Trigger::Executor => String::new(),

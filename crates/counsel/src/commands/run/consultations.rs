@@ -109,6 +109,8 @@ fn opening(consultation: &Consultation) -> String {
         (ConsultationKind::Manual, _) => "on your question".into(),
         (ConsultationKind::RedTeam, Trigger::Gate) => "as a red team, before an irreversible command".into(),
         (ConsultationKind::RedTeam, _) => "as a red team".into(),
+        (ConsultationKind::Review, _) => "to review the work".into(),
+        (ConsultationKind::Takeover, _) => "to take over the work".into(),
     };
     format!("consulting {} {purpose}", consultation.model)
 }

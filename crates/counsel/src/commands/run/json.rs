@@ -38,6 +38,7 @@ pub fn status(outcome: &Outcome) -> &'static str {
         Outcome::Finished => "finished",
         Outcome::Stopped(_) => "stopped",
         Outcome::Cancelled => "interrupted",
+        Outcome::Capped(_) => "capped",
         Outcome::Failed(_) => "failed",
     }
 }

@@ -99,6 +99,10 @@ impl Report {
                 let told = labelled(Tone::Doubt, "stopped", &reveal(reason));
                 (status::NEEDS_USER, told, json::stopped(session, reason))
             }
+            Outcome::Capped(cap) => {
+                let told = labelled(Tone::Doubt, "stopped", &format!("{cap} {resume}"));
+                (status::CAPPED, told, json::error(Some(session), &MessageError::capped(*cap)))
+            }
             Outcome::Cancelled => {
                 let error = MessageError::interrupted();
                 let told = labelled(Tone::Doubt, "interrupted", &resume);

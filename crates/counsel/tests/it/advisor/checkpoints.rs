@@ -74,10 +74,10 @@ fn stuck_fires_once_inside_a_result_and_leaves_the_executor_its_own_use() {
 }
 
 #[test]
-fn failures_that_differ_or_span_turns_are_not_being_stuck() {
+fn a_few_failures_that_differ_or_span_turns_are_not_being_stuck() {
     let app = checking(&["stuck"]);
     let progress = "echo x >> tries; wc -l < tries; exit 1";
-    app.script(SONNET, [progress, progress, progress, FAILING, FAILING].map(bash));
+    app.script(SONNET, [progress, FAILING, FAILING].map(bash));
     app.script(SONNET, [says("Later."), bash(FAILING), says("Later.")]);
 
     app.run("Try").ok();

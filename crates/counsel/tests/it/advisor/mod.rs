@@ -12,6 +12,7 @@ mod record;
 mod red_team;
 mod routes;
 mod settings;
+mod unwasted;
 
 use std::sync::Arc;
 

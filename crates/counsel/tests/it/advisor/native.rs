@@ -126,8 +126,13 @@ fn a_mixed_turn_answers_with_tool_results_alone() {
 
     app.run("Plan").ok();
 
-    let kinds: Vec<Value> =
-        app.request(1).blocks("user").iter().skip(1).map(|block| block["type"].clone()).collect();
+    let kinds: Vec<Value> = app
+        .request(1)
+        .blocks("user")
+        .iter()
+        .map(|block| block["type"].clone())
+        .skip_while(|kind| kind == "text")
+        .collect();
     assert_eq!(kinds, ["tool_result", "tool_result"]);
     assert_eq!(app.request(1).pending_calls().len(), 1);
 }

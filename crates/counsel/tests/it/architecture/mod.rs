@@ -15,6 +15,7 @@ const ENGINE_ORDER: &[&str] = &[
     "workspace",
     "intake",
     "turn",
+    "verify",
     "toolset",
     "advice",
     "consult",

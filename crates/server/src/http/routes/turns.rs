@@ -207,6 +207,7 @@ fn unanswered(at: &InSession, prompt: MessageWithParts, outcome: Outcome) -> Mes
         Outcome::Finished => return prompt,
         Outcome::Failed(error) => error,
         Outcome::Cancelled => MessageError::interrupted(),
+        Outcome::Capped(cap) => MessageError::capped(cap),
         Outcome::Stopped(why) => MessageError::new(ErrorName::Unknown, why),
     };
     let place = at.workspace.place();

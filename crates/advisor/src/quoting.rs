@@ -1,0 +1,31 @@
+//! Text from elsewhere, as a model is shown it.
+
+use std::borrow::Cow;
+
+use counsel_session::estimate_tokens;
+
+/// Wraps text from elsewhere, which cannot close the wrapper or open another.
+pub fn quote(from: &str, text: &str) -> String {
+    let mut quoted = format!("<entry from=\"{from}\">\n");
+    let mut follows_bracket = false;
+    for piece in text.trim_end().split_inclusive('<') {
+        let name = piece.trim_start_matches(['/', ' ']).get(.."entry".len());
+        if follows_bracket && name.is_some_and(|name| name.eq_ignore_ascii_case("entry")) {
+            quoted.push('\\');
+        }
+        quoted.push_str(piece);
+        follows_bracket = true;
+    }
+    quoted + "\n</entry>\n"
+}
+
+/// Keeps the start and the end of a text that is longer than about `tokens`.
+pub fn clip(text: &str, tokens: u64) -> Cow<'_, str> {
+    let size = estimate_tokens(text);
+    if size <= tokens {
+        return text.into();
+    }
+    let half = usize::try_from(text.len() as u64 * tokens / size / 2).unwrap_or(0);
+    let (head, tail) = (text.floor_char_boundary(half), text.ceil_char_boundary(text.len() - half));
+    format!("{}\n[{} bytes are left out here.]\n{}", &text[..head], tail - head, &text[tail..]).into()
+}
