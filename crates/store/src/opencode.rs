@@ -1,20 +1,22 @@
 //! Reads sessions from OpenCode's database, and writes nothing to it or beside it.
 //!
-//! Only the tables `session`, `message` and `part` are read. Others hold account tokens.
+//! Version 1 keeps sessions in `session`, `message` and `part`, and version 2 in `session_v2` and
+//! `session_message`. Version 2 copies the older sessions once, and both can go on with them afterwards.
 
+use std::collections::HashSet;
 use std::path::{Path, PathBuf};
 use std::time::SystemTime;
 
 use rusqlite::config::DbConfig;
 use rusqlite::types::ValueRef;
-use rusqlite::{Connection, Row};
+use rusqlite::{Connection, OptionalExtension, Row};
 use serde_json::{Map, Value, json};
 
 use crate::connection::{BUSY_TIMEOUT, read_only, transaction};
 use crate::database::{json, text};
 use crate::error::Fault;
 
-/// A column of `session`, and its place in an export's `info`. Versions of OpenCode differ in which they have.
+/// A column of `session` or `session_v2`, and its place in an export's `info`. Versions of OpenCode differ in which they have.
 const FIELDS: [(&str, &str); 28] = [
     ("id", "id"),
     ("slug", "slug"),
@@ -46,6 +48,8 @@ const FIELDS: [(&str, &str); 28] = [
     ("time_archived", "time.archived"),
 ];
 const JSON_COLUMNS: [&str; 4] = ["model", "metadata", "revert", "permission"];
+const OLD_SESSIONS: &str = "session";
+const NEW_SESSIONS: &str = "session_v2";
 
 #[derive(Debug, thiserror::Error)]
 pub enum Error {
@@ -87,22 +91,56 @@ impl Database {
     /// The id of every session, oldest first, which puts a parent before its children.
     pub fn session_ids(&self) -> Result<Vec<String>, Error> {
         self.read(|connection| {
-            let mut select = connection
-                .prepare("SELECT id FROM session ORDER BY time_created, parent_id IS NOT NULL, id")?;
+            let mut selects = Vec::new();
+            for table in session_tables(connection)? {
+                selects.push(format!("SELECT id, time_created, parent_id FROM {table}"));
+            }
+            let all = selects.join(" UNION ALL ");
+            let mut select = connection.prepare(&format!(
+                "SELECT id FROM ({all}) GROUP BY id ORDER BY min(time_created), max(parent_id IS NOT NULL), id"
+            ))?;
             Ok(select.query_map([], |row| row.get(0))?.collect::<Result<_, _>>()?)
         })
     }
 
-    /// A session as `opencode export` prints it: `{info, messages: [{info, parts}]}`.
+    /// A session as `{info, messages}`, with each message as its version of OpenCode exports it.
     pub fn export(&self, id: &str) -> Result<Value, Error> {
         self.read(|connection| {
-            let info = connection.query_row_and_then("SELECT * FROM session WHERE id = ?1", [id], info)?;
-            let mut select = connection.prepare_cached(
-                "SELECT id, data FROM message WHERE session_id = ?1 ORDER BY time_created, id",
-            )?;
-            let messages = select.query_and_then([id], |row| message(connection, id, row))?;
-            let messages = messages.collect::<Result<_, _>>()?;
+            let mut infos = Vec::new();
+            let mut messages = Vec::new();
+            for table in session_tables(connection)? {
+                let mut select =
+                    connection.prepare_cached(&format!("SELECT * FROM {table} WHERE id = ?1"))?;
+                let Some(info) = select.query_row([id], |row| Ok(info(row))).optional()? else { continue };
+                infos.push(info?);
+                if table == OLD_SESSIONS {
+                    messages = old_messages(connection, id)?;
+                } else {
+                    add_new_messages(&mut messages, new_messages(connection, id)?);
+                }
+            }
+            let info = infos.into_iter().reduce(latest).ok_or(rusqlite::Error::QueryReturnedNoRows)?;
             Ok(object([("info", info), ("messages", Value::Array(messages))]))
+        })
+    }
+
+    /// The API key that OpenCode 2 uses for each provider. A subscription login is never read.
+    pub fn api_keys(&self) -> Result<Vec<(String, String)>, Error> {
+        self.read(|connection| {
+            if !connection.table_exists(None::<&str>, "credential")? {
+                return Ok(Vec::new());
+            }
+            // The credential in use is the active one, else the newest.
+            let mut select = connection.prepare(
+                "SELECT integration_id, trim(value ->> 'key') FROM (
+                     SELECT *, row_number() OVER (
+                         PARTITION BY integration_id ORDER BY active IS 1 DESC, time_created DESC
+                     ) AS place
+                     FROM credential WHERE integration_id IS NOT NULL AND json_valid(value)
+                 )
+                 WHERE place = 1 AND value ->> 'type' = 'key' AND trim(value ->> 'key') <> ''",
+            )?;
+            Ok(select.query_map([], |row| Ok((row.get(0)?, row.get(1)?)))?.collect::<Result<_, _>>()?)
         })
     }
 
@@ -132,6 +170,62 @@ fn modified(path: &Path) -> Option<SystemTime> {
 
 fn unreadable(path: &Path, error: impl ToString) -> Error {
     Error::Unreadable { path: path.to_owned(), detail: error.to_string() }
+}
+
+/// Version 1's comes first. If there is neither, reading that one reports it.
+fn session_tables(connection: &Connection) -> Result<Vec<&'static str>, Fault> {
+    let has = |table| connection.table_exists(None::<&str>, table);
+    Ok(match (has(OLD_SESSIONS)?, has(NEW_SESSIONS)?) {
+        (true, true) => vec![OLD_SESSIONS, NEW_SESSIONS],
+        (false, true) => vec![NEW_SESSIONS],
+        (_, false) => vec![OLD_SESSIONS],
+    })
+}
+
+/// The `info` of the version that last worked on the session. Version 2's copy lacks the session's rules.
+fn latest(mut old: Value, mut new: Value) -> Value {
+    if new["time"]["updated"].as_u64() <= old["time"]["updated"].as_u64() {
+        return old;
+    }
+    if new["permission"].is_null() {
+        new["permission"] = old["permission"].take();
+    }
+    new
+}
+
+fn old_messages(connection: &Connection, session: &str) -> Result<Vec<Value>, Fault> {
+    let mut select = connection
+        .prepare_cached("SELECT id, data FROM message WHERE session_id = ?1 ORDER BY time_created, id")?;
+    select.query_and_then([session], |row| message(connection, session, row))?.collect()
+}
+
+fn new_messages(connection: &Connection, session: &str) -> Result<Vec<Value>, Fault> {
+    let mut select = connection
+        .prepare_cached("SELECT id, data, type FROM session_message WHERE session_id = ?1 ORDER BY seq")?;
+    select.query_and_then([session], |row| with_ids(row, &[("type", text(row, 2)?)]))?.collect()
+}
+
+/// Adds what version 2 wrote after it copied the session. Where both went on, their turns interleave by time.
+fn add_new_messages(messages: &mut Vec<Value>, mut new: Vec<Value>) {
+    if messages.is_empty() {
+        *messages = new;
+        return;
+    }
+    let copied: HashSet<&Value> = messages.iter().map(|message| &message["info"]["id"]).collect();
+    if let Some(last_copy) = new.iter().rposition(|message| copied.contains(&message["id"])) {
+        new.drain(..=last_copy);
+    }
+    let created = |message: &Value| message.get("info").unwrap_or(message)["time"]["created"].as_u64();
+    let mut new = new.into_iter().peekable();
+    for message in std::mem::take(messages) {
+        while message["info"]["role"] == "user"
+            && let Some(earlier) = new.next_if(|next| created(next) < created(&message))
+        {
+            messages.push(earlier);
+        }
+        messages.push(message);
+    }
+    messages.extend(new);
 }
 
 fn info(row: &Row<'_>) -> Result<Value, Fault> {

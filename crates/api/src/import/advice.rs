@@ -2,21 +2,13 @@
 
 use counsel_session::conversation::advice_as_text;
 use counsel_session::{
-    Advice, Answer, Ask, Body, Charge, ConsultEnd, ConsultStart, Context, Meaning, ModelRef, NativeAdvisor,
+    Advice, Answer, Ask, Body, Charge, ConsultEnd, ConsultStart, Context, Meaning, NativeAdvisor,
     PendingChoice, Pos, Reminder, Reply, Role, Subject,
 };
 
 use super::history::History;
-use super::money;
-use crate::{
-    AssistantMessage, Consultation, ConsultationStatus, Millis, Part, PartKind, ToolPart, Transport,
-};
-
-/// Whether the part shows a consultation that no call asked for: the user's, a checkpoint's or the gate's.
-pub fn stands_alone(part: &Part) -> bool {
-    let PartKind::Tool(call) = &part.kind else { return false };
-    call.consultation().is_some_and(|found| found.transport == Transport::Portable && found.id == part.id)
-}
+use super::money::{self, advisor};
+use crate::{AssistantMessage, Consultation, ConsultationStatus, Millis, ToolPart};
 
 impl History<'_> {
     /// An export leaves out what the executor was told of it, so it is told the advice anew.
@@ -82,10 +74,6 @@ impl History<'_> {
         let charge = Charge::new(Role::Advisor, advisor(consultation), Default::default(), None);
         self.follow(Body::Charge(Charge { cost, consultation: Some(pos), ..charge }));
     }
-}
-
-pub fn advisor(consultation: &Consultation) -> ModelRef {
-    ModelRef::parse(&consultation.model).unwrap_or_else(money::unknown_model)
 }
 
 fn ended(consultation: &Consultation) -> Millis {

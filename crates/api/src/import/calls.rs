@@ -4,10 +4,9 @@ use counsel_session::{Attachment, Body, Meaning, Pos, ToolCall, ToolEnd, ToolSta
 use serde_json::Value;
 
 use super::history::History;
-use crate::{AssistantMessage, FilePart, Part, PartKind, ToolPart, ToolState, Transport};
+use super::parts::attachment;
+use crate::{AssistantMessage, Part, PartKind, ToolPart, ToolState, Transport};
 
-/// What every provider takes.
-const MEDIA_TYPES: [&str; 5] = ["image/png", "image/jpeg", "image/gif", "image/webp", "application/pdf"];
 const UNFINISHED: &str = "This call had no result when the session was exported. Check what it did.";
 
 impl History<'_> {
@@ -60,20 +59,4 @@ pub fn status(state: &ToolState) -> ToolStatus {
         ToolState::Error { .. } if !is("interrupted") => ToolStatus::Failed,
         ToolState::Error { .. } | ToolState::Running { .. } => ToolStatus::Interrupted,
     }
-}
-
-/// The image or PDF inside a `data:` URL. One that a provider would refuse is not sent to a model at all.
-pub fn attachment(file: &FilePart) -> Option<Attachment> {
-    let (mime, data) = file.url.strip_prefix("data:")?.split_once(";base64,")?;
-    let is_base64 = !data.is_empty()
-        && data.len().is_multiple_of(4)
-        && data
-            .trim_end_matches('=')
-            .bytes()
-            .all(|byte| byte.is_ascii_alphanumeric() || b"+/".contains(&byte));
-    (MEDIA_TYPES.contains(&mime) && is_base64).then(|| Attachment {
-        mime: mime.to_owned(),
-        filename: file.filename.clone(),
-        data: data.to_owned(),
-    })
 }

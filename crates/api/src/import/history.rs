@@ -7,8 +7,8 @@ use counsel_session::{
     recovery, undo,
 };
 
-use super::LeftOut;
-use super::calls::attachment;
+use super::left_out::LeftOut;
+use super::parts::{attachment, stands_alone};
 use super::read::Source;
 use crate::{AssistantMessage, Message, MessageWithParts, Millis, Part, PartKind, UserMessage};
 
@@ -113,7 +113,7 @@ impl<'a> History<'a> {
 
     fn response(&mut self, message: &'a AssistantMessage, parts: &[Part]) {
         let start = self.log.len();
-        if is_all(parts, |part| is_note(part) || super::advice::stands_alone(part)) {
+        if is_all(parts, |part| is_note(part) || stands_alone(part)) {
             parts.iter().for_each(|part| self.part(message, None, part));
         } else {
             self.step(message, parts);

@@ -6,25 +6,24 @@
 mod advice;
 mod calls;
 mod history;
+mod left_out;
 mod money;
+mod opencode_2;
+mod parts;
 mod read;
 mod step;
 
-use std::collections::{BTreeMap, BTreeSet, HashSet};
-use std::fmt;
+use std::collections::{BTreeSet, HashSet};
 use std::path::Path;
 
 use counsel_session::{Header, Log, ModelRef, Summary};
 use serde_json::{Value, json};
 
 use self::history::History;
+pub use self::left_out::LeftOut;
+pub use self::read::Invalid;
 use self::read::Source;
 use crate::{MessageWithParts, PermissionAction, Session, ToolPart, ids};
-
-/// Why an export cannot be imported, as a clause.
-#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
-#[error("{0}")]
-pub struct Invalid(String);
 
 /// A session for the store. Its project and directory are those that the export names.
 #[derive(Debug)]
@@ -36,31 +35,6 @@ pub struct Imported {
     pub project_id: String,
     /// The sessions that its calls ran. OpenCode's export holds neither them nor their cost.
     pub subagents: BTreeSet<String>,
-}
-
-/// What was not imported, counted by kind.
-#[derive(Clone, Debug, Default, PartialEq, Eq)]
-pub struct LeftOut(BTreeMap<String, usize>);
-
-impl LeftOut {
-    fn add(&mut self, kind: impl Into<String>) {
-        *self.0.entry(kind.into()).or_default() += 1;
-    }
-
-    pub fn extend(&mut self, more: Self) {
-        more.0.into_iter().for_each(|(kind, count)| *self.0.entry(kind).or_default() += count);
-    }
-
-    pub fn is_empty(&self) -> bool {
-        self.0.is_empty()
-    }
-}
-
-impl fmt::Display for LeftOut {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let kinds: Vec<String> = self.0.iter().map(|(kind, count)| format!("{kind} ({count})")).collect();
-        f.write_str(&kinds.join(", "))
-    }
 }
 
 /// The export's session, and after it those of its subagents.

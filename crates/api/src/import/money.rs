@@ -4,7 +4,6 @@ use counsel_session::{Body, Charge, ModelRef, Pos, Role, Spend, Tokens};
 use rust_decimal::Decimal;
 use rust_decimal::prelude::FromPrimitive;
 
-use super::advice::advisor;
 use super::history::History;
 use crate::{AssistantMessage, Consultation, Part, PartKind, Session};
 
@@ -97,4 +96,8 @@ fn tokens_beyond(all: Tokens, known: Tokens) -> Tokens {
 
 pub fn unknown_model() -> ModelRef {
     ModelRef::new("unknown", "unknown")
+}
+
+pub fn advisor(consultation: &Consultation) -> ModelRef {
+    ModelRef::parse(&consultation.model).unwrap_or_else(unknown_model)
 }

@@ -5,8 +5,14 @@ use std::collections::{HashMap, HashSet};
 use serde::Deserialize;
 use serde_json::Value;
 
-use super::{Invalid, LeftOut};
+use super::left_out::LeftOut;
+use super::opencode_2;
 use crate::{Message, MessageWithParts, Part, PartKind, Session, ids};
+
+/// Why an export cannot be imported, as a clause.
+#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
+#[error("{0}")]
+pub struct Invalid(pub(super) String);
 
 pub struct Source {
     pub info: Session,
@@ -17,16 +23,18 @@ pub struct Source {
 }
 
 pub fn source(mut export: Value, parent: Option<&str>, left_out: &mut LeftOut) -> Result<Source, Invalid> {
-    let (info @ Value::Object(_), Value::Array(listed)) =
+    let (mut info @ Value::Object(_), Value::Array(listed)) =
         (take(&mut export, "info"), take(&mut export, "messages"))
     else {
         return Err(Invalid("it is not a session's export, which has `info` and `messages`".into()));
     };
+    opencode_2::convert_info(&mut info);
     let mut info = Session::deserialize(tidy(info)).map_err(|why| Invalid(format!("in `info`: {why}")))?;
     info.parent_id = parent.map(str::to_owned).or(info.parent_id).filter(|parent| *parent != info.id);
     for id in info.parent_id.iter().chain([&info.id]) {
         ids::validate("ses", id).map_err(|_| Invalid(format!("{id:.40?} is not a session's id")))?;
     }
+    let listed = opencode_2::convert_messages(&info.id, listed, left_out);
     let mut source = Source { info, messages: Vec::new(), children: Vec::new(), tails: HashMap::new() };
     let mut seen = HashSet::new();
     for (mut listed, number) in listed.into_iter().zip(1..) {

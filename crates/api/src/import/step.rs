@@ -6,7 +6,8 @@ use counsel_session::{
 };
 
 use super::history::History;
-use super::{advice, calls, money};
+use super::parts::stands_alone;
+use super::{calls, money};
 use crate::{AssistantMessage, ErrorName, MessageError, Millis, Part, PartKind, Span, TextPart};
 
 impl History<'_> {
@@ -51,7 +52,7 @@ impl History<'_> {
             (PartKind::Text(text), _) if text.ignored => {
                 self.note(message, &part.id, self.span(text.time).0, &text.text);
             }
-            (PartKind::Tool(call), _) if advice::stands_alone(part) => self.consult_alone(message, call),
+            (PartKind::Tool(call), _) if stands_alone(part) => self.consult_alone(message, call),
             (PartKind::Text(text), Some(step)) => self.prose(step, part, text, Meaning::Text),
             (PartKind::Reasoning(text), Some(step)) => self.prose(step, part, text, Meaning::Reasoning),
             (PartKind::Tool(call), Some(step)) => self.call(message, step, &part.id, call),

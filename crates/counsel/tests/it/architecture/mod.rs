@@ -33,9 +33,6 @@ const ENGINE_ORDER: &[&str] = &[
 /// The folders that still hold a circle, and `engine order` while that is not kept. This list only shrinks.
 #[rustfmt::skip]
 const EXCEPTIONS: &[&str] = &[
-    "api/import",
-
-
     "testkit/rules",
 
     "tools/files",

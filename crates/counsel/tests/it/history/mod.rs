@@ -3,6 +3,7 @@
 mod database;
 mod files;
 mod opencode;
+mod opencode_2;
 mod round_trip;
 mod share;
 
