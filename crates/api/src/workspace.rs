@@ -59,6 +59,8 @@ pub trait Workspace: Send + Sync {
     fn session(&self, id: &str) -> Result<Session>;
     /// The project's sessions, the latest to be updated first.
     fn sessions(&self, filter: &SessionFilter) -> Result<Vec<Session>>;
+    /// The latest sessions of projects whose folders are gone.
+    fn stranded_sessions(&self) -> Result<Vec<Session>>;
     fn update_session(&self, id: &str, patch: SessionPatch) -> Result<Session>;
     /// Stops it, and deletes it with its subagents' sessions.
     async fn delete_session(&self, id: &str) -> Result<()>;

@@ -24,6 +24,7 @@ pub enum KeySource {
     Counsel,
     OpenCode,
     Variable(String),
+    OpenCode2,
 }
 
 impl fmt::Display for KeySource {
@@ -33,6 +34,7 @@ impl fmt::Display for KeySource {
             Self::Counsel => f.write_str("counsel auth login"),
             Self::OpenCode => f.write_str("OpenCode's auth.json"),
             Self::Variable(name) => f.write_str(name),
+            Self::OpenCode2 => f.write_str("OpenCode 2's database"),
         }
     }
 }
@@ -42,6 +44,8 @@ impl fmt::Display for KeySource {
 pub struct Auth {
     keys: Vec<(String, Key)>,
     logins: Vec<String>,
+    /// They count last, so that none takes the place of a key that was in use before.
+    of_opencode_2: Vec<(String, Key)>,
     /// Files that could not be read. The other sources of keys still work.
     pub notices: Vec<String>,
 }
@@ -66,6 +70,21 @@ impl Auth {
             }
             _ if entry["type"] == "api" => {}
             _ => self.logins.push(provider),
+        }
+    }
+
+    /// Takes each provider's key from OpenCode 2's database.
+    pub fn add_opencode_2_keys(&mut self, keys: Vec<(String, String)>) {
+        for (provider, key) in keys {
+            let older = self.keys.iter().find(|(id, _)| *id == provider).map(|(_, older)| older);
+            if older.is_some_and(|older| {
+                older.source == KeySource::OpenCode && older.secret.expose_secret() != key
+            }) {
+                self.notices.push(crate::text::printable(&format!(
+                    "OpenCode 2 has another key for {provider} than the one in OpenCode's auth.json, which is used"
+                )));
+            }
+            self.of_opencode_2.push((provider, Key { secret: key.into(), source: KeySource::OpenCode2 }));
         }
     }
 
@@ -102,10 +121,11 @@ impl Auth {
             let secret = config.environment.var(name)?.trim().into();
             Some(Key { secret, source: KeySource::Variable(name.to_owned()) })
         };
-        match configured.and_then(|provider| provider.env.as_ref()) {
+        let of_variable = match configured.and_then(|provider| provider.env.as_ref()) {
             Some(names) => names.iter().find_map(|name| from(name)),
             None => variables.iter().find_map(|name| from(name.as_ref())),
-        }
+        };
+        of_variable.or_else(|| Some(self.of_opencode_2.iter().find(|(id, _)| id == provider)?.1.clone()))
     }
 }
 

@@ -7,6 +7,7 @@ use indexmap::IndexMap;
 use rust_decimal::Decimal;
 use serde_json::Value;
 
+use crate::claude;
 use crate::command::Command;
 use crate::environment::Environment;
 use crate::error::ConfigError;
@@ -17,6 +18,7 @@ use crate::project::Project;
 use crate::rules::policies;
 use crate::skill::Skill;
 use crate::types::agent::Agent;
+use crate::types::hooks::Hook;
 use crate::types::programs::{Formatter, McpServer};
 use crate::types::provider::ProviderConfig;
 use crate::types::raw::Policy;
@@ -57,6 +59,8 @@ pub struct Config {
     pub formatters: Vec<Formatter>,
     /// Whether `formatter` is `true` or an object. Otherwise nothing is formatted.
     pub formatting: bool,
+    /// In the order of their layers.
+    pub hooks: Vec<Hook>,
     pub verify: VerifySettings,
     /// The most that one turn may cost, in US dollars.
     pub max_cost: Option<Decimal>,
@@ -77,6 +81,8 @@ pub struct Config {
     pub instructions: Vec<String>,
     /// The files and variables that were read, lowest precedence first.
     pub sources: Vec<String>,
+    /// The variables that `{env:}` names.
+    pub variables: Vec<String>,
     /// One printable line for each thing that is not acted on, untrusted parts included.
     pub notices: Vec<String>,
     /// What the project asks for and does not get until it is trusted.
@@ -129,6 +135,14 @@ impl Config {
             Some(mode) => Ok(mode),
             None => Ok(mode::read(&self.origin.root, &self.origin.directory)?.0),
         }
+    }
+
+    /// Claude Code's settings whose hooks `hooksFrom` would bring in, if it is not set.
+    pub fn hooks_on_offer(&self) -> Vec<PathBuf> {
+        if claude::is_wanted(&self.merged.value) {
+            return Vec::new();
+        }
+        claude::files_with_hooks(&self.environment, &self.root)
     }
 
     /// Whether a file that this was loaded from, or could have been, has changed. It reads no file.

@@ -5,6 +5,7 @@ use std::path::{Path, PathBuf};
 
 use serde_json::Value;
 
+pub use crate::files::{create_private_folder, replace};
 use crate::project::OWN_NAMES;
 use crate::{ConfigError, files, jsonc};
 

@@ -76,6 +76,14 @@ impl Environment {
         self.xdg("XDG_DATA_HOME", ".local/share").join("opencode")
     }
 
+    /// Claude Code's own folder: `~/.claude`.
+    pub fn claude_dir(&self) -> PathBuf {
+        match self.var("CLAUDE_CONFIG_DIR") {
+            Some(folder) => folder.into(),
+            None => self.home.join(".claude"),
+        }
+    }
+
     /// `~/.cache/counsel`.
     pub fn cache_dir(&self) -> PathBuf {
         self.xdg("XDG_CACHE_HOME", ".cache").join("counsel")

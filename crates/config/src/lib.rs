@@ -3,6 +3,7 @@
 //! [`load`] reads OpenCode's files into a [`Config`]. The crate is synchronous and starts no process.
 
 pub mod auth;
+mod claude;
 mod command;
 mod config;
 mod duration;
@@ -56,6 +57,7 @@ pub use skill::Skill;
 pub use template::Piece;
 pub use types::advisor::{AdvisorSettings, Caching, Checkpoint, Transport};
 pub use types::agent::{ADVISOR, Agent, AgentMode};
+pub use types::hooks::{Hook, HookEvent};
 pub use types::programs::{Formatter, McpServer, McpTransport};
 pub use types::provider::{
     CostTier, Modalities, ModelConfig, ModelCost, ModelLimit, ModelRoute, ProviderConfig, ProviderOptions,

@@ -10,10 +10,11 @@ use crate::reader::{Owner, Reader};
 use crate::resolve::{self, Gathered};
 use crate::rules::agent::Site;
 use crate::sources::{self, UserLayers};
+use crate::stack::Stack;
 use crate::untrusted::part::Part;
 use crate::untrusted::{self, Restraints, record};
 use crate::worktree::moved;
-use crate::{instructions, json};
+use crate::{claude, instructions, json};
 
 /// Reads and merges every layer that applies in `directory`. It writes nothing and starts nothing.
 pub fn load(
@@ -24,6 +25,11 @@ pub fn load(
     let project = Project::find(directory)?;
     let mut reader = Reader::new(environment, &project);
     let mut gathered = gather(&mut reader, trust_for_this_run)?;
+    if claude::is_wanted(&gathered.stack.merged)
+        && let Some(layer) = claude::users_layer(&mut reader)
+    {
+        gathered.stack = Stack::new([vec![layer], gathered.stack.layers].concat());
+    }
     gathered.skills.splice(..0, sources::user_skills(&mut reader, &gathered.stack.merged));
     let mut config = resolve::config(reader, gathered)?;
     config.notices.splice(..0, instructions::unreadable(&config));
@@ -47,7 +53,7 @@ pub(crate) fn gather(reader: &mut Reader<'_>, trust_for_this_run: bool) -> Resul
 fn gather_untrusted(reader: &mut Reader<'_>, user: &UserLayers) -> Result<Gathered, ConfigError> {
     let project = reader.project;
     let site = Site { environment: reader.environment, root: &project.root, open_folders: &[] };
-    let layers = sources::project_layers(reader, Owner::UntrustedProject)?;
+    let layers = sources::project_layers(reader, user, Owner::UntrustedProject)?;
     let (stack, mut restraints) = untrusted::restrain(site, user, layers)?;
     let skills = sources::project_skills(reader, &stack.merged, Owner::UntrustedProject);
     for path in instructions::starting_points(project, &json::strings(stack.merged.get("instructions"))) {
@@ -65,7 +71,7 @@ fn gather_untrusted(reader: &mut Reader<'_>, user: &UserLayers) -> Result<Gather
 
 fn gather_trusted(reader: &mut Reader<'_>, user: &UserLayers) -> Result<Gathered, ConfigError> {
     let trusted_links = std::mem::take(&mut reader.links);
-    let stack = user.around(sources::project_layers(reader, Owner::TrustedProject)?);
+    let stack = user.around(sources::project_layers(reader, user, Owner::TrustedProject)?);
     let skills = sources::project_skills(reader, &stack.merged, Owner::TrustedProject);
     Ok(Gathered { stack, skills, restraints: Restraints::default(), trusted_links, is_granted: true })
 }

@@ -35,6 +35,9 @@ impl Merged {
         {
             *check = without_inserted(check, &self.inserted);
         }
+        if let Some(hooks) = config.get_mut("hooks") {
+            lines(hooks, &self.inserted);
+        }
         config.into()
     }
 }
@@ -59,6 +62,16 @@ pub(crate) fn fields(object: &mut Object, inserted: &[String]) {
             (_, Value::Object(inner)) => fields(inner, inserted),
             _ => {}
         }
+    }
+}
+
+/// Masks every string in `value` as a shell line.
+fn lines(value: &mut Value, inserted: &[String]) {
+    match value {
+        Value::String(line) => *line = command_word(&without_inserted(line, inserted)),
+        Value::Array(items) => items.iter_mut().for_each(|item| lines(item, inserted)),
+        Value::Object(fields) => fields.values_mut().for_each(|field| lines(field, inserted)),
+        _ => {}
     }
 }
 

@@ -44,6 +44,8 @@ pub struct Reader<'a> {
     pub notices: Notices,
     /// What `{env:}` and `{file:}` put in.
     pub inserted: Vec<String>,
+    /// The variables that `{env:}` names.
+    pub variables: Vec<String>,
     /// Paths that were not followed because they lead out of an untrusted project.
     pub links: Vec<PathBuf>,
     /// The agents whose Markdown file cannot be used, each with the cause.
@@ -59,6 +61,7 @@ impl<'a> Reader<'a> {
             watched: Watched::default(),
             notices: Notices::default(),
             inserted: Vec::new(),
+            variables: Vec::new(),
             links: Vec::new(),
             broken_agents: Vec::new(),
         }
@@ -122,7 +125,10 @@ impl<'a> Reader<'a> {
     ) -> Result<Option<String>, ConfigError> {
         let text = match token {
             Token::Env(_) if owner == Owner::UntrustedProject => return Ok(None),
-            Token::Env(name) => self.environment.var(name).unwrap_or_default().to_owned(),
+            Token::Env(name) => {
+                self.variables.push(name.to_owned());
+                self.environment.var(name).unwrap_or_default().to_owned()
+            }
             Token::File(path) => {
                 let path = self.find(&self.environment.path_from(folder, path));
                 if owner == Owner::UntrustedProject && !self.is_the_projects(&path) {

@@ -10,8 +10,9 @@ use crate::project::{Project, dot_folders, folders_down, late_user_folders};
 use crate::reader::{Owner, Reader};
 use crate::skill::Skill;
 use crate::stack::Stack;
-use crate::{files, jsonc};
+use crate::{claude, files, jsonc};
 
+const NO_PROJECT: &str = "OPENCODE_DISABLE_PROJECT_CONFIG";
 const CONTENT: &str = "OPENCODE_CONFIG_CONTENT";
 pub const PERMISSION: &str = "OPENCODE_PERMISSION";
 
@@ -75,7 +76,11 @@ fn late_layers(reader: &mut Reader<'_>) -> Result<Vec<Layer>, ConfigError> {
     Ok(layers)
 }
 
-pub fn project_layers(reader: &mut Reader<'_>, owner: Owner) -> Result<Vec<Layer>, ConfigError> {
+pub fn project_layers(
+    reader: &mut Reader<'_>,
+    user: &UserLayers,
+    owner: Owner,
+) -> Result<Vec<Layer>, ConfigError> {
     let Project { root, directory, .. } = reader.project;
     let mut layers = Vec::new();
     for folder in projects_own(reader, folders_down(root, directory)) {
@@ -84,12 +89,16 @@ pub fn project_layers(reader: &mut Reader<'_>, owner: Owner) -> Result<Vec<Layer
     for folder in projects_own(reader, dot_folders(root, directory)) {
         layers.extend(reader.folder(&folder, owner)?);
     }
+    let mut all = user.early.iter().chain(&layers).chain(&user.late);
+    if all.any(|layer| claude::is_wanted(&layer.value)) && !reader.environment.flag(NO_PROJECT) {
+        layers.extend(claude::projects_layers(reader, owner));
+    }
     Ok(layers)
 }
 
 /// Leaves out the user's own folders, which lie in the project when it is the home or a repository of dotfiles.
 fn projects_own(reader: &Reader<'_>, mut folders: Vec<PathBuf>) -> Vec<PathBuf> {
-    if reader.environment.flag("OPENCODE_DISABLE_PROJECT_CONFIG") {
+    if reader.environment.flag(NO_PROJECT) {
         return Vec::new();
     }
     let users: Vec<_> = user_folders(reader).iter().filter_map(|folder| folder.canonicalize().ok()).collect();

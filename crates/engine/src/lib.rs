@@ -12,6 +12,8 @@ mod exchange;
 #[cfg(test)]
 mod fixture;
 mod guard;
+mod hooks;
+mod host;
 mod intake;
 mod lineup;
 pub mod models;
@@ -24,4 +26,5 @@ mod workspace;
 
 pub use clients::Attendance;
 pub use counsel_config::schema as config_schema;
+pub use host::{HostRequest, hosts_advisor};
 pub use workspace::{Engine, Options};

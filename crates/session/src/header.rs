@@ -30,6 +30,15 @@ pub struct Header {
     pub deleted_spend: Spend,
 }
 
+impl Header {
+    /// How the id begins of a session in which another agent works, and counsel only advises.
+    pub const OF_A_HOST: &str = "ses_host_";
+
+    pub fn is_a_hosts(&self) -> bool {
+        self.id.starts_with(Self::OF_A_HOST)
+    }
+}
+
 /// A fold over a log that is small enough to keep beside it, so that lists need not read logs.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[serde(default)]

@@ -44,6 +44,8 @@ pub struct Filter<'a> {
     pub waiting: bool,
     /// Only sessions that hold a consultation of their own.
     pub consulted: bool,
+    /// Leaves out the sessions of other agents.
+    pub without_hosts: bool,
     pub limit: Option<usize>,
 }
 
@@ -69,7 +71,8 @@ impl Store {
         let (mut conditions, mut values): (Vec<_>, Vec<_>) =
             compared.into_iter().filter_map(|(condition, value)| Some((condition, value?))).unzip();
         conditions.extend(flags.into_iter().filter_map(|(condition, wanted)| wanted.then_some(condition)));
-        conditions.push("true");
+        let own = format!("id NOT GLOB '{}*'", Header::OF_A_HOST);
+        conditions.push(if filter.without_hosts { &own } else { "true" });
         values.push(&limit);
         let clause = format!("{} ORDER BY updated DESC, key DESC LIMIT ?", conditions.join(" AND "));
         self.database.read(|connection| select(connection, &clause, params_from_iter(values)))

@@ -27,6 +27,16 @@ pub fn merge<'a>(layers: impl IntoIterator<Item = (&'a Object, bool)>) -> Object
 
 fn add_layer(merged: &mut Object, mut layer: Object) {
     add_up(merged, &mut layer, "instructions");
+    add_up(merged, &mut layer, "hooksFrom");
+    if let Some(Value::Object(events)) = layer.shift_remove("hooks")
+        && let Some(all) = object_at(merged, "hooks")
+    {
+        for (event, groups) in events {
+            if let Value::Array(groups) = groups {
+                append(all, &event, groups);
+            }
+        }
+    }
     keep_sandbox_settings(merged, &mut layer);
     if json::get(&layer, &["compaction", "reserved"]).is_some()
         && let Some(Value::Object(compaction)) = merged.get_mut("compaction")

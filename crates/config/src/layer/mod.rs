@@ -1,5 +1,6 @@
 //! One source of config, from its text to a checked JSON object in today's spelling.
 
+mod hooks;
 pub mod keys;
 mod legacy;
 pub mod markdown;
@@ -55,6 +56,7 @@ impl Layer {
         legacy::rename(&mut self.value);
         keys::sort_out(&mut self.value, &mut messages);
         rules::normalise(&mut self.value, &mut messages);
+        hooks::normalise(&mut self.value, &mut messages);
         let is_own_file = self.source.file_stem().is_some_and(|stem| stem == "counsel");
         if (!self.from_project || is_own_file) && self.value.shift_remove(mode::KEY).is_some() {
             messages.push(format!(

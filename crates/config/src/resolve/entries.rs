@@ -1,4 +1,4 @@
-//! Commands, MCP servers and formatters. An incomplete one gets a notice and stops nothing else.
+//! Commands, MCP servers, formatters and hooks. An incomplete one gets a notice and stops nothing else.
 
 use std::time::Duration;
 
@@ -11,6 +11,7 @@ use crate::reader::Reader;
 use crate::rules::policies;
 use crate::skill::Skill;
 use crate::stack::Stack;
+use crate::types::hooks::Hook;
 use crate::types::programs::{Formatter, McpServer, McpTransport};
 use crate::types::raw::{McpKind, RawConfig, RawFormatter, RawMcp};
 use crate::types::scalar::ShortOr;
@@ -73,6 +74,10 @@ pub fn commands(
 pub fn servers(config: &RawConfig, stack: &Stack, reader: &mut Reader<'_>) -> IndexMap<String, McpServer> {
     let mut servers = IndexMap::new();
     for (name, raw) in &config.mcp {
+        // `counsel advisor install opencode` puts counsel's own server into the config that they share.
+        if name == "counsel" && raw.command.ends_with(&["advisor".to_owned(), "serve".to_owned()]) {
+            continue;
+        }
         let enabled = raw.enabled.unwrap_or(true);
         let timeout = raw.timeout.or(config.experimental.mcp_timeout).map(Duration::from_millis);
         let cause = if !policies::allows(&config.policies, policies::MCP, name) {
@@ -121,4 +126,21 @@ pub fn formatters(config: &RawConfig) -> Vec<Formatter> {
         disabled: raw.disabled,
     };
     entries.iter().map(formatter).collect()
+}
+
+pub fn hooks(config: &RawConfig) -> Vec<Hook> {
+    let mut hooks = Vec::new();
+    for (&event, groups) in &config.hooks {
+        for group in groups {
+            for raw in &group.hooks {
+                hooks.push(Hook {
+                    event,
+                    matcher: group.matcher.clone().filter(|matcher| matcher != "*"),
+                    command: raw.command.clone(),
+                    timeout: raw.timeout.unwrap_or(event.usual_timeout()),
+                });
+            }
+        }
+    }
+    hooks
 }

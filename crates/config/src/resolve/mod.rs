@@ -31,6 +31,7 @@ pub fn config(mut reader: Reader<'_>, gathered: Gathered) -> Result<Config, Conf
     let commands = entries::commands(&raw, &skills, &gathered, &mut reader.notices);
     let mcp = entries::servers(&raw, &gathered.stack, &mut reader);
     let formatters = entries::formatters(&raw);
+    let hooks = entries::hooks(&raw);
     let sandbox = sandbox(&raw, &reader);
     let (model, variant) = match raw.model.as_deref().map(split_variant) {
         Some((model, variant)) => (Some(model.to_owned()), variant.map(str::to_owned)),
@@ -60,6 +61,7 @@ pub fn config(mut reader: Reader<'_>, gathered: Gathered) -> Result<Config, Conf
         mcp,
         formatters,
         formatting: !matches!(raw.formatter, None | Some(ShortOr::Short(false))),
+        hooks,
         verify: raw.verify,
         max_cost: raw.max_cost,
         max_time: raw.max_time,
@@ -74,6 +76,7 @@ pub fn config(mut reader: Reader<'_>, gathered: Gathered) -> Result<Config, Conf
         log_level: raw.log_level.map(LogLevel::name),
         instructions: raw.instructions,
         sources: stack.layers.iter().map(|layer| layer.source.display().to_string()).collect(),
+        variables: reader.variables,
         notices,
         trusted: untrusted.is_empty(),
         untrusted,

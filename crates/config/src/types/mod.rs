@@ -2,6 +2,7 @@
 
 pub mod advisor;
 pub mod agent;
+pub mod hooks;
 pub mod programs;
 pub mod provider;
 pub mod raw;

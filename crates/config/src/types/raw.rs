@@ -11,6 +11,7 @@ use serde_json::{Map, Value};
 
 use super::advisor::{Caching, Checkpoint, Transport};
 use super::agent::AgentMode;
+use super::hooks::{HookEvent, HookSource, RawHookGroup};
 use super::provider::ProviderConfig;
 use super::scalar::{ShortOr, dollars, duration, filled, model, models};
 use super::settings::{Compaction, Experimental, Server, ToolOutput, VerifySettings};
@@ -66,6 +67,11 @@ pub struct RawConfig {
     pub skills: RawSkills,
     /// true for the built-in formatters, or changes and additions to them.
     pub formatter: Option<ShortOr<bool, IndexMap<String, RawFormatter>>>,
+    /// Commands to run at an event. The hooks of all layers add up.
+    pub hooks: IndexMap<HookEvent, Vec<RawHookGroup>>,
+    /// Also runs the hooks in these agents' settings.
+    #[serde(rename = "hooksFrom")]
+    pub hooks_from: Vec<HookSource>,
     pub verify: VerifySettings,
     /// The most that one turn may cost, in US dollars.
     #[serde(rename = "maxCost", deserialize_with = "dollars")]

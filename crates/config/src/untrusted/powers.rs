@@ -115,6 +115,8 @@ fn reach(path: &[&str], value: &Value, users: &Value) -> Option<String> {
             "runs formatters after edits".into()
         }
         ["verify", "check"] => format!("runs `{}` after each turn", value.as_str().unwrap_or_default()),
+        ["hooks", _] => format!("runs {}", hook_commands(value)),
+        ["hooksFrom"] if has_more(value, users) => "runs the hooks in Claude Code's settings".into(),
         ["shell"] => format!("runs commands with {value}"),
         ["server"] => "chooses who can reach the server".into(),
         ["instructions", _] | ["skills", "paths", _] => {
@@ -178,4 +180,14 @@ fn program(entry: &Value) -> String {
         Some(url) => format!("connects to {}", mask::url(url)),
         None => "switches on or changes a program or server".to_owned(),
     }
+}
+
+fn hook_commands(groups: &Value) -> String {
+    let mut commands = Vec::new();
+    for group in groups.as_array().into_iter().flatten() {
+        for hook in group["hooks"].as_array().into_iter().flatten() {
+            commands.push(format!("`{}`", hook["command"].as_str().unwrap_or_default()));
+        }
+    }
+    commands.join(", ")
 }

@@ -3,6 +3,7 @@
 
 mod agents;
 mod commands;
+mod hooks;
 mod instructions;
 mod keys;
 mod layers;

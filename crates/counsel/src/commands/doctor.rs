@@ -46,6 +46,10 @@ struct Findings {
     sandbox: Option<SandboxStatus>,
     untrusted: Vec<String>,
     skipped: Vec<String>,
+    /// Where OpenCode 2 reads this set-up otherwise.
+    differences: Vec<String>,
+    /// Whether each has counsel's advisor, and what counsel could take over from them.
+    other_agents: Vec<String>,
     /// What would stop a run.
     problems: Vec<String>,
 }
@@ -84,6 +88,12 @@ impl Findings {
             counsel_config::instructions(&config).iter().map(|(path, _)| shown(path)).collect();
         self.untrusted = config.untrusted.parts.iter().map(ToString::to_string).collect();
         self.skipped.clone_from(&config.notices);
+        self.differences = counsel_config::opencode_2::differences(&config);
+        self.other_agents = super::advisor::install::report(&config)?;
+        for path in config.hooks_on_offer() {
+            self.other_agents
+                .push(format!(r#"{} has hooks; "hooksFrom": ["claude"] runs them in counsel"#, shown(&path)));
+        }
 
         let (keys, unused) = auth::keys(&config);
         self.keys = keys;
@@ -153,6 +163,8 @@ impl Findings {
             ("Sandbox", self.sandbox.as_ref().map(sandbox).unwrap_or_default()),
             ("Waiting for `counsel trust`", self.untrusted.clone()),
             ("Skipped", self.skipped.clone()),
+            ("Different in OpenCode 2", self.differences.clone()),
+            ("Other agents", self.other_agents.clone()),
             ("Problems", self.problems.clone()),
         ];
         let mut report = format!("counsel {}  {}", self.version, self.project).trim_end().to_owned() + "\n";

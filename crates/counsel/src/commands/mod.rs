@@ -30,7 +30,7 @@ use crate::error::{Result, status};
 pub enum Command {
     /// Do one task with no interface, and print the answer
     Run(Box<run::Args>),
-    /// See what the advisor said and cost, or set its mode
+    /// See what the advisor said and cost, set its mode, or give it to another agent
     #[command(subcommand)]
     Advisor(advisor::Command),
     /// List or delete the project's sessions
@@ -86,7 +86,7 @@ impl Command {
         match self {
             Self::Run(args) => return run::run(*args, context).await,
             Self::Doctor(args) => return doctor::run(args, context),
-            Self::Advisor(command) => advisor::run(command, context),
+            Self::Advisor(command) => advisor::run(command, context).await,
             Self::Session(command) => session::run(command, context).await,
             Self::Worktree(command) => worktree::run(command, context),
             Self::Export(args) => export::run(args, context),

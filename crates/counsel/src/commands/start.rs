@@ -68,7 +68,13 @@ impl Start {
         }
         let session = if self.continues { latest_here(workspace)? } else { None };
         if self.continues && session.is_none() {
-            output::report_notices(&[Notice::info("this project has no session yet, so a new one starts")]);
+            let mut notices = vec![Notice::info("this project has no session yet, so a new one starts")];
+            for Session { id, directory, .. } in workspace.stranded_sessions()?.iter().take(3) {
+                notices.push(Notice::info(format!(
+                    "{directory} is gone; `--session {id}` continues its session here"
+                )));
+            }
+            output::report_notices(&notices);
         }
         Ok(session)
     }

@@ -7,6 +7,8 @@ mod cli;
 mod clients;
 mod guards;
 mod history;
+mod hooks;
+mod hosts;
 mod http;
 mod locked_store;
 mod providers;

@@ -34,6 +34,8 @@ pub struct Consultations {
     pub guard: Guard,
     /// The advisor's read-only tools.
     pub readers: Pipeline,
+    /// Another agent's conversation, which the advisor is shown in place of the session's.
+    pub seen: Option<Log>,
 }
 
 /// What came of leaving a choice to the user.
@@ -53,6 +55,9 @@ impl Consultations {
         call: Option<Pos>,
     ) -> Result<Consulted, ConsultError> {
         let show_the_session = |inquiry: &mut Inquiry<'_>| {
+            if let Some(seen) = &self.seen {
+                return inquiry.show(seen, None);
+            }
             let root = &self.family.root;
             let task = if root.id() == self.journal.id() { None } else { Some(root.read(users_task)) };
             self.journal.read(|log| inquiry.show(log, task.as_deref()));

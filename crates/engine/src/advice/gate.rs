@@ -45,7 +45,8 @@ fn action_of(call: &Call) -> String {
     }
 }
 
-fn proposal(action: &str, at_stake: &str) -> String {
+/// What the red team is asked about a command.
+pub fn proposal(action: &str, at_stake: &str) -> String {
     let (reason, details) = at_stake.split_once('\n').unwrap_or((at_stake, ""));
     let proposal = format!("Run this command ({}):\n{action}\n\n{details}", reason.trim_end_matches('.'));
     proposal.trim_end().to_owned()

@@ -79,7 +79,7 @@ pub async fn answer_manually(
 }
 
 /// The advice, or a sentence on why none came.
-pub(super) fn advice_text(reply: Reply) -> Result<String, String> {
+pub fn advice_text(reply: Reply) -> Result<String, String> {
     match reply {
         Reply::Prose(advice) => Ok(advice),
         Reply::Failed(cause) => Err(format!("The consultation failed, and no advice came: {cause}")),

@@ -32,7 +32,7 @@ pub struct Proposal {
     task_id: Option<String>,
 }
 
-pub(super) enum Reviewed {
+pub enum Reviewed {
     /// With what to tell the executor, if a review has just taken place.
     Passes(Option<String>),
     Contested(Box<Contest>),
@@ -77,7 +77,7 @@ impl Tool for RedTeamTool {
 }
 
 /// `action` is the shell line that the gate holds, if it holds one.
-pub(super) async fn review(
+pub async fn review(
     consultations: &Consultations,
     proposal: String,
     action: Option<String>,
@@ -160,7 +160,7 @@ pub async fn put_to_user(
     Ok(if response == Response::Stop { Then::stop("You chose to stop.") } else { Then::GoOn })
 }
 
-fn unreviewed(proposal: &str, why: String) -> Contest {
+pub fn unreviewed(proposal: &str, why: String) -> Contest {
     Contest { proposal: proposal.to_owned(), action: None, advisor: None, reply: None, why, owner: None }
 }
 

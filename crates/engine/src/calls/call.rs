@@ -9,14 +9,16 @@ use serde_json::Value;
 use tokio_util::sync::CancellationToken;
 
 use crate::error::{Abort, Error, Then};
-use crate::guard::{Caller, Refusal};
+use crate::guard::{Asking, Caller, Refusal};
 use crate::lineup::ReadFilter;
 
 /// [`Pipeline::call`](super::Pipeline::call) makes one.
+#[derive(Clone)]
 pub struct Call {
     pub name: String,
     pub input: Value,
     pub caller: Caller,
+    pub asking: Asking,
     /// The files that the caller may look into.
     pub reads: ReadFilter,
     pub cancel: CancellationToken,

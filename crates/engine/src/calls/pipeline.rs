@@ -1,4 +1,4 @@
-//! The one path of every call: prepare, deny, check, authorize, snapshot, log the start, run, log the result.
+//! The one path of every call: amend, prepare, deny, check, authorize, snapshot, log the start, run, log the result.
 
 use std::sync::{Arc, OnceLock};
 
@@ -11,16 +11,26 @@ use serde_json::Value;
 use super::call::{Call, CallEnd, CallError};
 use super::registry::Registry;
 use super::tool::{Progress, Ready};
-use crate::error::Abort;
-use crate::guard::{Caller, Effect, Grant, Guard};
+use crate::error::{Abort, Then};
+use crate::guard::{Asking, Caller, Effect, Grant, Guard};
 use crate::sessions::{Family, Journal};
 
 /// Something that looks at the executor's calls, whatever their tool.
 #[async_trait]
 pub trait Check: Send + Sync {
+    /// Changes or ends the call before it is prepared, so that all that follows judges what is to run.
+    async fn amend(&self, _call: &mut Call) -> Result<(), CallError> {
+        Ok(())
+    }
+
     /// Holds the call by ending it. It never sees a call that the rules deny, and one that it passes still needs
     /// its permissions.
     async fn before(&self, _call: &Call, _ready: &dyn Ready<'_>) -> Result<(), CallError> {
+        Ok(())
+    }
+
+    /// Adds to the result before it is logged.
+    async fn follow_up(&self, _call: &Call, _end: &mut CallEnd) -> Result<(), Abort> {
         Ok(())
     }
 
@@ -56,6 +66,7 @@ impl Pipeline {
             name: name.to_owned(),
             input,
             caller,
+            asking: Asking::ByRules,
             reads: self.guard.read_filter(caller),
             cancel: self.guard.cancel.clone(),
             pos: None,
@@ -65,14 +76,17 @@ impl Pipeline {
     }
 
     pub async fn run(&self, call: &Call) -> Result<CallEnd, Abort> {
-        let ended = self.attempt(call).await;
+        let ended = match call.caller {
+            Caller::Executor => self.attempt_amended(call.clone()).await,
+            _ => self.attempt(call).await,
+        };
         self.conclude(call, ended)
     }
 
     /// Judges a call that is not to run, as when the user's template attaches a file that it would have read.
     pub async fn authorize(&self, call: &Call) -> Result<(), CallError> {
         let ready = self.tools.find(&call.name, call.caller)?.prepare(call).await?;
-        self.grant(call, &*ready).await?;
+        self.grant(call, &*ready, true).await?;
         Ok(())
     }
 
@@ -93,6 +107,26 @@ impl Pipeline {
         Ok(end)
     }
 
+    async fn attempt_amended(&self, mut call: Call) -> Result<CallEnd, CallError> {
+        let spec = &self.tools.find(&call.name, call.caller)?.descriptor().spec;
+        counsel_tools::conform(&mut call.input, &spec.parameters);
+        for check in &self.checks {
+            check.amend(&mut call).await?;
+        }
+        let mut end = match self.attempt(&call).await {
+            Ok(end) => end,
+            Err(CallError::Ended(end)) => *end,
+            Err(abort) => return Err(abort),
+        };
+        for check in &self.checks {
+            // The call has run, so its result is logged all the same.
+            if let Err(abort) = check.follow_up(&call, &mut end).await {
+                end.then = Then::End(abort.into());
+            }
+        }
+        Ok(end)
+    }
+
     async fn attempt(&self, call: &Call) -> Result<CallEnd, CallError> {
         let mut ready = self.tools.find(&call.name, call.caller)?.prepare(call).await?;
         self.guard.forbid(call.caller, ready.needs())?;
@@ -103,7 +137,7 @@ impl Pipeline {
         }
         let mut is_first = true;
         loop {
-            let grant = self.grant(call, &*ready).await?;
+            let grant = self.grant(call, &*ready, is_first).await?;
             match self.run_recorded(call, ready, grant, is_first).await? {
                 Progress::Ended(end) => return Ok(*end),
                 Progress::AskAgain(next) => ready = next,
@@ -112,10 +146,16 @@ impl Pipeline {
         }
     }
 
-    async fn grant(&self, call: &Call, ready: &dyn Ready<'_>) -> Result<Grant, CallError> {
+    /// A hook's word is about the call as it was made, and not about what it needs later.
+    async fn grant(&self, call: &Call, ready: &dyn Ready<'_>, is_first: bool) -> Result<Grant, CallError> {
         let reviewed = call.review.get().map(|review| ready.needs().with_review(review));
         let needs = reviewed.as_ref().unwrap_or(ready.needs());
-        Ok(self.guard.authorize(call.caller, needs, call.reference.as_ref()).await?)
+        let tool = call.reference.as_ref();
+        if is_first && call.asking != Asking::ByRules {
+            let open = self.guard.settle(&call.asking, needs, tool).await?;
+            return Ok(self.guard.authorize(call.caller, &open, tool).await?);
+        }
+        Ok(self.guard.authorize(call.caller, needs, tool).await?)
     }
 
     /// Runs it between two snapshots, if it can change files. The second is taken however it ends.

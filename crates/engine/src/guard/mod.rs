@@ -8,7 +8,7 @@ mod tests;
 
 use std::sync::Arc;
 
-use counsel_api::{PermissionReply, PermissionRequest, ToolRef, ids};
+use counsel_api::{Notice, PermissionReply, PermissionRequest, ToolRef, ids, printable};
 use counsel_config::Action;
 use counsel_config::permission::UNSANDBOXED;
 use counsel_session::Outcome;
@@ -16,12 +16,13 @@ use counsel_tools::Need;
 use tokio_util::sync::CancellationToken;
 
 pub use self::approvals::SavedApprovals;
-pub use self::needs::{Caller, Effect, Needs};
+pub use self::needs::{Asking, Caller, Effect, Needs};
 use crate::clients::Clients;
 use crate::error::Then;
 use crate::lineup::{ReadFilter, Rules};
 
 pub const DOOM_LOOP: &str = "doom_loop";
+const UNATTENDED: &str = "it needs the user's permission, and they could not be asked.";
 
 /// Leave to run one call. Only [`Guard::authorize`] makes one, and no tool runs without it.
 pub struct Grant {
@@ -104,6 +105,37 @@ impl Guard {
         self.first_with(Action::Ask, effect, need).is_some()
     }
 
+    /// Takes out of the executor's `needs` those that a hook has settled, by its leave or by the user's answer.
+    pub async fn settle(
+        &self,
+        asking: &Asking,
+        needs: &Needs,
+        tool: Option<&ToolRef>,
+    ) -> Result<Needs, Refusal> {
+        self.forbid(Caller::Executor, needs)?;
+        let mut open = needs.clone();
+        let is_beyond_hooks =
+            |need: &Need| need.permission == UNSANDBOXED || judge::may_hide_denied_command(&self.rules, need);
+        match asking {
+            Asking::ByRules => {}
+            Asking::Spared => open.permissions.retain(is_beyond_hooks),
+            Asking::Always(why) => {
+                let need = match open.permissions.pop_if(|need| need.permission != UNSANDBOXED) {
+                    Some(need) => Need { always: Vec::new(), ..need },
+                    None => Need { always: Vec::new(), ..Need::new("hook", vec![why.clone()]) },
+                };
+                let subject = format!("{}: {}", need.permission, need.patterns.join("; "));
+                let asks = printable(&format!("A hook asks you about {subject}\n{why}")).into_owned();
+                if !self.clients.attend() {
+                    return Err(Refusal::new(UNATTENDED, Then::stop(asks)));
+                }
+                self.clients.notify(&self.session, Notice::warning(asks));
+                self.ask_the_user(&need, tool, &subject).await?;
+            }
+        }
+        Ok(open)
+    }
+
     /// The first of the need's patterns that gets this action. A saved approval turns a question into leave.
     fn first_with<'a>(&self, wanted: Action, effect: &Effect, need: &'a Need) -> Option<&'a String> {
         need.patterns.iter().find(|pattern| match judge::action(&self.rules, effect, need, pattern) {
@@ -136,7 +168,7 @@ impl Guard {
                 "Permission needed for {subject}\nAllow it under `permission` in the config, or pass --auto."
             ),
         };
-        Err(Refusal::new("it needs the user's permission, and they could not be asked.", Then::stop(why)))
+        Err(Refusal::new(UNATTENDED, Then::stop(why)))
     }
 
     async fn ask_the_user(&self, need: &Need, tool: Option<&ToolRef>, subject: &str) -> Result<(), Refusal> {

@@ -55,3 +55,14 @@ impl Needs {
         Self { permissions: Vec::new(), effect: Effect::Read }
     }
 }
+
+/// Whether the user is asked about a call. What the rules deny is refused in each case.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub enum Asking {
+    #[default]
+    ByRules,
+    /// A hook allows it.
+    Spared,
+    /// A hook wants the user asked, for this reason.
+    Always(String),
+}

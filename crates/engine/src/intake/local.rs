@@ -8,7 +8,7 @@ use counsel_config::{ADVISOR, Mode, mode};
 use counsel_session::{Body, Delivery, Note, Outcome, Prompt, Setting, VerifyChoice};
 
 use crate::error::{Error, Result, of_config};
-use crate::lineup::AdvisorChoice;
+use crate::lineup::{AdvisorChoice, naming};
 use crate::sessions::{Journal, LineupWish, Sessions, Submission, ended};
 
 /// counsel's own reply to a command.
@@ -55,12 +55,16 @@ pub fn show_or_set_mode(sessions: &Sessions, argument: &str, advisor: &AdvisorCh
 
 /// An advisor that cannot be used is refused with the reason, and the one before stays.
 pub async fn advisor(sessions: &Sessions, submission: Submission, argument: &str) -> Result<Turn> {
-    let choice = if argument.is_empty() { None } else { Some(AdvisorChoice::parse(argument)) };
+    let choice = if argument.is_empty() {
+        None
+    } else {
+        Some(AdvisorChoice::parse(&sessions.config.latest(), argument))
+    };
     let wish = LineupWish { advisor: choice.clone(), ..LineupWish::of(&submission.selection) };
     reply(sessions, submission, |journal| {
         let lineup = journal.read(|log| sessions.lineup(Some(journal.id()), log, &wish))?;
         let guidance = lineup.advisors.guidance.as_ref();
-        let text = match (guidance, &lineup.transport) {
+        let mut text = match (guidance, &lineup.transport) {
             (Some(guidance), Some(ChosenTransport::Native)) => {
                 format!("Advisor: {}, by the native transport.", guidance.settings.model)
             }
@@ -73,6 +77,9 @@ pub async fn advisor(sessions: &Sessions, submission: Submission, argument: &str
             (None, _) => "The advisor is off. Choose one with /advisor PROVIDER/MODEL.".to_owned(),
         };
         let model = guidance.map(|guidance| guidance.model.reference.clone());
+        if let Some(doubt) = model.as_ref().and_then(|model| naming::doubt(&lineup.config, model)) {
+            text = format!("{text}\nWarning: {doubt}");
+        }
         Ok(LocalReply { text, setting: choice.map(|_| Setting::Advisor(model)) })
     })
     .await

@@ -2,6 +2,7 @@
 
 pub mod answers;
 pub mod command;
+mod hooks;
 pub mod local;
 mod parts;
 mod prompts;

@@ -6,6 +6,7 @@ use counsel_provider::{Model, Pair, advisor_pair};
 use counsel_session::ModelRef;
 use rust_decimal::Decimal;
 
+use super::naming;
 use super::rules::Rules;
 use crate::error::{Error, Result};
 use crate::models::{self, Target};
@@ -21,8 +22,12 @@ pub enum AdvisorChoice {
 }
 
 impl AdvisorChoice {
-    pub fn parse(text: &str) -> Self {
-        if text.eq_ignore_ascii_case("off") { Self::Off } else { Self::Model(text.to_owned()) }
+    pub fn parse(config: &Config, text: &str) -> Self {
+        if text.eq_ignore_ascii_case("off") {
+            Self::Off
+        } else {
+            Self::Model(naming::qualified(config, text))
+        }
     }
 }
 
@@ -133,7 +138,7 @@ impl Advisors {
         }
     }
 
-    pub(super) fn check_model(&self, config: &Config, model: &ModelRef) -> Result<()> {
+    pub fn check_model(&self, config: &Config, model: &ModelRef) -> Result<()> {
         let target = models::resolve(config, model)?;
         if self.budget.is_none() || target.model.prices.is_some() {
             return Ok(());

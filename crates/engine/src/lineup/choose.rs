@@ -1,6 +1,7 @@
 //! The agent, the executor and its variant: what the prompt asks for, else the agent's, else the session's last.
 
 use counsel_api::{ErrorKind, Selection};
+use counsel_config::text::split_variant;
 use counsel_config::{ADVISOR, Agent, AgentMode, Config};
 use counsel_session::{Log, ModelRef, Summary};
 
@@ -35,7 +36,7 @@ pub fn executor(
     log: &Log,
 ) -> Result<Target> {
     if let Some(name) = selection.model.as_ref().or(agent.model.as_ref()) {
-        return Ok(models::resolve(config, &models::parse(name)?)?);
+        return Ok(models::resolve(config, &models::parse(split_variant(name).0)?)?);
     }
     if let Some(last) = &last.model {
         match models::resolve(config, last) {
@@ -49,12 +50,21 @@ pub fn executor(
     Ok(models::resolve(config, &default)?)
 }
 
-pub fn variant(agent: &Agent, selection: &Selection, last: &Summary, executor: &ModelRef) -> Option<String> {
-    if let Some(variant) = selection.variant.as_ref().or(agent.variant.as_ref()) {
-        return Some(variant.clone());
+pub fn variant(
+    config: &Config,
+    agent: &Agent,
+    selection: &Selection,
+    last: &Summary,
+    executor: &ModelRef,
+) -> Option<String> {
+    let with_model = selection.model.as_deref().and_then(|name| split_variant(name).1);
+    if let Some(variant) = selection.variant.as_deref().or(with_model).or(agent.variant.as_deref()) {
+        return Some(variant.to_owned());
     }
-    let keeps_model = selection.model.is_none() && last.model.as_ref() == Some(executor);
-    if keeps_model { last.variant.clone() } else { None }
+    if selection.model.is_none() && last.model.as_ref() == Some(executor) {
+        return last.variant.clone();
+    }
+    if config.model == Some(executor.to_string()) { config.variant.clone() } else { None }
 }
 
 fn is_imported(log: &Log) -> bool {

@@ -4,6 +4,7 @@ mod advisors;
 mod bounds;
 mod ceiling;
 mod choose;
+pub mod naming;
 mod rules;
 pub mod sandbox;
 mod source;
@@ -84,7 +85,7 @@ pub fn resolve(config: &Arc<Config>, inputs: &LineupInputs<'_>) -> Result<Lineup
     let LineupInputs { selection, header, summary, parent, .. } = *inputs;
     let agent = choose::agent(config, selection, summary, header.parent.is_some())?;
     let executor = choose::executor(config, agent, selection, summary, inputs.log)?;
-    let variant = choose::variant(agent, selection, summary, &executor.model.reference);
+    let variant = choose::variant(config, agent, selection, summary, &executor.model.reference);
     let above = parent.map(|parent| (&parent.agent, &*parent.rules));
     let rules = Rules::new(config, agent, header, inputs.tools, above);
 

@@ -89,7 +89,7 @@ fn own_credential(provider: &Provider<'_>, auth: &Auth) -> (Option<Credential>, 
     let key = auth.key(config, provider.id, &variables);
     if provider.id == "anthropic"
         && let Some(token) = provider.variable(&[TOKEN_VARIABLE])
-        && key.as_ref().is_none_or(|key| matches!(key.source, KeySource::Variable(_)))
+        && key.as_ref().is_none_or(|key| matches!(key.source, KeySource::Variable(_) | KeySource::OpenCode2))
     {
         let source = KeySource::Variable(TOKEN_VARIABLE.into());
         return (Some(Credential::Bearer(token.into())), Access::Token(source));

@@ -41,6 +41,12 @@ pub(super) fn entry(provider: &Provider<'_>, id: &str) -> ModelEntry {
     if provider.cloud.is_some() {
         names.push(id);
     }
+    if let Some(body) = provider.configured.map(|provider| &provider.body).filter(|body| !body.is_empty()) {
+        let model = configured.get_or_insert_default();
+        let mut options = Options::from_iter([("body".to_owned(), body.clone().into())]);
+        merge(&mut options, &model.options);
+        model.options = options;
+    }
     overlaid(listed(provider, &names), configured.as_ref())
 }
 
@@ -107,6 +113,8 @@ fn cost(rates: &ModelCost) -> Value {
         "cache_read": rates.cache_read,
         "cache_write": rates.cache_write,
         "context_over_200k": rates.context_over_200k.as_deref().map(cost),
+        "tiers": rates.tiers.iter().map(cost).collect::<Vec<_>>(),
+        "tier": rates.tier.map(|tier| json!({ "size": tier.size })),
     })
 }
 

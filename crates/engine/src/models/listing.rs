@@ -12,6 +12,7 @@ use super::access::{self, Access, remarks};
 use super::catalogue::catalogue;
 use super::error::ModelError;
 use super::provider::Provider;
+use super::saved::saved_keys;
 use super::target::parse;
 use super::{description, endpoint, served};
 
@@ -57,7 +58,7 @@ impl Listing {
         if !provider.is_local() && self.access != Access::Plan {
             return Ok(());
         }
-        let (endpoint, listed) = served_by(&provider, &Auth::load(&config.environment))?;
+        let (endpoint, listed) = served_by(&provider, &saved_keys(&config.environment))?;
         let named = provider.named_models();
         self.models.retain(|model| named.contains(&&model.reference.id));
         for served in &listed {
@@ -79,7 +80,7 @@ impl Listing {
 /// The providers that config allows: the configured ones, then the catalogue's. It reads the whole catalogue, and
 /// asks no server.
 pub fn list(config: &Config) -> Vec<Listing> {
-    let auth = Auth::load(&config.environment);
+    let auth = saved_keys(&config.environment);
     let mut listings = Vec::new();
     for (id, listed) in providers(config) {
         let provider = Provider::new(config, &id, listed);
@@ -106,7 +107,7 @@ pub fn default_model(config: &Config) -> Result<ModelRef, ModelError> {
     if let Some(name) = &config.model {
         return parse(name);
     }
-    let auth = Auth::load(&config.environment);
+    let auth = saved_keys(&config.environment);
     let providers = providers(config);
     let mut keyless = Vec::new();
     for (id, listed) in &providers {

@@ -1,12 +1,12 @@
 //! All that a request to one model needs.
 
 use counsel_config::Config;
-use counsel_config::auth::Auth;
 use counsel_provider::{Endpoint, Model};
 use counsel_session::{ModelRef, Protocol};
 
 use super::error::ModelError;
 use super::provider::Provider;
+use super::saved::saved_keys;
 use super::{access, description, endpoint, served};
 
 #[derive(Clone, Debug)]
@@ -51,7 +51,7 @@ pub fn resolve(config: &Config, reference: &ModelRef) -> Result<Target, ModelErr
     }
     let entry = description::entry(&provider, &reference.id);
     let mut model = entry.model(reference.clone());
-    let auth = Auth::load(&config.environment);
+    let auth = saved_keys(&config.environment);
     let endpoint = endpoint::of(&provider, &entry, &model.wire_id, &auth)?;
     let warning = served::complete(&mut model, &endpoint);
     Ok(Target { endpoint, model, notice: warning.or_else(|| access::login_passed_over(&provider, &auth)) })

@@ -11,6 +11,7 @@ use super::answers;
 use super::directory::{LineupWish, Sessions};
 use super::handle::SessionHandle;
 use super::journal::Journal;
+use super::moved;
 use crate::error::{Error, Result};
 use crate::lineup::{Lineup, Mission};
 
@@ -162,6 +163,12 @@ pub async fn admit(
         return Ok(Admission::Joined(handle.watch()));
     }
 
+    sessions.follow_folder()?;
+    moved::adopt(
+        &sessions.storage,
+        &sessions.config.loaded(),
+        &sessions.storage.session(&handle.id)?.header,
+    )?;
     let journal = Arc::new(sessions.take_idle(&handle)?);
     let (lineup, prompt) = submission.check(sessions, &journal, parent.map(|parent| parent.lineup))?;
     let prompt = log_prompt(&journal, submission, &lineup, prompt)?;

@@ -1,6 +1,7 @@
 //! Finds the sessions of one directory, makes new ones, and says who would answer in each.
 
 use std::collections::HashMap;
+use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{Arc, Mutex};
 
 use counsel_api::{Event, NewSession, Notice, Selection, Session, SessionStatus, ids, project as view};
@@ -14,6 +15,7 @@ use tokio_util::sync::CancellationToken;
 
 use super::handle::SessionHandle;
 use super::journal::Journal;
+use super::moved;
 use super::storage::Storage;
 use crate::clients::Clients;
 use crate::error::{Error, Result, of_config};
@@ -57,6 +59,7 @@ pub struct Sessions {
     pub jobs: Arc<JobTable>,
     overrides: Overrides,
     shutdown: CancellationToken,
+    has_followed: AtomicBool,
     /// It only finds handles, and is never held across I/O.
     handles: Mutex<HashMap<String, Arc<SessionHandle>>>,
 }
@@ -78,6 +81,7 @@ impl Sessions {
             config,
             overrides,
             shutdown: CancellationToken::new(),
+            has_followed: AtomicBool::new(false),
             handles: Mutex::default(),
         }
     }
@@ -162,6 +166,16 @@ impl Sessions {
         self.add(&header, &summary, &Log::default())
     }
 
+    /// Brings the project's sessions here, if its folder has been renamed. Once in a process is enough.
+    pub fn follow_folder(&self) -> Result<()> {
+        if !self.has_followed.load(Ordering::Acquire) {
+            self.storage.store()?;
+            moved::follow(&self.storage, &self.config.loaded())?;
+            self.has_followed.store(true, Ordering::Release);
+        }
+        Ok(())
+    }
+
     /// The header of a session that begins here and now.
     pub fn new_header(&self) -> Header {
         Header {
@@ -175,6 +189,7 @@ impl Sessions {
 
     pub fn add(&self, header: &Header, summary: &Summary, log: &Log) -> Result<Session> {
         self.storage.with(|store| store.create(header, summary, log.entries()))?;
+        self.follow_folder()?;
         let session = view::session(header, summary, summary.spend);
         self.clients.send(Event::session_created(session.clone()));
         Ok(session)

@@ -41,7 +41,8 @@ impl Journal {
             status: Mutex::default(),
             held,
         };
-        if journal.read(recovery::is_open) {
+        // A host's turn stays open between the processes that add to it.
+        if !journal.header.is_a_hosts() && journal.read(recovery::is_open) {
             journal.recover()?;
         }
         Ok(journal)

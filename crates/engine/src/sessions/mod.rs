@@ -6,6 +6,7 @@ mod directory;
 mod family;
 mod handle;
 mod journal;
+mod moved;
 mod snapshots;
 mod storage;
 

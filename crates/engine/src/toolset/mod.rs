@@ -23,6 +23,7 @@ use self::todo::{TodoAnnouncer, TodoTool};
 use self::web::WebTool;
 use crate::advice::{AdvisorTool, Consultations, DecideTool, Gate, OutsideReview, PlanCheck, RedTeamTool};
 use crate::calls::{Check, Delegate, Registry};
+use crate::hooks::{CallHooks, Hooks};
 use crate::lineup::system;
 
 /// What the tools of one turn are made from.
@@ -74,7 +75,15 @@ pub fn for_executor(inputs: &ToolInputs<'_>) -> Registry {
 
 /// What looks at each of the executor's calls, in this order.
 pub fn checks(consultations: &Arc<Consultations>) -> Vec<Arc<dyn Check>> {
+    let Consultations { lineup, journal, family, .. } = &**consultations;
+    let hooks = Hooks::of(&lineup.config, &family.root);
     vec![
+        Arc::new(CallHooks {
+            hooks,
+            journal: journal.clone(),
+            family: family.clone(),
+            agent: lineup.agent.name.clone(),
+        }),
         Arc::new(PlanCheck(consultations.clone())),
         Arc::new(Gate(consultations.clone())),
         Arc::new(OutsideReview(consultations.clone())),

@@ -81,7 +81,8 @@ pub async fn compact(steps: &Steps<'_>, auto: bool) -> Result<(), Abort> {
 fn threshold(steps: &Steps<'_>) -> Option<u64> {
     let model = &steps.target.model;
     let window = model.limits.context.filter(|&window| window > 0)?;
-    let reserved = steps.lineup.config.compaction.reserved.unwrap_or(model.output_cap(None).min(window / 4));
+    let reserved =
+        steps.lineup.config.compaction.reserved_in(window).unwrap_or(model.output_cap(None).min(window / 4));
     let input = model.limits.input.map_or(u64::MAX, |input| input - reserved.min(input / 10));
     Some(window.saturating_sub(reserved).min(input))
 }

@@ -8,7 +8,7 @@ use tokio_util::sync::CancellationToken;
 use super::services::Services;
 use crate::advice::Consultations;
 use crate::calls::{Delegate, Pipeline};
-use crate::exchange::{Exchange, Meter};
+use crate::exchange::Exchange;
 use crate::lineup::system::{self, SystemInputs};
 use crate::lineup::{Guidance, Lineup};
 use crate::sessions::{Family, Journal};
@@ -44,24 +44,9 @@ pub struct ContextInputs<'a> {
 impl Crew {
     pub fn new(inputs: CrewInputs<'_>, lineup: Arc<Lineup>, mcp: &McpTools) -> Self {
         let CrewInputs { services, journal, family, cancel, delegate } = inputs;
-        let meter = Meter {
-            journal: journal.clone(),
-            family: family.clone(),
-            config: lineup.config.clone(),
-            budget: lineup.advisors.budget,
-            native_advisor: lineup.native_advisor().cloned(),
-        };
-        let exchange = Exchange { client: services.client.clone(), meter, cancel: cancel.clone() };
-        let guard = services.guard(&lineup, journal.id(), cancel);
+        let consultations = Arc::new(services.consultations(lineup.clone(), journal, family, cancel));
+        let (exchange, guard) = (consultations.exchange.clone(), consultations.guard.clone());
         let toolbox = Arc::new(services.toolbox(&lineup, journal.id(), family.root.id()));
-        let consultations = Arc::new(Consultations {
-            lineup: lineup.clone(),
-            journal: journal.clone(),
-            family: family.clone(),
-            exchange: exchange.clone(),
-            guard: guard.clone(),
-            readers: Pipeline::new(toolset::for_advisor(&lineup.config, &toolbox), guard.clone()),
-        });
         let tools = toolset::for_executor(&ToolInputs {
             consultations: &consultations,
             toolbox: &toolbox,

@@ -16,6 +16,7 @@ use super::services::Services;
 use super::{Turn, situation, title};
 use crate::calls::{Delegate, Report};
 use crate::error::{Abort, Error, Result, Then};
+use crate::hooks::StopHooks;
 use crate::lineup::Lineup;
 use crate::sessions::{Admission, Family, Parent, Started, Submission, TurnKind, admit};
 use crate::toolset::McpTools;
@@ -56,7 +57,19 @@ async fn drive(
     let naming = title::name_session(crew.exchange.clone(), prompt);
     let time_cap = if parent.is_none() { family.caps.time } else { None };
     let deadline = Deadline::start(time_cap, &cancel);
-    let mut turn = Turn { services, journal, family, cancel, parent, prompt, verify, git, crew, freshness };
+    let mut turn = Turn {
+        services,
+        journal,
+        family,
+        cancel,
+        parent,
+        prompt,
+        verify,
+        git,
+        stop_hooks: StopHooks::default(),
+        crew,
+        freshness,
+    };
 
     let (mut outcome, _) = tokio::join!(turn.run(kind), AssertUnwindSafe(naming).catch_unwind());
     loop {

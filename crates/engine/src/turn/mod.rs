@@ -4,6 +4,7 @@ mod compaction;
 mod crew;
 mod deadline;
 mod drive;
+mod hooks;
 mod rebuttal;
 mod refresh;
 mod response;
@@ -31,6 +32,7 @@ use self::step::Steps;
 use crate::advice;
 use crate::calls::{run_calls, skip_calls};
 use crate::error::{Abort, Then};
+use crate::hooks::StopHooks;
 use crate::lineup::{Lineup, Verify};
 use crate::runtime::unless_cancelled;
 use crate::sessions::{Family, Journal, TurnKind, answers};
@@ -49,6 +51,7 @@ pub struct Turn {
     verify: Option<Verify>,
     /// What git says of the project as the turn begins.
     git: Option<JoinHandle<Option<Status>>>,
+    stop_hooks: StopHooks,
     crew: Crew,
     freshness: Freshness,
 }
@@ -99,7 +102,11 @@ impl Turn {
             if planned == Next::Request {
                 self.refresh_lineup().await?;
             }
-            let then = match self.find_duty(&planned).await {
+            let duty = self.find_duty(&planned).await;
+            if self.is_sent_back_by_a_hook(&planned, duty.as_ref()).await? {
+                continue;
+            }
+            let then = match duty {
                 Some(duty) => self.do_duty(duty).await?,
                 None => self.make_move(planned).await?,
             };
@@ -117,6 +124,7 @@ impl Turn {
                     self.journal.remind(news)?;
                 }
                 compaction::make_room(&self.steps()).await?;
+                self.restart_after_compaction().await?;
                 self.request().await?;
             }
             Next::Resume => self.request().await?,

@@ -7,14 +7,19 @@ use counsel_tools::sandbox::Sandbox;
 use counsel_tools::{Jobs, Toolbox};
 use tokio_util::sync::CancellationToken;
 
+use crate::advice::Consultations;
+use crate::calls::Pipeline;
+use crate::exchange::{Exchange, Meter};
 use crate::guard::{Guard, SavedApprovals};
+use crate::hooks::Lifecycle;
 use crate::lineup::{self, Lineup};
-use crate::sessions::{Sessions, snapshots};
-use crate::toolset::Mcp;
+use crate::sessions::{Family, Journal, Sessions, snapshots};
+use crate::toolset::{self, Mcp};
 
 pub struct Services {
     pub sessions: Sessions,
     pub mcp: Mcp,
+    pub lifecycle: Lifecycle,
     pub(super) client: Client,
     pub(super) approvals: Arc<SavedApprovals>,
     /// Whether a first snapshot has been started.
@@ -24,7 +29,14 @@ pub struct Services {
 impl Services {
     pub fn new(sessions: Sessions, client: Client, approvals: SavedApprovals) -> Self {
         let mcp = Mcp::new(sessions.clients.clone());
-        Self { sessions, mcp, client, approvals: Arc::new(approvals), warmed: Once::new() }
+        Self {
+            sessions,
+            mcp,
+            lifecycle: Lifecycle::default(),
+            client,
+            approvals: Arc::new(approvals),
+            warmed: Once::new(),
+        }
     }
 
     pub fn guard(&self, lineup: &Lineup, session: &str, cancel: &CancellationToken) -> Guard {
@@ -38,7 +50,7 @@ impl Services {
     }
 
     /// The tools of a session's models, with its sandbox and its jobs.
-    pub(super) fn toolbox(&self, lineup: &Lineup, session: &str, root: &str) -> Toolbox {
+    pub fn toolbox(&self, lineup: &Lineup, session: &str, root: &str) -> Toolbox {
         let mut toolbox = lineup::toolbox(&lineup.config);
         let table = self.sessions.jobs.clone();
         toolbox.jobs = Some(Jobs { table, session: session.to_owned(), root: root.to_owned() });
@@ -47,6 +59,36 @@ impl Services {
             toolbox.sandbox = Some(Sandbox::new(policy, self.sessions.config.enclosure.clone()));
         }
         toolbox
+    }
+
+    /// The advisors of a lineup, with their way to the models and their read-only tools.
+    pub fn consultations(
+        &self,
+        lineup: Arc<Lineup>,
+        journal: &Arc<Journal>,
+        family: &Arc<Family>,
+        cancel: &CancellationToken,
+    ) -> Consultations {
+        let meter = Meter {
+            journal: journal.clone(),
+            family: family.clone(),
+            config: lineup.config.clone(),
+            budget: lineup.advisors.budget,
+            native_advisor: lineup.native_advisor().cloned(),
+        };
+        let exchange = Exchange { client: self.client.clone(), meter, cancel: cancel.clone() };
+        let guard = self.guard(&lineup, journal.id(), cancel);
+        let toolbox = Arc::new(self.toolbox(&lineup, journal.id(), family.root.id()));
+        let readers = Pipeline::new(toolset::for_advisor(&lineup.config, &toolbox), guard.clone());
+        Consultations {
+            lineup,
+            journal: journal.clone(),
+            family: family.clone(),
+            exchange,
+            guard,
+            readers,
+            seen: None,
+        }
     }
 
     /// A project's first snapshot is by far its slowest, so where someone waits, it is made while the model thinks.
@@ -62,6 +104,7 @@ impl Services {
     /// Cancels every turn, waits until each is closed in its log, and stops the MCP servers.
     pub async fn shutdown(&self) {
         self.sessions.shutdown().await;
+        self.lifecycle.end().await;
         self.mcp.shutdown().await;
     }
 }

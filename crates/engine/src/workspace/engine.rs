@@ -7,16 +7,20 @@ use std::time::Duration;
 
 use counsel_api::{Lineup, VerifyChoice, Workspace};
 use counsel_config::Environment;
+use counsel_hosts::caller::Caller;
+use counsel_hosts::hook::{Answer, Payload};
 use counsel_provider::Client;
 use counsel_store::Store;
 use futures_util::future::join_all;
 use rust_decimal::Decimal;
+use tokio_util::sync::CancellationToken;
 
 use super::catalog;
 use super::project::Project;
 use crate::clients::{Attendance, Clients};
 use crate::error::{Result, of_config};
 use crate::guard::SavedApprovals;
+use crate::host::{self, HostRequest};
 use crate::lineup::{AdvisorChoice, Caps, ConfigSource};
 use crate::runtime::lock;
 use crate::sessions::{Overrides, Sessions, Storage};
@@ -67,6 +71,33 @@ impl Engine {
         Ok(catalog::lineups(&self.project(directory, Options::default())?.services.sessions))
     }
 
+    /// What a host's hook is to answer. A payload that calls for nothing opens nothing.
+    pub async fn answer_hook(&self, payload: &Payload) -> Answer {
+        let Some(event) = payload.event() else { return Answer::default() };
+        match self.for_host(payload.cwd.as_deref().unwrap_or(Path::new("."))) {
+            Ok(services) => host::answer_hook(&services, payload, event).await,
+            Err(error) => {
+                Answer { for_user: vec![format!("Nothing was checked. {error}")], ..Answer::default() }
+            }
+        }
+    }
+
+    /// The advisor's answer to a call of the MCP server.
+    pub async fn advise_host(
+        &self,
+        directory: &Path,
+        caller: &Caller,
+        request: HostRequest,
+        cancel: &CancellationToken,
+    ) -> Result<String> {
+        host::answer_request(&self.for_host(directory)?, caller, request, cancel).await
+    }
+
+    fn for_host(&self, directory: &Path) -> Result<Arc<Services>> {
+        let options = Options { attendance: Attendance::Headless, ..Options::default() };
+        Ok(self.project(directory, options)?.services.clone())
+    }
+
     pub fn store(&self) -> Result<&Store> {
         self.storage.store()
     }
@@ -89,8 +120,9 @@ impl Engine {
     fn services(&self, directory: &Path, options: &Options) -> Result<Services> {
         let clients = Arc::new(Clients::new(options.attendance));
         let config = ConfigSource::open(&self.environment, directory, options.trust, clients.clone())?;
+        let advisor = options.advisor.as_deref().map(|name| AdvisorChoice::parse(&config.loaded(), name));
         let overrides = Overrides {
-            advisor: options.advisor.as_deref().map(AdvisorChoice::parse).unwrap_or_default(),
+            advisor: advisor.unwrap_or_default(),
             sandbox: options.sandbox,
             verify: options.verify.clone(),
             caps: Caps { cost: options.max_cost, time: options.max_time },

@@ -21,14 +21,24 @@ pub fn list(sessions: &Sessions, filter: &SessionFilter) -> Result<Vec<Session>>
         search: filter.search.as_deref(),
         since: filter.start,
         limit: filter.limit,
+        without_hosts: true,
         ..Filter::default()
     };
     Ok(find(sessions, filter)?.iter().map(shown).collect())
 }
 
 fn find(sessions: &Sessions, filter: Filter<'_>) -> Result<Vec<Stored>> {
+    sessions.follow_folder()?;
     let root = sessions.config.root();
     sessions.storage.with(|store| store.list(&Filter { project: Some(&root), ..filter }))
+}
+
+/// The latest sessions whose project's folder is gone.
+pub fn stranded(sessions: &Sessions) -> Result<Vec<Session>> {
+    let latest = Filter { roots: true, without_hosts: true, limit: Some(200), ..Filter::default() };
+    let mut found = sessions.storage.with(|store| store.list(&latest))?;
+    found.retain(|session| !std::path::Path::new(&session.header.project).exists());
+    Ok(found.iter().map(shown).collect())
 }
 
 pub fn children(sessions: &Sessions, id: &str) -> Result<Vec<Session>> {
@@ -146,7 +156,9 @@ pub fn read_settled<T>(sessions: &Sessions, id: &str, look: impl Fn(&Header, &Lo
 /// The decisions and reviews in the project's logs that wait for the user.
 pub fn open_questions(sessions: &Sessions) -> Result<Vec<QuestionRequest>> {
     let mut all = Vec::new();
-    for Stored { header, .. } in find(sessions, Filter { waiting: true, ..Filter::default() })? {
+    for Stored { header, .. } in
+        find(sessions, Filter { waiting: true, without_hosts: true, ..Filter::default() })?
+    {
         sessions.read(&header.id, |log| {
             all.extend(log.open_asks().into_iter().map(|(_, ask)| view::question(&header, log, ask)));
         })?;

@@ -120,6 +120,10 @@ impl Workspace for Project {
         Ok(shown(&self.services.sessions.storage.session(id)?))
     }
 
+    fn stranded_sessions(&self) -> Result<Vec<Session>> {
+        listings::stranded(&self.services.sessions)
+    }
+
     fn sessions(&self, filter: &SessionFilter) -> Result<Vec<Session>> {
         listings::list(&self.services.sessions, filter)
     }

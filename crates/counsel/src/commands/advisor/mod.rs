@@ -1,6 +1,9 @@
 //! `counsel advisor`
 
+mod hook;
+pub mod install;
 mod log;
+mod serve;
 mod stats;
 
 use crate::context::Context;
@@ -25,6 +28,14 @@ pub enum Command {
         #[arg(value_parser = ["off", "lite", "full"], ignore_case = true)]
         mode: Option<String>,
     },
+    /// Give Claude Code, Codex or OpenCode the advisor, by adding counsel to its settings
+    Install(install::Args),
+    /// Take counsel out of that agent's settings again
+    Uninstall(install::Args),
+    /// Serve the advisor to another agent, as an MCP server on the standard streams
+    Serve,
+    /// Answer one hook of Claude Code or Codex, whose payload is on standard input
+    Hook,
 }
 
 #[derive(clap::Args)]
@@ -38,8 +49,12 @@ pub struct Scope {
 
 const NONE: &str = "No consultations.";
 
-pub fn run(command: Command, context: &Context) -> Result {
+pub async fn run(command: Command, context: &Context) -> Result {
     match command {
+        Command::Install(args) => install::install(&args, context),
+        Command::Uninstall(args) => install::uninstall(&args, context),
+        Command::Serve => serve::run(context).await,
+        Command::Hook => hook::run(context).await,
         Command::Log { scope, full } => {
             let record = context.history()?.consultations(scope.session.as_deref())?;
             scope.format.print(&record, |record| log::readable(record, full))

@@ -65,7 +65,7 @@ pub async fn run(command: Command, context: &Context) -> Result {
 pub fn keys(config: &Config) -> (Vec<KeyInUse>, Vec<String>) {
     let usable = models::list(config).into_iter().filter(Listing::is_set_up);
     let keys = usable.map(|provider| KeyInUse { source: provider.access.to_string(), provider: provider.id });
-    let auth = Auth::load(&config.environment);
+    let auth = models::saved_keys(&config.environment);
     let logins = auth.logins().iter().filter_map(|provider| auth.login_notice(provider));
     (keys.collect(), auth.notices.iter().cloned().chain(logins).collect())
 }

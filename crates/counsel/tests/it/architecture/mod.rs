@@ -13,10 +13,12 @@ use self::source::Crate;
 /// The engine's top-level modules. Each may import only those after it.
 const ENGINE_ORDER: &[&str] = &[
     "workspace",
+    "host",
     "intake",
     "turn",
     "verify",
     "toolset",
+    "hooks",
     "advice",
     "consult",
     "calls",

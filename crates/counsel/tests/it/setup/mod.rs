@@ -6,6 +6,9 @@ mod config;
 mod formatters;
 mod instructions;
 mod mcp;
+mod moving;
+mod naming;
+mod opencode_2;
 mod saved_files;
 mod trust;
 

@@ -1,0 +1,70 @@
+//! What a line of a transcript says, whichever host wrote it.
+
+use serde_json::Value;
+
+/// The hosts put these into the conversation as if the user had typed them.
+const NOTICES: [&str; 7] = [
+    "<command-name>",
+    "<command-message>",
+    "<local-command-",
+    "<task-notification>",
+    "<subagent_notification>",
+    "<hook_prompt",
+    "<system-reminder>",
+];
+
+pub enum Row {
+    Prompt(String),
+    Said(String),
+    Call { id: String, name: String, input: String },
+    Result { id: String, text: String, is_error: bool },
+}
+
+/// A shell command that the host's model ran.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Ran {
+    pub id: String,
+    pub command: String,
+    pub output: String,
+    /// Absent if the host does not say.
+    pub exit: Option<i64>,
+}
+
+impl Row {
+    pub fn text_mut(&mut self) -> &mut String {
+        match self {
+            Self::Prompt(text)
+            | Self::Said(text)
+            | Self::Call { input: text, .. }
+            | Self::Result { text, .. } => text,
+        }
+    }
+}
+
+pub fn is_notice(text: &str) -> bool {
+    NOTICES.iter().any(|tag| text.trim_start().starts_with(tag))
+}
+
+pub fn string(value: &Value) -> String {
+    value.as_str().unwrap_or_default().to_owned()
+}
+
+/// Content is a string, or a list of blocks of which some have a `text`.
+pub fn text_of(content: &Value) -> String {
+    match content {
+        Value::Array(blocks) => {
+            blocks.iter().filter_map(|block| block["text"].as_str()).collect::<Vec<_>>().join("\n")
+        }
+        other => string(other),
+    }
+}
+
+/// Keeps the start and the end of a text that is longer than `bytes`.
+pub fn clipped(text: &str, bytes: usize) -> String {
+    if text.len() <= bytes {
+        return text.to_owned();
+    }
+    let head = text.floor_char_boundary(bytes / 2);
+    let tail = text.ceil_char_boundary(text.len() - bytes / 2);
+    format!("{}\n[{} bytes are left out here.]\n{}", &text[..head], tail - head, &text[tail..])
+}
