@@ -63,6 +63,13 @@ impl<'a> CallView<'a> {
         self.field("diff")?.as_str()
     }
 
+    /// The absolute path and the diff of each file that an edit changed.
+    pub fn file_diffs(&self) -> Vec<(&'a str, &'a str)> {
+        let several = self.field("files").and_then(Value::as_array).into_iter().flatten();
+        let files = several.chain(self.field("filediff"));
+        files.filter_map(|file| Some((file["file"].as_str()?, file["patch"].as_str()?))).collect()
+    }
+
     /// How many lines `grep` found, or how many files `glob` did.
     pub fn found(&self) -> Option<u64> {
         match self.name {

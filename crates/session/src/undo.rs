@@ -24,6 +24,17 @@ pub struct Changes {
     pub missed: bool,
 }
 
+impl Snapshot {
+    pub fn into_tree(self) -> Option<String> {
+        match self {
+            Self::Opened(tree) | Self::Closed { tree, .. } | Self::Before(tree) | Self::After(tree) => {
+                Some(tree)
+            }
+            Self::Missed => None,
+        }
+    }
+}
+
 impl Changes {
     /// The trees before and after each recorded call.
     pub fn spans(&self) -> Vec<(String, String)> {

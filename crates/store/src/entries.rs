@@ -77,6 +77,27 @@ impl Store {
         })
     }
 
+    /// The trees that the snapshots of one session refer to, or those of all. The latter reads every entry's kind.
+    pub fn snapshot_trees(&self, session: Option<&str>) -> Result<Vec<String>> {
+        self.database.read(|connection| {
+            let (first, last) = match session {
+                Some(id) => Tail::of(connection, id).map(|tail| (tail.key, tail.key))?,
+                None => (i64::MIN, i64::MAX),
+            };
+            let mut select = connection.prepare_cached(
+                "SELECT body FROM entries WHERE session BETWEEN ?1 AND ?2 AND kind = 'snapshot'",
+            )?;
+            let mut rows = select.query([first, last])?;
+            let mut trees = Vec::new();
+            while let Some(row) = rows.next()? {
+                if let Body::Snapshot(snapshot) = json(row, 0)? {
+                    trees.extend(snapshot.into_tree());
+                }
+            }
+            Ok(trees)
+        })
+    }
+
     /// Passes on each charge made at or after `since`, in one project or in all. `each` must not use the store.
     pub fn charges(
         &self,

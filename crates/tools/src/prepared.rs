@@ -62,15 +62,30 @@ impl Toolbox {
 
     /// Prepare an edit only after the calls before it have run: it is planned on the file as it is now.
     pub async fn prepare(&self, name: &str, input: &Value, seen: Seen<'_>) -> Result<Prepared, ToolError> {
+        self.draft(name, input).await?.checked(seen)
+    }
+
+    /// As [`Self::prepare`] with [`Prepared::guard_reads`]. Why an edit of a guarded file fails is then not told
+    /// before its permission is given.
+    pub async fn prepare_guarded(
+        &self,
+        name: &str,
+        input: &Value,
+        seen: Seen<'_>,
+        may_read: impl Fn(&str) -> bool + Send + Sync + 'static,
+    ) -> Result<Prepared, ToolError> {
+        let mut prepared = self.draft(name, input).await?;
+        prepared.guard_reads(may_read);
+        prepared.checked(seen)
+    }
+
+    async fn draft(&self, name: &str, input: &Value) -> Result<Prepared, ToolError> {
         let toolbox = Arc::new(self.clone());
         let (tools, name, input) = (toolbox.clone(), name.to_owned(), input.clone());
         let Plan { needs, title, action } = blocking(move || plan(&tools, &name, &input)).await?;
         let effect = match &action {
             Action::Read(_) | Action::Glob(_) | Action::Grep(_) => Effect::Read,
-            Action::Change(changes) => {
-                changes.check(seen)?;
-                Effect::Edit
-            }
+            Action::Change(_) => Effect::Edit,
             Action::Shell(line) => Effect::Shell { read_only: line.is_read_only() },
             Action::Job(call) => Effect::Shell { read_only: !call.takes_time() },
         };
@@ -93,6 +108,13 @@ fn plan(toolbox: &Toolbox, name: &str, input: &Value) -> Result<Plan<Action>, To
 }
 
 impl Prepared {
+    fn checked(self, seen: Seen<'_>) -> Result<Self, ToolError> {
+        if let Action::Change(changes) = &self.action {
+            changes.check(seen)?;
+        }
+        Ok(self)
+    }
+
     /// The files that a file tool will write or remove, by absolute path. `None` for a shell line, whose are not known.
     pub fn writes(&self) -> Option<Vec<PathBuf>> {
         match &self.action {
@@ -103,10 +125,12 @@ impl Prepared {
     }
 
     /// Guards the files that `may_read` refuses, given the pattern that `read` would ask for: a `grep` leaves them
-    /// out, and a shell line that names one needs `read`. Without this, only `.env` files are guarded.
+    /// out, a change shows no diff of them, and an edit or a shell line that names one needs `read`. Without this, only
+    /// `.env` files are guarded.
     pub fn guard_reads(&mut self, may_read: impl Fn(&str) -> bool + Send + Sync + 'static) {
         match &mut self.action {
             Action::Grep(grep) => grep.may_read = Box::new(may_read),
+            Action::Change(changes) => self.needs.extend(changes.guard_reads(&self.toolbox, may_read)),
             Action::Shell(line) => self.needs.extend(line.guard_reads(Arc::new(may_read))),
             _ => {}
         }

@@ -49,15 +49,14 @@ fn work_of_edits(log: &Log, from: Pos, root: &Path, filter: &ReadFilter) -> Work
     for (_, body) in log.visible_from(from) {
         let Body::ToolEnd(end @ ToolEnd { status: ToolStatus::Completed, .. }) = body else { continue };
         let Some(call) = log.call(end.call) else { continue };
-        let Some(diff) = CallView::of(&call.name, &end.output, &end.metadata).diff() else { continue };
-        let paths: Vec<String> = end.seen.iter().map(|file| relative(&file.path, root)).collect();
-        let text = if paths.iter().all(|path| filter.allows(path)) { Some(diff.to_owned()) } else { None };
-        work.patches.push(Patch { path: end.title.clone(), text });
-        let removes_lines = diff.lines().any(|line| line.starts_with('-') && !line.starts_with("---"));
-        for path in paths {
+        for (file, diff) in CallView::of(&call.name, &end.output, &end.metadata).file_diffs() {
+            let path = relative(file, root);
+            let removes_lines = diff.lines().any(|line| line.starts_with('-') && !line.starts_with("---"));
             if removes_lines && is_test(&path) && !work.changed_tests.contains(&path) {
-                work.changed_tests.push(path);
+                work.changed_tests.push(path.clone());
             }
+            let text = if filter.allows(&path) { Some(diff.to_owned()) } else { None };
+            work.patches.push(Patch { path, text });
         }
     }
     work

@@ -5,7 +5,7 @@ use std::sync::{Arc, OnceLock};
 use async_trait::async_trait;
 use counsel_session::recovery::cut_short;
 use counsel_session::{Body, Pos, ToolEnd, ToolStart, ToolStatus};
-use counsel_tools::Output;
+use counsel_tools::{Output, conform};
 use serde_json::Value;
 
 use super::call::{Call, CallEnd, CallError};
@@ -61,7 +61,11 @@ impl Pipeline {
         &self.tools
     }
 
-    pub fn call(&self, caller: Caller, name: &str, input: Value) -> Call {
+    /// Arguments whose meaning is plain get the form that the tool takes, before anything judges them.
+    pub fn call(&self, caller: Caller, name: &str, mut input: Value) -> Call {
+        if let Some(descriptor) = self.tools.descriptor(name) {
+            conform(&mut input, &descriptor.spec.parameters);
+        }
         Call {
             name: name.to_owned(),
             input,

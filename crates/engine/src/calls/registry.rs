@@ -39,8 +39,12 @@ impl Registry {
         self.offered().map(|descriptor| descriptor.spec.clone()).collect()
     }
 
+    pub(super) fn descriptor(&self, name: &str) -> Option<&Descriptor> {
+        Some(self.entry(name)?.tool.descriptor())
+    }
+
     pub(super) fn batch_of(&self, name: &str) -> Option<Batch> {
-        self.entry(name)?.tool.descriptor().batch
+        self.descriptor(name)?.batch
     }
 
     pub(super) fn find(&self, name: &str, caller: Caller) -> Result<&dyn AnyTool, CallError> {

@@ -11,7 +11,8 @@ use url::Url;
 use crate::error::{Error, Result};
 use crate::lineup::toolbox;
 
-pub fn resolve(config: &Config, inputs: Vec<PartInput>) -> Result<Vec<PromptPart>> {
+/// `warn` gets what the user should know about an attachment.
+pub fn resolve(config: &Config, inputs: Vec<PartInput>, warn: &dyn Fn(String)) -> Result<Vec<PromptPart>> {
     let mut parts = Vec::new();
     let mut size = 0;
     for input in inputs {
@@ -19,7 +20,7 @@ pub fn resolve(config: &Config, inputs: Vec<PartInput>) -> Result<Vec<PromptPart
         if let Some(id) = &id {
             ids::validate("prt", id)?;
         }
-        for content in contents(config, input)? {
+        for content in contents(config, input, warn)? {
             if let PromptContent::Text(text) | PromptContent::Synthetic(text) | PromptContent::Ignored(text) =
                 &content
             {
@@ -44,7 +45,7 @@ fn is_blank(part: &PromptPart) -> bool {
     }
 }
 
-fn contents(config: &Config, input: PartInput) -> Result<Vec<PromptContent>> {
+fn contents(config: &Config, input: PartInput, warn: &dyn Fn(String)) -> Result<Vec<PromptContent>> {
     Ok(match input {
         PartInput::Text { text, ignored: true, .. } => vec![PromptContent::Ignored(text)],
         PartInput::Text { text, synthetic: false, .. } => vec![PromptContent::Text(text)],
@@ -52,7 +53,7 @@ fn contents(config: &Config, input: PartInput) -> Result<Vec<PromptContent>> {
         PartInput::Subtask { agent, description, prompt, .. } => {
             vec![PromptContent::Subtask { agent, description, prompt }]
         }
-        PartInput::File { file, .. } => attach(&toolbox(config), file)?,
+        PartInput::File { file, .. } => attach(&toolbox(config), file, warn)?,
         PartInput::Agent { name, .. } if config.agent(&name).is_some_and(|agent| agent.takes_tasks()) => {
             vec![PromptContent::Synthetic(format!(
                 "The user wants this done by the subagent `{name}`, through `task`."
@@ -63,7 +64,8 @@ fn contents(config: &Config, input: PartInput) -> Result<Vec<PromptContent>> {
 }
 
 /// The user chose the file, so no permission is asked.
-fn attach(toolbox: &Toolbox, FilePart { mime, url, filename }: FilePart) -> Result<Vec<PromptContent>> {
+fn attach(toolbox: &Toolbox, file: FilePart, warn: &dyn Fn(String)) -> Result<Vec<PromptContent>> {
+    let FilePart { mime, url, filename } = file;
     let (name, attached, shown_url) = match url.strip_prefix("data:") {
         Some(data) => {
             let name = filename.clone().unwrap_or_else(|| "a file".to_owned());
@@ -81,6 +83,11 @@ fn attach(toolbox: &Toolbox, FilePart { mime, url, filename }: FilePart) -> Resu
             (name, attached, url)
         }
     };
+    if matches!(attached, Attached::Text { is_cut: true, .. }) {
+        warn(format!(
+            "{name} is too long to attach whole. The model gets part of it, and can read the rest."
+        ));
+    }
     Ok(match attached {
         Attached::Media(media) => {
             vec![PromptContent::Media(Attachment { filename: filename.or(media.filename), ..media })]
@@ -103,5 +110,5 @@ fn decode(toolbox: &Toolbox, data: &str) -> std::result::Result<Attached, &'stat
         return media::attachment(&bytes).map(Attached::Media);
     }
     let text = std::str::from_utf8(&bytes).map_err(|_| "it is neither UTF-8 text, an image nor a PDF")?;
-    Ok(Attached::Text { text: toolbox.bound(text).text, seen: None })
+    Ok(toolbox.attach_text(text))
 }

@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use counsel_advisor::intent::{Intent, intent};
-use counsel_api::{PartInput, PromptInput, Selection, ShellInput, Turn, ids};
+use counsel_api::{Notice, PartInput, PromptInput, Selection, ShellInput, Turn, ids};
 use counsel_config::CommandSource;
 use counsel_session::{PromptContent, PromptPart};
 
@@ -71,11 +71,12 @@ pub(super) fn submission(
     input: PromptInput,
     kind: TurnKind,
 ) -> Result<Submission> {
+    let warn = |warning| services.sessions.clients.notify(session, Notice::warning(warning));
     Ok(Submission {
         session: session.to_owned(),
         kind,
         message_id: input.message_id,
-        parts: parts::resolve(&services.sessions.config.latest(), input.parts)?,
+        parts: parts::resolve(&services.sessions.config.latest(), input.parts, &warn)?,
         selection: input.selection,
         system: input.system,
         tools: input.tools.into_iter().collect(),

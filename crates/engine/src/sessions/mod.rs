@@ -9,6 +9,7 @@ mod journal;
 mod moved;
 mod snapshots;
 mod storage;
+pub mod tidying;
 
 pub use self::admission::{Admission, Parent, Started, Submission, TurnKind, admit, title_from};
 pub use self::directory::{LineupWish, Overrides, Sessions};

@@ -1,6 +1,6 @@
 //! The tools for files, search and the shell, as `counsel_tools` provides them.
 
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use async_trait::async_trait;
@@ -37,12 +37,12 @@ impl Tool for LocalTool {
 
     async fn prepare(&self, input: Value, call: &Call) -> Result<Prepared<Plan>, CallError> {
         let seen = |path: &str| self.journal.as_ref()?.read(|log| latest_stamp(log, path));
-        let mut plan = self.toolbox.prepare(&call.name, &input, &seen).await?;
+        let reads = call.reads.clone();
+        let mut plan =
+            self.toolbox.prepare_guarded(&call.name, &input, &seen, move |path| reads.allows(path)).await?;
         if call.caller == Caller::User {
             plan.leave_sandbox();
         }
-        let reads = call.reads.clone();
-        plan.guard_reads(move |path| reads.allows(path));
         let effect = match plan.effect {
             counsel_tools::Effect::Read | counsel_tools::Effect::Shell { read_only: true } => Effect::Read,
             _ => plan.writes().map_or(Effect::Write, Effect::Edit),
@@ -70,9 +70,7 @@ impl Tool for LocalTool {
             for file in &output.changed {
                 journal.clients.send(Event::FileEdited { file: file.to_string_lossy().into_owned() });
             }
-            if call.name == "read" {
-                self.add_nested_instructions(journal, &mut output);
-            }
+            self.add_nested_instructions(journal, &mut output);
         }
         Ok(Ran::completed(output))
     }
@@ -100,11 +98,19 @@ impl LocalTool {
         }
     }
 
-    /// Each file goes with the first read below it, and again once a compaction has taken it away.
+    /// Each file goes with the first read or change below it, and again once a compaction has taken it away.
     fn add_nested_instructions(&self, journal: &Journal, output: &mut Output) {
-        let Some(read) = output.seen.first() else { return };
-        let mut files = counsel_config::nested_instructions(&self.config, Path::new(&read.path));
-        files.retain(|(path, _)| !journal.read(|log| was_loaded(log, path)));
+        let seen = output.seen.iter().map(|file| Path::new(&file.path));
+        let mut files: Vec<(PathBuf, String)> = Vec::new();
+        for touched in seen.chain(output.changed.iter().map(PathBuf::as_path)) {
+            for (path, text) in counsel_config::nested_instructions(&self.config, touched) {
+                if files.iter().all(|(known, _)| *known != path)
+                    && !journal.read(|log| was_loaded(log, &path))
+                {
+                    files.push((path, text));
+                }
+            }
+        }
         if !files.is_empty()
             && let Some(metadata) = output.metadata.as_object_mut()
         {

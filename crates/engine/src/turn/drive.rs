@@ -122,6 +122,9 @@ impl Turn {
             }
             _ => None,
         };
+        if self.parent.is_none() && outcome != Outcome::Cancelled {
+            self.services.tidy_snapshots();
+        }
         tracing::debug!(session = self.journal.id(), "turn closed");
         Report {
             outcome,

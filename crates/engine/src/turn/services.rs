@@ -6,6 +6,7 @@ use counsel_provider::Client;
 use counsel_tools::sandbox::Sandbox;
 use counsel_tools::{Jobs, Toolbox};
 use tokio_util::sync::CancellationToken;
+use tokio_util::task::TaskTracker;
 
 use crate::advice::Consultations;
 use crate::calls::Pipeline;
@@ -13,7 +14,7 @@ use crate::exchange::{Exchange, Meter};
 use crate::guard::{Guard, SavedApprovals};
 use crate::hooks::Lifecycle;
 use crate::lineup::{self, Lineup};
-use crate::sessions::{Family, Journal, Sessions, snapshots};
+use crate::sessions::{Family, Journal, Sessions, snapshots, tidying};
 use crate::toolset::{self, Mcp};
 
 pub struct Services {
@@ -24,6 +25,7 @@ pub struct Services {
     pub(super) approvals: Arc<SavedApprovals>,
     /// Whether a first snapshot has been started.
     warmed: Once,
+    tidying: TaskTracker,
 }
 
 impl Services {
@@ -36,6 +38,7 @@ impl Services {
             client,
             approvals: Arc::new(approvals),
             warmed: Once::new(),
+            tidying: TaskTracker::new(),
         }
     }
 
@@ -101,10 +104,18 @@ impl Services {
         }
     }
 
+    /// For the end of a turn. It goes on in the background, and a shutdown waits for it.
+    pub(super) fn tidy_snapshots(&self) {
+        let config = self.sessions.config.loaded();
+        self.tidying.spawn(async move { tidying::tidy_if_due(&config.environment, &config.root).await });
+    }
+
     /// Cancels every turn, waits until each is closed in its log, and stops the MCP servers.
     pub async fn shutdown(&self) {
         self.sessions.shutdown().await;
         self.lifecycle.end().await;
         self.mcp.shutdown().await;
+        self.tidying.close();
+        self.tidying.wait().await;
     }
 }

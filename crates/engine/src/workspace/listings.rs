@@ -9,7 +9,7 @@ use serde_json::{Value, json};
 
 use crate::error::{Error, Result};
 use crate::runtime::now;
-use crate::sessions::{MOST_ANCESTORS, Sessions, shown};
+use crate::sessions::{MOST_ANCESTORS, Sessions, shown, tidying};
 
 pub fn no_message(id: &str) -> Error {
     Error::not_found(format!("The session has no message {id}."))
@@ -78,9 +78,14 @@ pub async fn delete(sessions: &Sessions, id: &str) -> Result<()> {
         sessions.handle(&session.header.id).abort().await;
     }
     sessions.jobs.stop_all(Some(id)).await;
+    let had_snapshots =
+        sessions.storage.with(|store| store.snapshot_trees(Some(id))).is_ok_and(|trees| !trees.is_empty());
     sessions.storage.with(|store| store.delete(id))?;
     for session in &family {
         sessions.clients.send(Event::session_deleted(shown(session)));
+    }
+    if had_snapshots && let Some(session) = family.last() {
+        tidying::tidy(&sessions.config.loaded().environment, session.header.project.as_ref()).await;
     }
     Ok(())
 }

@@ -34,6 +34,7 @@ pub struct Draft<'a> {
 
 /// The changes of one call, ready to be made.
 pub struct Changes {
+    places: Vec<Place>,
     style: Style,
     /// The files as they were when drafted.
     bases: Vec<FileStamp>,
@@ -117,21 +118,48 @@ impl<'a> Draft<'a> {
         changes.retain(|change| outcome.is_ok() && (change.before.is_some() || change.after.is_some()));
         let title = distinct(places.iter().map(|place| toolbox.label(&place.named))).join(", ");
         let filepath = places.first().map(|place| place.real.to_string_lossy());
-        let metadata = match style {
-            Style::Patch => metadata::of_patch(toolbox, &changes),
-            Style::Edit | Style::Write => metadata::of_one_file(changes.first()),
-        };
+        let metadata = describe(toolbox, &changes, style, &[]);
         let asked = json!({ "filepath": filepath, "diff": metadata["diff"] });
         let secrets = places.iter().filter(|place| style != Style::Write && place.is_secret());
         let mut needs = vec![toolbox.external(&places), toolbox.need("read", secrets)];
         let guarded = needs.iter().any(Option::is_some);
         needs.push(toolbox.need("edit", &places).map(|need| Need { metadata: asked, ..need }));
-        let changes = Changes { style, bases, drafted: outcome.map(|()| changes), guarded, metadata };
+        let changes = Changes { places, style, bases, drafted: outcome.map(|()| changes), guarded, metadata };
         Plan::new(needs, title, changes)
     }
 }
 
+fn describe(toolbox: &Toolbox, changes: &[Change], style: Style, hidden: &[&Path]) -> Value {
+    match style {
+        Style::Patch => metadata::of_patch(toolbox, changes, hidden),
+        Style::Edit | Style::Write => metadata::of_one_file(changes.first(), hidden),
+    }
+}
+
 impl Changes {
+    /// Keeps the files that `may_read` refuses out of the result's diffs. Returns the need to read those that the
+    /// call would look into, since a match or a move reveals their content.
+    pub fn guard_reads(&mut self, toolbox: &Toolbox, may_read: impl Fn(&str) -> bool) -> Option<Need> {
+        let is_guarded = |place: &&Place| {
+            toolbox
+                .need("read", [*place])
+                .is_some_and(|need| !need.patterns.iter().all(|name| may_read(name)))
+        };
+        let guarded: Vec<&Place> = self.places.iter().filter(is_guarded).collect();
+        if let Ok(changes) = &self.drafted
+            && !guarded.is_empty()
+        {
+            let hidden: Vec<&Path> = guarded.iter().map(|place| place.real.as_path()).collect();
+            self.metadata = describe(toolbox, changes, self.style, &hidden);
+        }
+        // A secret is among the call's needs already.
+        let is_looked_into =
+            |place: &&Place| self.style != Style::Write && place.real.exists() && !place.is_secret();
+        let need = toolbox.need("read", guarded.into_iter().filter(is_looked_into));
+        self.guarded |= need.is_some();
+        need
+    }
+
     pub fn paths(&self) -> Vec<PathBuf> {
         let Ok(changes) = &self.drafted else { return Vec::new() };
         changes.iter().map(|change| change.path.clone()).collect()

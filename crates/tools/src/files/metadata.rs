@@ -1,5 +1,7 @@
 //! The metadata from which clients draw a change.
 
+use std::path::Path;
+
 use serde_json::{Value, json};
 use similar::DiffTag;
 
@@ -12,11 +14,12 @@ use crate::limits::clip;
 /// A diff goes into the log and to every client.
 const MAX_DIFF: usize = 256 << 10;
 
-/// For `edit` and `write`. There is no change if the call is going to fail.
-pub fn of_one_file(change: Option<&Change>) -> Value {
+/// For `edit` and `write`. There is no change if the call is going to fail. Files that are `hidden` are named,
+/// without their lines.
+pub fn of_one_file(change: Option<&Change>, hidden: &[&Path]) -> Value {
     let mut metadata = json!({ "diagnostics": {}, "diff": "", "truncated": false });
     if let Some(change) = change {
-        let file = file_diff(change);
+        let file = file_diff(change, hidden);
         metadata["diff"] = file["patch"].clone();
         metadata["filepath"] = file["file"].clone();
         metadata["exists"] = change.before.is_some().into();
@@ -25,11 +28,11 @@ pub fn of_one_file(change: Option<&Change>) -> Value {
     metadata
 }
 
-pub fn of_patch(toolbox: &Toolbox, changes: &[Change]) -> Value {
+pub fn of_patch(toolbox: &Toolbox, changes: &[Change], hidden: &[&Path]) -> Value {
     let mut diff = String::new();
     let mut files = Vec::new();
     for change in changes {
-        let mut file = file_diff(change);
+        let mut file = file_diff(change, hidden);
         diff += file["patch"].as_str().unwrap_or_default();
         file["filePath"] = file["file"].clone();
         file["relativePath"] = toolbox.label(&change.path).into();
@@ -46,7 +49,7 @@ fn text_of(content: Option<&[u8]>) -> String {
     }
 }
 
-fn file_diff(change: &Change) -> Value {
+fn file_diff(change: &Change, hidden: &[&Path]) -> Value {
     let before = text_of(change.before.as_deref());
     let after = text_of(change.after.as_deref());
     let diff = diff_lines(&before, &after);
@@ -55,7 +58,8 @@ fn file_diff(change: &Change) -> Value {
     let deletions: usize = changed().map(|op| op.old_range().len()).sum();
     let file = change.path.to_string_lossy();
     let mut patch = format!("Index: {file}\n{}\n--- {file}\n+++ {file}\n", "=".repeat(67));
-    for hunk in diff.unified_diff().iter_hunks() {
+    let is_hidden = hidden.contains(&change.path.as_path()) || hidden.contains(&change.like.as_path());
+    for hunk in diff.unified_diff().iter_hunks().take_while(|_| !is_hidden) {
         patch += &hunk.to_string();
         if patch.len() > MAX_DIFF {
             patch = format!("{}\n\\ The rest of the diff is left out\n", clip(&patch, MAX_DIFF));

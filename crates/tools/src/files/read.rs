@@ -16,7 +16,7 @@ use crate::call::Plan;
 use crate::lookalike::appearance;
 use crate::media::{attachment, media_type};
 use crate::paths::resolve;
-use crate::{Limits, Output, ToolError, Toolbox};
+use crate::{Bounded, Limits, Output, ToolError, Toolbox};
 
 const MAX_LINE_CHARS: usize = 2000;
 /// The user chose the file, so it may be several times as long as a result: about 64,000 tokens.
@@ -166,6 +166,8 @@ pub enum Attached {
     Text {
         text: String,
         seen: Option<FileStamp>,
+        /// It holds less than the user asked for.
+        is_cut: bool,
     },
     Media(Attachment),
 }
@@ -187,8 +189,15 @@ impl Toolbox {
             return Ok(Attached::Media(media));
         }
         let is_cut = page.is_some_and(|page| page.has_cut_line || page.more && page.lines.len() < max_lines);
-        output.text += if is_cut { "\n(The attachment is too long, and is not whole.)" } else { "" };
-        Ok(Attached::Text { text: output.text, seen: output.seen.pop() })
+        Ok(Attached::Text { text: output.text, seen: output.seen.pop(), is_cut })
+    }
+
+    /// As [`attach`](Self::attach), for text that is in no file. If it is cut, all of it is saved to one.
+    pub fn attach_text(&self, text: &str) -> Attached {
+        let limits =
+            Limits { max_lines: usize::MAX, max_bytes: self.limits.max_bytes.max(MAX_ATTACHED_BYTES) };
+        let Bounded { text, truncated, .. } = Self { limits, ..self.clone() }.bound(text);
+        Attached::Text { text, seen: None, is_cut: truncated }
     }
 }
 

@@ -37,7 +37,6 @@ const ENGINE_ORDER: &[&str] = &[
 const EXCEPTIONS: &[&str] = &[
     "testkit/rules",
 
-    "tools/files",
 
 ];
 

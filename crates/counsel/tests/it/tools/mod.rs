@@ -4,8 +4,10 @@ pub mod attachments;
 mod files;
 mod format;
 mod limits;
+mod odd_calls;
 mod permissions;
 mod store;
+mod tidying;
 mod undo;
 mod web;
 
