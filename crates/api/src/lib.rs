@@ -12,6 +12,7 @@ pub mod ids;
 pub mod import;
 mod input;
 pub mod markdown;
+pub mod mcp;
 mod message;
 mod part;
 pub mod pasted;

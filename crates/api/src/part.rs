@@ -61,7 +61,7 @@ pub struct TextPart {
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
 pub struct FilePart {
     pub mime: String,
-    /// A `file:` or `data:` URL.
+    /// A `file:` or `data:` URL. In a prompt, `mcp:SERVER:URI` attaches a resource.
     pub url: String,
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub filename: Option<String>,

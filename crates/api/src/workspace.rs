@@ -7,6 +7,7 @@ use indexmap::IndexMap;
 use serde_json::Value;
 use tokio::sync::{mpsc, oneshot};
 
+use crate::mcp::SessionServer;
 use crate::unattended::{Job, SandboxStatus};
 use crate::{
     Agent, Command, CommandInput, Consultation, Event, Export, FileDiff, Lineup, McpStatus, MessageWithParts,
@@ -35,8 +36,10 @@ pub trait Workspace: Send + Sync {
     fn config(&self) -> Value;
     /// The default agent comes first.
     fn agents(&self) -> Vec<Agent>;
-    /// The user's own, skills, and the built-in `init`, `review`, `auto-advisor` and `red-team`.
+    /// The user's own, skills, the prompts of running MCP servers, and the built-in `init`, `review`, `auto-advisor` and `red-team`.
     fn commands(&self) -> Vec<Command>;
+    /// Whether it is one of [`Self::commands`], or may be a prompt of an MCP server that is not up yet.
+    fn has_command(&self, name: &str) -> bool;
     fn skills(&self) -> Vec<Skill>;
     /// Reads the whole catalogue, so keep it off the start-up path.
     fn providers(&self) -> Vec<Provider>;
@@ -44,6 +47,14 @@ pub trait Workspace: Send + Sync {
     fn lineup(&self, session: Option<&str>, selection: &Selection) -> Result<Lineup>;
     /// Starts the MCP servers if they are not running, and waits for each to answer or fail.
     async fn mcp(&self) -> IndexMap<String, McpStatus>;
+    /// The names of the configured MCP servers. It starts none.
+    fn mcp_names(&self) -> Vec<String>;
+    /// Stops an MCP server, or starts it anew, for as long as this process runs.
+    async fn switch_mcp(&self, name: &str, on: bool) -> Result<McpStatus>;
+    /// What the MCP servers list for attaching: each `SERVER:URI`, with its name.
+    async fn mcp_resources(&self) -> Vec<(String, String)>;
+    /// Starts a client's own servers for a session and its subagents, in place of any earlier ones.
+    fn set_session_servers(&self, session: &str, servers: Vec<SessionServer>);
     /// The project's files relative to the directory, without ignored ones, for completion.
     async fn files(&self) -> Vec<String>;
 

@@ -55,6 +55,8 @@ pub struct Config {
     pub enabled_providers: Option<Vec<String>>,
     pub disabled_providers: Vec<String>,
     pub mcp: IndexMap<String, McpServer>,
+    /// Whether the model looks up MCP tools, rather than getting all their schemas in every request.
+    pub mcp_tool_search: bool,
     /// The entries of `formatter`, which change or add to the built-in ones.
     pub formatters: Vec<Formatter>,
     /// Whether `formatter` is `true` or an object. Otherwise nothing is formatted.
@@ -114,6 +116,11 @@ impl Config {
         self.enabled_providers.as_deref().is_none_or(lists)
             && !lists(&self.disabled_providers)
             && policies::allows(&self.policies, policies::PROVIDER, id)
+    }
+
+    /// Whether no policy denies an MCP server of this name.
+    pub fn allows_mcp_server(&self, name: &str) -> bool {
+        policies::allows(&self.policies, policies::MCP, name)
     }
 
     /// Whether counsel may start a program that the project holds, such as a formatter in `node_modules`.

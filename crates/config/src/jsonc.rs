@@ -131,6 +131,64 @@ pub fn set(whole: &str, name: &str, path: &[&str], literal: &str) -> Result<Stri
     Ok(edited)
 }
 
+/// The text without the key at `path`, whose last step is matched in its letter case too. Every byte outside that entry
+/// stays, but for its comma and a line that it leaves blank.
+pub fn remove(whole: &str, name: &str, path: &[&str]) -> Result<String, ConfigError> {
+    let text = whole.trim_start_matches('\u{feff}');
+    let (Some(root), Some((key, parents))) = (parse(text, name)?, path.split_last()) else {
+        return Ok(whole.to_owned());
+    };
+    let mut object = &root;
+    for step in parents {
+        match last_named(object, step).map(|property| &property.value) {
+            Some(ast::Value::Object(inner)) => object = inner,
+            _ => return Ok(whole.to_owned()),
+        }
+    }
+    let Some(index) = object.properties.iter().position(|property| property.name.as_str() == *key) else {
+        return Ok(whole.to_owned());
+    };
+    let property = &object.properties[index];
+    let mut edited = text.to_owned();
+    let own_comma = comma_after(text, property.end());
+    if let Some(comma) = own_comma {
+        edited.remove(comma);
+    }
+    edited.replace_range(with_own_line(&edited, property.start()..property.end()), "");
+    if own_comma.is_none()
+        && let Some(previous) = object.properties[..index].last()
+        && let Some(comma) = comma_after(text, previous.end())
+    {
+        edited.remove(comma);
+    }
+    // The key may be there twice.
+    remove(&format!("{}{edited}", &whole[..whole.len() - text.len()]), name, path)
+}
+
+/// Where the comma is, if one follows past any space and comments.
+fn comma_after(text: &str, from: usize) -> Option<usize> {
+    let mut rest = text[from..].trim_start();
+    loop {
+        rest = match rest.get(..2) {
+            Some("//") => rest.split_once('\n')?.1.trim_start(),
+            Some("/*") => rest[2..].split_once("*/")?.1.trim_start(),
+            _ if rest.starts_with(',') => return Some(text.len() - rest.len()),
+            _ => return None,
+        };
+    }
+}
+
+/// `range`, with the rest of its lines if they hold nothing else.
+fn with_own_line(text: &str, range: Range<usize>) -> Range<usize> {
+    let before = text[..range.start].trim_end_matches([' ', '\t']);
+    let after = text[range.end..].trim_start_matches([' ', '\t', '\r']);
+    if before.ends_with('\n') && after.starts_with('\n') {
+        before.len()..text.len() - after.len() + 1
+    } else {
+        range
+    }
+}
+
 /// The stretch of `text` to replace, and what goes there.
 fn change(
     text: &str,

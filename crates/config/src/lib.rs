@@ -19,6 +19,7 @@ pub mod keybinds;
 mod layer;
 mod load;
 mod mask;
+pub mod mcp;
 pub mod mode;
 mod notices;
 pub mod opencode_2;
@@ -54,11 +55,11 @@ pub use mode::Mode;
 pub use permission::{Action, Rule};
 pub use project::{CONFIG_NAMES, Project};
 pub use skill::Skill;
-pub use template::Piece;
+pub use template::{Piece, split_words};
 pub use types::advisor::{AdvisorSettings, Caching, Checkpoint, Transport};
 pub use types::agent::{ADVISOR, Agent, AgentMode};
 pub use types::hooks::{Hook, HookEvent};
-pub use types::programs::{Formatter, McpServer, McpTransport};
+pub use types::programs::{Formatter, McpOAuth, McpServer, McpTransport};
 pub use types::provider::{
     CostTier, Modalities, ModelConfig, ModelCost, ModelLimit, ModelRoute, ProviderConfig, ProviderOptions,
 };

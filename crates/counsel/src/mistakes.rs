@@ -11,8 +11,6 @@ use crate::error::Error;
 const FOR_A_TASK: &str = "for a task, use `counsel run \"PROMPT\"`; `counsel --help` lists the commands";
 const ATTACH: &str = "counsel runs in its own process; OpenCode's client can attach to `counsel serve`";
 const MDNS: &str = "counsel does not announce itself; give clients the address that `counsel serve` prints";
-const MCP_LOGIN: &str =
-    "give a remote server its token in `mcp.NAME.headers`, and check with `counsel mcp list`";
 const INSTALL: &str = "counsel is one file; replace or remove it as you installed it";
 const GITHUB: &str = "check out the branch yourself, and use `counsel run` in the workflow";
 
@@ -41,9 +39,6 @@ const LACKING: &[(&str, &str)] = &[
     ("upgrade", INSTALL),
     ("uninstall", INSTALL),
     ("agent create", "write .opencode/agents/NAME.md, with the agent's prompt as its text"),
-    ("mcp add", "add the server under `mcp` in opencode.jsonc"),
-    ("mcp auth", MCP_LOGIN),
-    ("mcp logout", MCP_LOGIN),
     ("mcp debug", "`counsel mcp list` shows why a server failed"),
 ];
 

@@ -4,11 +4,16 @@ use std::error::Error;
 
 use reqwest::{Client, ClientBuilder};
 
-/// A client that follows no redirect, so that neither a request nor its headers go anywhere unjudged.
-pub fn client() -> ClientBuilder {
+/// Must come before any HTTP client is built.
+pub fn install_tls() {
     // An error means that it is installed already. The other provider would need cmake to build.
     #[allow(deprecated)]
     rustls::crypto::ring::default_provider().install_default().ok();
+}
+
+/// A client that follows no redirect, so that neither a request nor its headers go anywhere unjudged.
+pub fn client() -> ClientBuilder {
+    install_tls();
     Client::builder()
         .user_agent(concat!("counsel/", env!("CARGO_PKG_VERSION")))
         .redirect(reqwest::redirect::Policy::none())

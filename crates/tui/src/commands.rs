@@ -70,7 +70,7 @@ pub const BUILT_IN: &[BuiltIn] = &[
     built_in(Command::Editor, "editor", "", "Write the prompt in $EDITOR"),
     built_in(Command::Connect, "connect", "", "Add a provider's key and choose default models"),
     built_in(Command::Trust, "trust", "", "Review what the project's config asks for"),
-    built_in(Command::Mcps, "mcps", "", "Show the MCP servers"),
+    built_in(Command::Mcps, "mcps", "", "Show the MCP servers, or: restart, off or on NAME"),
     built_in(Command::Help, "help", "", "List commands and keys"),
     built_in(Command::Exit, "exit", "", "Quit"),
 ];
@@ -105,7 +105,7 @@ impl Command {
     pub fn refuses_argument(self) -> bool {
         use Command::*;
         let chooses = matches!(self, Models | Effort | Agents | Advisor | AutoAdvisor);
-        !chooses && !self.is_for_a_model() && !matches!(self, Rename | Export | Editor | Help | Exit)
+        !chooses && !self.is_for_a_model() && !matches!(self, Rename | Export | Editor | Mcps | Help | Exit)
     }
 }
 

@@ -7,6 +7,7 @@ use serde_json::Value;
 use crate::json::{Object, object_at, strings};
 use crate::mask;
 use crate::text::{is_url, nearest};
+use crate::types::programs::McpOAuth;
 use crate::types::provider::{
     ModelConfig, ModelCost, ModelLimit, ModelRoute, ProviderConfig, ProviderOptions,
 };
@@ -44,6 +45,7 @@ fn shape(path: &[&str]) -> Shape {
         ["provider", _, "models", _, "provider"] => fields::<ModelRoute>(),
         ["provider", _, "models", _, "cost", ..] => fields::<ModelCost>(),
         ["mcp", _] => fields::<RawMcp>(),
+        ["mcp", _, "oauth"] => fields::<McpOAuth>(),
         ["formatter", _] => fields::<RawFormatter>(),
         ["skills"] => fields::<RawSkills>(),
         ["verify"] => fields::<VerifySettings>(),
@@ -148,7 +150,6 @@ fn unused(path: &[&str], value: &Value, known: Fields) -> Vec<String> {
         ["references" | "reference"] => "allow those folders with permission.external_directory",
         ["attachment" | "media"] => "images are sent as they are",
         ["server", "mdns" | "mdnsDomain"] => "the server does not announce itself",
-        ["mcp", _, "oauth"] => "give the server a token in `headers`",
         ["experimental", "openTelemetry"] => "counsel sends no telemetry",
         ["experimental", "batch_tool" | "disable_paste_summary"]
         | ["provider", _, "options", "enterpriseUrl"] => "counsel does not have this feature",

@@ -12,7 +12,7 @@ use crate::rules::policies;
 use crate::skill::Skill;
 use crate::stack::Stack;
 use crate::types::hooks::Hook;
-use crate::types::programs::{Formatter, McpServer, McpTransport};
+use crate::types::programs::{Formatter, McpOAuth, McpServer, McpTransport};
 use crate::types::raw::{McpKind, RawConfig, RawFormatter, RawMcp};
 use crate::types::scalar::ShortOr;
 
@@ -99,7 +99,11 @@ pub fn servers(config: &RawConfig, stack: &Stack, reader: &mut Reader<'_>) -> In
 
 fn transport(raw: &RawMcp, reader: &Reader<'_>) -> Option<McpTransport> {
     if raw.kind == Some(McpKind::Remote) || (raw.kind.is_none() && raw.command.is_empty()) {
-        return Some(McpTransport::Remote { url: raw.url.clone()?, headers: raw.headers.clone() });
+        return Some(McpTransport::Remote {
+            url: raw.url.clone()?,
+            headers: raw.headers.clone(),
+            oauth: oauth(raw),
+        });
     }
     if raw.command.is_empty() {
         return None;
@@ -110,6 +114,17 @@ fn transport(raw: &RawMcp, reader: &Reader<'_>) -> Option<McpTransport> {
         None => directory.clone(),
     };
     Some(McpTransport::Local { command: raw.command.clone(), cwd, environment: raw.environment.clone() })
+}
+
+fn oauth(raw: &RawMcp) -> Option<McpOAuth> {
+    if raw.headers.keys().any(|name| name.eq_ignore_ascii_case("authorization")) {
+        return None;
+    }
+    match &raw.oauth {
+        Some(ShortOr::Short(false)) => None,
+        Some(ShortOr::Short(true)) | None => Some(McpOAuth::default()),
+        Some(ShortOr::Object(oauth)) => Some(oauth.clone()),
+    }
 }
 
 pub fn formatters(config: &RawConfig) -> Vec<Formatter> {

@@ -59,6 +59,7 @@ pub fn config(mut reader: Reader<'_>, gathered: Gathered) -> Result<Config, Conf
         enabled_providers: raw.enabled_providers,
         disabled_providers: raw.disabled_providers,
         mcp,
+        mcp_tool_search: raw.mcp_tool_search,
         formatters,
         formatting: !matches!(raw.formatter, None | Some(ShortOr::Short(false))),
         hooks,

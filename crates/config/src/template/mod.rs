@@ -33,7 +33,7 @@ pub fn expand(template: &str, arguments: &str) -> Vec<Piece> {
     let used = used(&marks);
     let raw = arguments.trim();
     let highest = used.iter().filter(|used| **used != Placeholder::All).count();
-    let arguments = Arguments { raw, words: words(raw), highest };
+    let arguments = Arguments { raw, words: split_words(raw), highest };
     let mut pieces = Vec::new();
     for (segment, marks) in segments.iter().zip(&marks) {
         let filled = arguments.fill(segment, marks);
@@ -107,7 +107,7 @@ impl Arguments<'_> {
 }
 
 /// Splits at white space. A quote at the start of a word holds it together; any other, as in `don't`, is text.
-fn words(text: &str) -> Vec<String> {
+pub fn split_words(text: &str) -> Vec<String> {
     let mut words = Vec::new();
     let mut rest = text.trim_start();
     while !rest.is_empty() {

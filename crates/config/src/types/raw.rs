@@ -12,6 +12,7 @@ use serde_json::{Map, Value};
 use super::advisor::{Caching, Checkpoint, Transport};
 use super::agent::AgentMode;
 use super::hooks::{HookEvent, HookSource, RawHookGroup};
+use super::programs::McpOAuth;
 use super::provider::ProviderConfig;
 use super::scalar::{ShortOr, dollars, duration, filled, model, models};
 use super::settings::{Compaction, Experimental, Server, ToolOutput, VerifySettings};
@@ -52,6 +53,9 @@ pub struct RawConfig {
     /// Providers never to use.
     pub disabled_providers: Vec<String>,
     pub mcp: IndexMap<String, RawMcp>,
+    /// Whether the model gets only the names of MCP tools, and looks up the ones that it needs.
+    #[serde(rename = "mcpToolSearch")]
+    pub mcp_tool_search: bool,
     /// What needs approval. The last matching rule wins.
     #[schemars(with = "Option<ShortOr<Action, Permissions>>")]
     pub permission: Permissions,
@@ -278,6 +282,8 @@ pub struct RawMcp {
     #[serde(deserialize_with = "filled")]
     pub url: Option<String>,
     pub headers: IndexMap<String, String>,
+    /// false if a remote server has no login, or the client to log in as.
+    pub oauth: Option<ShortOr<bool, McpOAuth>>,
     pub enabled: Option<bool>,
     /// In milliseconds.
     pub timeout: Option<u64>,

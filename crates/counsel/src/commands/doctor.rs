@@ -20,6 +20,9 @@ use crate::output::Format;
 /// A disk with less room than this cannot take a turn.
 const PROBE_BYTES: usize = 1 << 20;
 
+const TOOL_SEARCH: &str = "Every request holds the schema of every MCP tool. If your servers have many, set\n\
+                           `\"mcpToolSearch\": true` in counsel.jsonc, and the model looks up those that it needs.";
+
 #[derive(clap::Args)]
 #[command(after_help = "It asks no model and starts no server. The exit status is 1 if it finds a problem.")]
 pub struct Args {
@@ -50,6 +53,9 @@ struct Findings {
     differences: Vec<String>,
     /// Whether each has counsel's advisor, and what counsel could take over from them.
     other_agents: Vec<String>,
+    /// Settings that may help.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    offers: Vec<String>,
     /// What would stop a run.
     problems: Vec<String>,
 }
@@ -93,6 +99,9 @@ impl Findings {
         for path in config.hooks_on_offer() {
             self.other_agents
                 .push(format!(r#"{} has hooks; "hooksFrom": ["claude"] runs them in counsel"#, shown(&path)));
+        }
+        if !config.mcp_tool_search && config.mcp.values().any(|server| server.enabled) {
+            self.offers.push(TOOL_SEARCH.to_owned());
         }
 
         let (keys, unused) = auth::keys(&config);
@@ -165,6 +174,7 @@ impl Findings {
             ("Skipped", self.skipped.clone()),
             ("Different in OpenCode 2", self.differences.clone()),
             ("Other agents", self.other_agents.clone()),
+            ("You could turn on", self.offers.clone()),
             ("Problems", self.problems.clone()),
         ];
         let mut report = format!("counsel {}  {}", self.version, self.project).trim_end().to_owned() + "\n";

@@ -57,7 +57,7 @@ pub enum Command {
     /// List the agents
     #[command(subcommand)]
     Agent(agent::Command),
-    /// Check the MCP servers
+    /// Add, check and log in to MCP servers
     #[command(subcommand)]
     Mcp(mcp::Command),
     /// Check the set-up: config, keys, advisors, and what is skipped

@@ -11,6 +11,7 @@ mod hooks;
 mod hosts;
 mod http;
 mod locked_store;
+mod mcp;
 mod providers;
 mod setup;
 mod terminal;

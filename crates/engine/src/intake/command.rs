@@ -6,6 +6,7 @@ use counsel_api::{CommandInput, Event, PartInput, PromptInput, Selection, Turn, 
 use counsel_config::{ADVISOR, AgentMode, Command, Config};
 use counsel_session::{ModelRef, Outcome};
 
+use super::mcp::{Fetcher, may_be_prompt};
 use super::prompts::{has_clean_review, prompt, submission};
 use super::submit::submit;
 use super::template::{Expanded, expand};
@@ -62,7 +63,8 @@ pub async fn run(services: &Arc<Services>, session: &str, input: CommandInput) -
         .await;
     }
     let config = services.sessions.config.fresh()?;
-    let command = find(&config, &name)?.clone();
+    let is_mcp_prompt = !config.commands.contains_key(&name) && may_be_prompt(&config, &name);
+    let command = if is_mcp_prompt { Command::default() } else { find(&config, &name)?.clone() };
     let recipient = recipient(&config, &command)?;
     if matches!(recipient, Recipient::Executor) {
         selection = commands_selection(&config, &command, selection);
@@ -74,7 +76,13 @@ pub async fn run(services: &Arc<Services>, session: &str, input: CommandInput) -
     let session_id = session.to_owned();
     Ok(handle.defer(|cancel| async move {
         let guard = services.guard(&lineup, &session_id, &cancel);
-        let Expanded { text, files } = expand(&command, &arguments, &lineup.config, guard).await?;
+        let fetcher = Fetcher::new(&services, &session_id, &cancel);
+        let Expanded { text, files } = if is_mcp_prompt {
+            fetcher.prompt(&name, &arguments).await?
+        } else {
+            expand(&command, &arguments, &lineup.config, guard).await?
+        };
+        let parts = fetcher.with_resources(parts).await?;
         let (first, kind) = match recipient {
             Recipient::Executor => (PartInput::text(text), TurnKind::Work),
             Recipient::Advisor => (PartInput::text(&text), TurnKind::Manual(text)),

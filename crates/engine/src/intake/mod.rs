@@ -4,6 +4,7 @@ pub mod answers;
 pub mod command;
 mod hooks;
 pub mod local;
+pub mod mcp;
 mod parts;
 mod prompts;
 mod submit;

@@ -3,17 +3,33 @@
 use std::sync::Arc;
 
 use counsel_advisor::intent::{Intent, intent};
+use counsel_api::mcp::resource_of;
 use counsel_api::{Notice, PartInput, PromptInput, Selection, ShellInput, Turn, ids};
 use counsel_config::CommandSource;
 use counsel_session::{PromptContent, PromptPart};
 
+use super::mcp::Fetcher;
 use super::submit::submit;
 use super::{local, parts, unattended, verify};
-use crate::error::{Error, Result};
+use crate::error::{Abort, Error, Result};
 use crate::sessions::{Submission, TurnKind};
 use crate::turn::Services;
 
 pub async fn prompt(services: &Arc<Services>, session: &str, input: PromptInput) -> Result<Turn> {
+    if input.parts.iter().all(|part| resource_of(part).is_none()) {
+        return complete_prompt(services, session, input).await;
+    }
+    // A server may be slow, so the user can abort while it is asked.
+    services.sessions.next_lineup(session, &input.selection)?;
+    let handle = services.sessions.handle(session);
+    let (services, session) = (services.clone(), session.to_owned());
+    Ok(handle.defer(|cancel| async move {
+        let parts = Fetcher::new(&services, &session, &cancel).with_resources(input.parts).await?;
+        Ok(complete_prompt(&services, &session, PromptInput { parts, ..input }).await.map_err(Abort::from)?)
+    }))
+}
+
+async fn complete_prompt(services: &Arc<Services>, session: &str, input: PromptInput) -> Result<Turn> {
     let has_subtasks = input.parts.iter().any(|part| matches!(part, PartInput::Subtask { .. }));
     let no_reply = input.no_reply;
     let mut submission = submission(services, session, input, TurnKind::Work)?;

@@ -15,6 +15,7 @@ pub struct SystemInputs<'a> {
     pub agent: &'a Agent,
     pub rules: &'a Rules,
     pub tools: &'a [ToolSpec],
+    pub mcp_instructions: &'a str,
     pub has_native_advisor: bool,
     /// How often the executor can ask for guidance in a turn.
     pub max_uses: u32,
@@ -48,6 +49,7 @@ pub fn text(config: &Config, inputs: &SystemInputs<'_>) -> String {
     if offers(SKILL) {
         sections.push(skill_list(config, rules));
     }
+    sections.push(inputs.mcp_instructions.to_owned());
     sections.push(instructions(config));
     sections.extend(inputs.addition.map(str::to_owned));
     let filled: Vec<&str> = sections.iter().map(|text| text.trim()).filter(|text| !text.is_empty()).collect();

@@ -14,7 +14,7 @@ use counsel_config::Config;
 use counsel_tools::Toolbox;
 
 use self::local::LocalTool;
-pub use self::mcp::{Mcp, McpTools};
+pub use self::mcp::{Asker, Mcp, McpTools, log_in_to_mcp, log_out_of_mcp};
 use self::question::QuestionTool;
 use self::skill::SkillTool;
 pub use self::task::TASK;
@@ -22,7 +22,7 @@ use self::task::TaskTool;
 use self::todo::{TodoAnnouncer, TodoTool};
 use self::web::WebTool;
 use crate::advice::{AdvisorTool, Consultations, DecideTool, Gate, OutsideReview, PlanCheck, RedTeamTool};
-use crate::calls::{Check, Delegate, Registry};
+use crate::calls::{Check, Delegate, Descriptor, Registry};
 use crate::hooks::{CallHooks, Hooks};
 use crate::lineup::system;
 
@@ -52,12 +52,18 @@ pub fn for_executor(inputs: &ToolInputs<'_>) -> Registry {
         tools.add(SkillTool::new(lineup, toolbox));
     }
     tools.add(TaskTool::new(lineup, journal, toolbox, delegate));
-    mcp.add_to(&mut tools, toolbox);
-    tools.withhold(|tool| {
+    if !config.mcp_tool_search {
+        mcp.add_each(&mut tools, toolbox, journal);
+    }
+    let is_withheld = |tool: &Descriptor| {
         rules.withholds(&tool.permission)
             || tool.spec.name == TASK && !task::is_offered(lineup)
             || rules.depth > 0 && config.experimental.primary_tools.contains(&tool.spec.name)
-    });
+    };
+    tools.withhold(is_withheld);
+    if config.mcp_tool_search {
+        mcp.add_search(&mut tools, toolbox, journal, is_withheld);
+    }
 
     // It stays when the budget is spent, and its call is then answered with the reason.
     if lineup.has_portable_advisor() {

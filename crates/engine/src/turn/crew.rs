@@ -22,6 +22,7 @@ pub struct Crew {
     pub delegate: Arc<dyn Delegate>,
     /// What the next request offers; empty until the turn needs one.
     pub context: Context,
+    mcp: McpTools,
 }
 
 /// What stays the same when a turn's lineup changes.
@@ -54,7 +55,15 @@ impl Crew {
             mcp,
         });
         let pipeline = Pipeline::new(tools, guard).in_turn(journal, family, toolset::checks(&consultations));
-        Self { lineup, exchange, consultations, pipeline, delegate, context: Context::default() }
+        Self {
+            lineup,
+            exchange,
+            consultations,
+            pipeline,
+            delegate,
+            context: Context::default(),
+            mcp: mcp.clone(),
+        }
     }
 
     pub fn make_context(&self, inputs: &ContextInputs<'_>) -> Context {
@@ -68,6 +77,7 @@ impl Crew {
                 agent: &lineup.agent,
                 rules: &lineup.rules,
                 tools: &tools,
+                mcp_instructions: &self.mcp.instructions_for(&tools),
                 has_native_advisor: native_advisor.is_some(),
                 max_uses: lineup.advisors.guidance.as_ref().map_or(0, |guidance| guidance.settings.max_uses),
                 began: inputs.began,

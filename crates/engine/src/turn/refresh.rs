@@ -47,7 +47,8 @@ impl Turn {
         let settings = self.journal.read(|log| log.settings().count());
         let is_new = (self.prompt, settings) != (self.freshness.prompt, self.freshness.settings);
         let lineup = if is_new { Arc::new(self.resolve_lineup()?) } else { self.crew.lineup.clone() };
-        let mcp = unless_cancelled(&self.cancel, self.services.mcp.tools(&config)).await?;
+        let mcp =
+            unless_cancelled(&self.cancel, self.services.mcp.tools(&config, self.family.root.id())).await?;
         if is_new || mcp != self.freshness.mcp {
             let inputs = CrewInputs {
                 services: &self.services,

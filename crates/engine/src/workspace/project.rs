@@ -3,6 +3,7 @@
 use std::sync::Arc;
 
 use async_trait::async_trait;
+use counsel_api::mcp::SessionServer;
 use counsel_api::{
     Agent, Command, CommandInput, Consultation, Events, Export, FileDiff, Job, Lineup, McpStatus,
     MessageWithParts, NewSession, Notice, PermissionReply, PermissionRequest, Place, PromptInput, Provider,
@@ -63,7 +64,16 @@ impl Workspace for Project {
     }
 
     fn commands(&self) -> Vec<Command> {
-        catalog::commands(&self.latest_config())
+        let mut commands = catalog::commands(&self.latest_config());
+        let mut prompts = self.services.mcp.commands();
+        prompts.retain(|prompt| commands.iter().all(|command| command.name != prompt.name));
+        commands.extend(prompts);
+        commands
+    }
+
+    fn has_command(&self, name: &str) -> bool {
+        self.commands().iter().any(|command| command.name == name)
+            || intake::mcp::may_be_prompt(&self.latest_config(), name)
     }
 
     fn skills(&self) -> Vec<Skill> {
@@ -86,6 +96,22 @@ impl Workspace for Project {
 
     async fn mcp(&self) -> IndexMap<String, McpStatus> {
         self.services.mcp.statuses(&self.latest_config()).await
+    }
+
+    fn mcp_names(&self) -> Vec<String> {
+        self.latest_config().mcp.keys().cloned().collect()
+    }
+
+    async fn switch_mcp(&self, name: &str, on: bool) -> Result<McpStatus> {
+        self.services.mcp.switch(&self.latest_config(), name, on).await
+    }
+
+    async fn mcp_resources(&self) -> Vec<(String, String)> {
+        self.services.mcp.resources(&self.latest_config()).await
+    }
+
+    fn set_session_servers(&self, session: &str, servers: Vec<SessionServer>) {
+        self.services.mcp.set_session_servers(&self.latest_config(), session, servers);
     }
 
     async fn files(&self) -> Vec<String> {
@@ -133,7 +159,9 @@ impl Workspace for Project {
     }
 
     async fn delete_session(&self, id: &str) -> Result<()> {
-        listings::delete(&self.services.sessions, id).await
+        listings::delete(&self.services.sessions, id).await?;
+        self.set_session_servers(id, Vec::new());
+        Ok(())
     }
 
     fn fork(&self, id: &str, before: Option<&str>) -> Result<Session> {

@@ -3,9 +3,7 @@
 use std::collections::HashSet;
 use std::sync::{Arc, Mutex};
 
-use agent_client_protocol::v1::schema as acp;
 use counsel_api::{ErrorKind, Notice, Selection, Workspace};
-use serde_json::json;
 use tokio_util::sync::CancellationToken;
 
 use super::editor::Editor;
@@ -21,15 +19,13 @@ pub struct Chat {
     pub turns: Mutex<Lane>,
     /// Stops the prompts sent so far.
     cancel: Mutex<CancellationToken>,
-    unused_servers: Option<Notice>,
     /// The standing notices that the editor has been given.
     given: Mutex<HashSet<String>>,
 }
 
 impl Chat {
-    pub fn new(workspace: Arc<dyn Workspace>, editor: Editor, servers: &[acp::McpServer]) -> Self {
+    pub fn new(workspace: Arc<dyn Workspace>, editor: Editor) -> Self {
         Self {
-            unused_servers: unused_servers(&*workspace, servers),
             workspace,
             editor,
             selection: Mutex::default(),
@@ -54,7 +50,7 @@ impl Chat {
 
     /// Says what the config skipped or doubted, each thing once.
     pub fn give_standing_notices(&self) {
-        for notice in self.workspace.notices().iter().chain(&self.unused_servers) {
+        for notice in &self.workspace.notices() {
             if lock(&self.given).insert(notice.message.clone()) {
                 self.editor.notify(notice);
             }
@@ -73,23 +69,4 @@ impl Chat {
             self.editor.notify(&Notice::error(error.to_string()));
         }
     }
-}
-
-fn unused_servers(workspace: &dyn Workspace, servers: &[acp::McpServer]) -> Option<Notice> {
-    let config = workspace.config();
-    let mut unused = Vec::new();
-    for server in servers {
-        if let Some(name) = json!(server)["name"].as_str()
-            && config["mcp"][name].is_null()
-        {
-            unused.push(name.to_owned());
-        }
-    }
-    if unused.is_empty() {
-        return None;
-    }
-    let names = unused.join(", ");
-    Some(Notice::warning(format!(
-        "The editor's MCP servers are not used: {names}. Add them to `mcp` in the config."
-    )))
 }

@@ -11,6 +11,7 @@ mod options;
 mod prompt;
 mod questions;
 mod requests;
+mod servers;
 mod turn;
 
 use std::collections::HashMap;
@@ -97,6 +98,7 @@ fn introduction() -> acp::InitializeResponse {
         .delete(acp::SessionDeleteCapabilities::new());
     let abilities = acp::AgentCapabilities::new()
         .load_session(true)
+        .mcp_capabilities(acp::McpCapabilities::new().http(true).sse(true))
         .prompt_capabilities(acp::PromptCapabilities::new().image(true).embedded_context(true))
         .session_capabilities(sessions);
     let login = acp::AuthMethodAgent::new("api-key", "Use an API key")

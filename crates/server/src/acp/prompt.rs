@@ -60,8 +60,11 @@ impl Chat {
     fn command_in(&self, typed: &str) -> Option<(String, String)> {
         let line = typed.trim().strip_prefix('/')?;
         let (name, arguments) = line.split_once(char::is_whitespace).unwrap_or((line, ""));
-        let command = self.workspace.commands().into_iter().find(|command| command.name == name)?;
-        Some((command.name, arguments.trim().to_owned()))
+        if self.workspace.has_command(name) {
+            Some((name.to_owned(), arguments.trim().to_owned()))
+        } else {
+            None
+        }
     }
 }
 

@@ -13,6 +13,7 @@ use serde_json::{Value, json};
 use super::chat::Chat;
 use super::editor::Editor;
 use super::error::refusal;
+use super::servers::for_session;
 use crate::{Open, lock};
 
 pub struct Server {
@@ -53,7 +54,9 @@ impl Server {
             Request::DeleteSessionRequest(request) => self.delete(&request.session_id).await,
             Request::CloseSessionRequest(request) => {
                 self.cancel(&request.session_id);
-                lock(&self.chats).remove(&request.session_id);
+                if let Some(chat) = lock(&self.chats).remove(&request.session_id) {
+                    chat.workspace.set_session_servers(chat.id(), Vec::new());
+                }
                 Ok(json!({}))
             }
             Request::ListSessionsRequest(request) => self.list(request.cwd.as_deref()),
@@ -94,6 +97,7 @@ impl Server {
         if let Some(id) = id
             && let Ok(chat) = self.chat(id)
         {
+            chat.workspace.set_session_servers(chat.id(), for_session(servers));
             return Ok(chat);
         }
         let workspace = self.workspace(Some(directory))?;
@@ -107,7 +111,8 @@ impl Server {
         };
         let id = acp::SessionId::new(session.map_err(refusal)?.id);
         let editor = Editor::new(connection, id.clone(), &lock(&self.abilities));
-        let chat = Arc::new(Chat::new(workspace, editor, servers));
+        let chat = Arc::new(Chat::new(workspace, editor));
+        chat.workspace.set_session_servers(chat.id(), for_session(servers));
         lock(&self.chats).insert(id, chat.clone());
         Ok(chat)
     }
@@ -158,6 +163,13 @@ fn greet(responder: Responder, chat: Result<Arc<Chat>>) {
         Ok(chat) => {
             respond(responder, Ok(json!(chat.description())));
             chat.offer_commands();
+            if !chat.workspace.mcp_names().is_empty() {
+                // The servers' prompts are commands too.
+                tokio::spawn(async move {
+                    chat.workspace.mcp().await;
+                    chat.offer_commands();
+                });
+            }
         }
         Err(error) => respond(responder, Err(error)),
     }

@@ -10,7 +10,6 @@ use sha2::{Digest, Sha256};
 
 use super::schema::Schema;
 use super::server::Server;
-use crate::arguments::conform;
 use crate::limits::clip;
 
 const MAX_NAME: usize = 64;
@@ -40,12 +39,10 @@ impl Listed<'_> {
         }
     }
 
-    /// The model's arguments in the form and under the names that the server expects.
+    /// The model's arguments, under the names that the server expects.
     pub fn arguments(&self, input: &Value) -> Map<String, Value> {
         let schema = Schema::of(&self.tool.input_schema);
-        let mut input = input.clone();
-        conform(&mut input, &schema.parameters);
-        let Value::Object(mut arguments) = input else { return Map::new() };
+        let mut arguments = input.as_object().cloned().unwrap_or_default();
         for (name, own) in schema.own_names {
             if let Some(value) = arguments.shift_remove(&name) {
                 arguments.insert(own, value);
@@ -59,8 +56,9 @@ pub fn list<'a>(servers: &'a [Arc<Server>], taken: &[String]) -> Vec<Listed<'a>>
     let mut taken: HashSet<String> = taken.iter().cloned().collect();
     let mut listed = Vec::new();
     for server in servers {
-        for tool in server.tools() {
-            listed.push(Listed { name: name(&server.config.name, &tool.name, &mut taken), server, tool });
+        for tool in &server.offer().tools {
+            let name = name(&server.config.name, &tool.name, &mut taken);
+            listed.push(Listed { name, server, tool: tool.clone() });
         }
     }
     listed

@@ -1,27 +1,24 @@
 //! The way to one server: a child process, or HTTP.
 
-use std::collections::HashMap;
 use std::error::Error;
 use std::path::Path;
 use std::process::Stdio;
-use std::sync::Arc;
 use std::time::Duration;
 
-use reqwest::header::{HeaderName, HeaderValue};
-use rmcp::model::{ClientCapabilities, ClientConfig, Implementation, ProtocolVersion, SubscriptionFilter};
-use rmcp::service::{NotificationContext, Peer, RoleClient, serve_client_with_lifecycle_and_ct};
-use rmcp::transport::streamable_http_client::StreamableHttpClientTransportConfig;
-use rmcp::transport::{IntoTransport, StreamableHttpClientTransport};
-use rmcp::{ClientHandler, ClientLifecycleMode};
+use rmcp::ClientLifecycleMode;
+use rmcp::model::{ProtocolVersion, SubscriptionFilter};
+use rmcp::service::{Peer, RoleClient, serve_client_with_lifecycle_and_ct};
+use rmcp::transport::IntoTransport;
 use tokio::process::{Child, ChildStdin, Command};
 use tokio::time::timeout;
 use tokio_util::sync::CancellationToken;
-use url::{Host, Url};
 
-use super::config::{Notify, Transport};
-use super::failure::Failure;
+use super::config::{Notify, ServerConfig, Transport};
+use super::failure::{Failure, Kind};
+use super::handler::Handler;
+use super::remote::Remote;
+use super::sse::Sse;
 use super::streams::{LastWords, Watched};
-use crate::http::{client, root_cause};
 use crate::process::{self, Guard};
 
 /// The longest that a dying server is waited for, at each stage.
@@ -29,7 +26,7 @@ const GRACE: Duration = Duration::from_millis(250);
 
 pub struct Connection {
     notify: Notify,
-    tools_changed: Arc<tokio::sync::Notify>,
+    handler: Handler,
     /// Cancelled to close the connection.
     closing: CancellationToken,
     closed: CancellationToken,
@@ -43,25 +40,17 @@ struct Process {
     last_words: LastWords,
 }
 
-struct Handler(Arc<tokio::sync::Notify>);
-
-impl ClientHandler for Handler {
-    fn get_info(&self) -> ClientConfig {
-        let counsel = Implementation::new("counsel", env!("CARGO_PKG_VERSION"));
-        ClientConfig::new(ClientCapabilities::default(), counsel)
-            .with_protocol_version(ProtocolVersion::LATEST_WITH_INITIALIZE)
-    }
-
-    async fn on_tool_list_changed(&self, _: NotificationContext<RoleClient>) {
-        self.0.notify_one();
-    }
+/// What a connection is tried on.
+enum Way<'a> {
+    Local { command: &'a [String], cwd: &'a Path, environment: &'a [(String, String)] },
+    Remote(Remote),
 }
 
 impl Connection {
-    pub fn new(notify: Notify) -> Self {
+    pub fn new(handler: Handler, notify: Notify) -> Self {
         Self {
             notify,
-            tools_changed: Arc::default(),
+            handler,
             closing: CancellationToken::new(),
             closed: CancellationToken::new(),
             is_open: false,
@@ -70,35 +59,47 @@ impl Connection {
     }
 
     /// `initialize` is tried first. A server of revision 2026-07-28 refuses it at once, whereas an older one may
-    /// never answer `server/discover`.
-    pub async fn open(&mut self, transport: &Transport) -> Result<Peer<RoleClient>, String> {
-        let refusal = match self.attempt(transport, ClientLifecycleMode::Initialize).await {
-            Err(failure) if failure.is_refusal => failure.reason,
-            greeted => return greeted.map_err(|failure| failure.reason),
+    /// never answer `server/discover`. A remote server that refuses both may speak HTTP+SSE.
+    pub async fn open(&mut self, config: &ServerConfig) -> Result<Peer<RoleClient>, Failure> {
+        let way = match &config.transport {
+            Transport::Local { command, cwd, environment } => Way::Local { command, cwd, environment },
+            Transport::Remote { url, headers, oauth } => {
+                Way::Remote(Remote::new(&config.name, url, headers, oauth.as_ref()).await?)
+            }
+        };
+        let mut refusal = match self.attempt(&way, ClientLifecycleMode::Initialize).await {
+            Err(failure) if failure.kind == Kind::Refused => failure,
+            greeted => return greeted,
         };
         let discover =
             ClientLifecycleMode::Discover { preferred_versions: vec![ProtocolVersion::V_2026_07_28] };
-        match self.attempt(transport, discover).await {
+        match self.attempt(&way, discover).await {
             Ok(peer) => {
                 self.subscribe(peer.clone());
-                Ok(peer)
+                return Ok(peer);
             }
-            Err(failure) if failure.reason == refusal => Err(refusal),
-            Err(failure) => Err(format!("{refusal}; with server/discover, {}", failure.reason)),
+            Err(failure) if matches!(failure.kind, Kind::Unauthorized(_)) => return Err(failure),
+            Err(failure) if failure.reason == refusal.reason => {}
+            Err(failure) => refusal.reason += &format!("; with server/discover, {}", failure.reason),
+        }
+        let Way::Remote(remote) = way else { return Err(refusal) };
+        match Sse::open(remote).await? {
+            Some(stream) => self.greet(stream, ClientLifecycleMode::Initialize).await,
+            None => Err(refusal),
         }
     }
 
     async fn attempt(
         &mut self,
-        transport: &Transport,
+        way: &Way<'_>,
         mode: ClientLifecycleMode,
     ) -> Result<Peer<RoleClient>, Failure> {
-        match transport {
-            Transport::Local { command, cwd, environment } => {
+        match way {
+            Way::Local { command, cwd, environment } => {
                 let streams = self.start_process(command, cwd, environment)?;
                 self.greet(streams, mode).await
             }
-            Transport::Remote { url, headers } => self.greet(http_transport(url, headers)?, mode).await,
+            Way::Remote(remote) => self.greet(remote.streamable(), mode).await,
         }
     }
 
@@ -130,7 +131,7 @@ impl Connection {
         transport: impl IntoTransport<RoleClient, E, A>,
         mode: ClientLifecycleMode,
     ) -> Result<Peer<RoleClient>, Failure> {
-        let handler = Handler(self.tools_changed.clone());
+        let handler = self.handler.clone();
         let service =
             serve_client_with_lifecycle_and_ct(handler, transport, mode, self.closing.child_token()).await?;
         let peer = service.peer().clone();
@@ -143,25 +144,30 @@ impl Connection {
         Ok(peer)
     }
 
-    /// A server of revision 2026-07-28 tells of changes to its tools only if it is asked to.
+    /// A server of revision 2026-07-28 tells of changes to its lists only if it is asked to.
     fn subscribe(&self, peer: Peer<RoleClient>) {
-        let tools = peer.peer_info().and_then(|info| info.capabilities.tools.clone());
-        if tools.is_none_or(|tools| tools.list_changed != Some(true)) {
-            return;
-        }
-        let tools_changed = self.tools_changed.clone();
+        let Some(info) = peer.peer_info() else { return };
+        let tools = info.capabilities.tools.as_ref().is_some_and(|tools| tools.list_changed == Some(true));
+        let prompts =
+            info.capabilities.prompts.as_ref().is_some_and(|prompts| prompts.list_changed == Some(true));
+        let filter = match (tools, prompts) {
+            (true, true) => SubscriptionFilter::builder().tools_list_changed().prompts_list_changed(),
+            (true, false) => SubscriptionFilter::builder().tools_list_changed(),
+            (false, true) => SubscriptionFilter::builder().prompts_list_changed(),
+            (false, false) => return,
+        };
+        let lists_changed = self.handler.lists_changed.clone();
         tokio::spawn(self.closing.clone().run_until_cancelled_owned(async move {
-            let filter = SubscriptionFilter::builder().tools_list_changed().build();
-            let Ok(mut subscription) = peer.listen(filter).await else { return };
+            let Ok(mut subscription) = peer.listen(filter.build()).await else { return };
             while let Ok(Some(_)) = subscription.next().await {
-                tools_changed.notify_one();
+                lists_changed.notify_one();
             }
         }));
     }
 
-    /// Waits until the server says that its tools changed (true) or is gone (false).
-    pub async fn tools_changed(&self) -> bool {
-        self.closed.run_until_cancelled(self.tools_changed.notified()).await.is_some()
+    /// Waits until the server says that its tools or prompts changed (true) or is gone (false).
+    pub async fn lists_changed(&self) -> bool {
+        self.closed.run_until_cancelled(self.handler.lists_changed.notified()).await.is_some()
     }
 
     /// `reason`, with how the process ended and the end of its standard error.
@@ -186,30 +192,4 @@ impl Connection {
             let _ = tokio::join!(guard.terminate(), child.wait());
         }
     }
-}
-
-fn http_transport(
-    url: &str,
-    headers: &[(String, String)],
-) -> Result<StreamableHttpClientTransport<reqwest::Client>, String> {
-    let mut parsed = HashMap::new();
-    for (name, value) in headers {
-        let invalid = || format!("its header {name:?} has a character that HTTP does not allow");
-        let mut value = HeaderValue::from_str(value.trim()).map_err(|_| invalid())?;
-        value.set_sensitive(true);
-        parsed.insert(HeaderName::try_from(name).map_err(|_| invalid())?, value);
-    }
-    let config = StreamableHttpClientTransportConfig::with_uri(url).custom_headers(parsed);
-    let client = if is_loopback(url) { client().no_proxy() } else { client() };
-    let client = client.build().map_err(|error| root_cause(&error))?;
-    Ok(StreamableHttpClientTransport::with_client(client, config))
-}
-
-/// A proxy's loopback is not ours, and it has no business with a local server's headers.
-fn is_loopback(url: &str) -> bool {
-    Url::parse(url).is_ok_and(|url| match url.host() {
-        Some(Host::Ipv4(address)) => address.is_loopback(),
-        Some(Host::Ipv6(address)) => address.is_loopback(),
-        host => host == Some(Host::Domain("localhost")),
-    })
 }

@@ -4,7 +4,7 @@ use std::fs::File;
 use std::io::{self, BufWriter, Write};
 use std::path::Path;
 
-use counsel_api::{Error, Export, McpStatus, Notice, Result, Selection, SessionFilter, SessionPatch};
+use counsel_api::{Error, Export, Notice, Result, Selection, SessionFilter, SessionPatch};
 
 use super::conversation::{Conversation, visible_messages};
 use super::{App, Effect, Report};
@@ -91,7 +91,7 @@ impl App {
                 }
                 parts => self.show(Trust::new(parts)),
             },
-            (Command::Mcps, _) => self.list_servers(),
+            (Command::Mcps, _) => self.manage_servers(argument)?,
             (Command::Help, _) => self.conversation.transcript.printer.push(Cell::Help),
             (Command::Exit, _) => self.effects.push(Effect::Quit),
         }
@@ -164,24 +164,6 @@ impl App {
             page.display()
         )));
         Ok(())
-    }
-
-    fn list_servers(&mut self) {
-        let describe = |(name, status)| match status {
-            McpStatus::Connected => Notice::info(format!("{name}: connected")),
-            McpStatus::Disabled => Notice::info(format!("{name}: disabled")),
-            McpStatus::NeedsAuth => Notice::warning(format!("{name}: needs authorization")),
-            McpStatus::Failed { error } => Notice::error(format!("{name}: {error}")),
-        };
-        self.jobs.spawn(|workspace| async move {
-            let mut notices: Vec<Notice> = workspace.mcp().await.into_iter().map(describe).collect();
-            if notices.is_empty() {
-                notices.push(Notice::info(
-                    "No MCP servers are configured. Add them under `mcp` in opencode.jsonc.",
-                ));
-            }
-            Ok(Report::Notices(notices))
-        });
     }
 }
 

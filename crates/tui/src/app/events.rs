@@ -56,6 +56,7 @@ impl App {
                 self.conversation.turn_ended(None);
                 self.refuse(error, &typed);
             }
+            Report::Servers { notices, resources } => self.show_servers(notices, resources),
             Report::Files(files) => self.offer_mentions(files),
             Report::Changes(files) if files.is_empty() => {
                 self.notify(Notice::info("The session has changed no files."))

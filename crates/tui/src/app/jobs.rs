@@ -13,6 +13,11 @@ pub enum Report {
     /// The turn never began. What the user typed goes back to them.
     Refused(Error, String),
     Files(Vec<String>),
+    /// The MCP servers have started or stopped.
+    Servers {
+        notices: Vec<Notice>,
+        resources: Vec<(String, String)>,
+    },
     Changes(Vec<FileDiff>),
     /// An undo or a redo is done. This is the session as it was before.
     Reverted(Box<Session>),

@@ -10,6 +10,7 @@ mod jobs;
 mod keys;
 mod requests;
 mod sending;
+mod servers;
 mod setup;
 mod start;
 mod typed;
@@ -60,6 +61,8 @@ pub struct App {
     lineup: Option<Lineup>,
     /// The `--prompt`, until trust and set-up are out of the way.
     first_prompt: Option<String>,
+    /// What the MCP servers offer for `@`, each with its name.
+    resources: Vec<(String, String)>,
     conversation: Conversation,
     composer: Composer,
     keymap: Keymap,
@@ -96,6 +99,7 @@ impl App {
             selection: options.selection,
             lineup: None,
             first_prompt: options.prompt,
+            resources: Vec::new(),
             conversation,
             composer: Composer::new(options.history),
             keymap,
@@ -142,6 +146,7 @@ impl App {
         for agent in self.agents(true) {
             mentions.push(Item::new(agent.name, agent.description.unwrap_or_default()));
         }
+        mentions.extend(self.resources.iter().map(|(mention, name)| Item::new(mention, name)));
         mentions.extend(files.into_iter().map(|file| Item::new(file, "")));
         self.composer.offer_mentions(mentions);
     }

@@ -19,7 +19,7 @@ impl App {
 
     fn mentioned(&self, text: &str) -> Vec<PartInput> {
         let subagents: Vec<String> = self.agents(true).into_iter().map(|agent| agent.name).collect();
-        mentions::parts(text, &subagents, &self.place)
+        mentions::parts(text, &subagents, &self.workspace.mcp_names(), &self.place)
     }
 
     pub(super) fn prompt(&mut self, text: &str) -> Result<()> {

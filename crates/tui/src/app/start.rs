@@ -20,6 +20,7 @@ impl App {
         }
         self.composer.offer_commands(crate::commands::suggestions(&self.workspace.commands()));
         self.offer_mentions(Vec::new());
+        self.start_servers();
         let ready = self.refresh_lineup();
         if let Some(prompt) = self.first_prompt.take() {
             // A prompt that cannot be sent yet waits in the composer.

@@ -34,7 +34,7 @@ impl App {
         let Some((name, arguments)) = commands::split(text) else { return self.prompt(text) };
         // The user's own command wins over an alias, but not over a listed command.
         let is_listed = commands::BUILT_IN.iter().any(|built_in| built_in.name == name);
-        if !is_listed && self.workspace.commands().iter().any(|command| command.name == name) {
+        if !is_listed && self.workspace.has_command(name) {
             return self.own_command(text, name, arguments);
         }
         match commands::find(name) {

@@ -2,6 +2,7 @@
 
 use std::path::{Path, PathBuf};
 
+use counsel_api::mcp::resource_part;
 use counsel_api::pasted::{self, Piece};
 use counsel_api::{PartInput, Place};
 use url::Url;
@@ -10,8 +11,9 @@ use url::Url;
 const MOST_BARE_PATHS: usize = 8;
 const PUNCTUATION: [char; 7] = [',', '.', ';', ':', '!', '?', ')'];
 
-/// A part for each `@agent` and `@path` that the user typed, and for each image or PDF whose path they did.
-pub fn parts(text: &str, subagents: &[String], place: &Place) -> Vec<PartInput> {
+/// A part for each `@agent`, `@path` and `@server:resource` that the user typed, and for each image or PDF whose path
+/// they did.
+pub fn parts(text: &str, subagents: &[String], servers: &[String], place: &Place) -> Vec<PartInput> {
     let mut typed = Vec::new();
     for piece in pasted::pieces(text) {
         if let Piece::Typed(text) = piece {
@@ -23,7 +25,7 @@ pub fn parts(text: &str, subagents: &[String], place: &Place) -> Vec<PartInput> 
         Some(name) if subagents.iter().any(|agent| agent == name) => {
             Some(PartInput::Agent { id: None, name: name.to_owned() })
         }
-        Some(name) => file(name, place),
+        Some(name) => file(name, place).or_else(|| resource_part(name, servers)),
         None if bare <= MOST_BARE_PATHS && media_type(word).is_some() => file(word, place),
         None => None,
     };
@@ -133,7 +135,7 @@ mod tests {
             other => panic!("{other:?}"),
         };
         assert_eq!(
-            parts(&text, &["explore".into()], &place).into_iter().map(described).collect::<Vec<_>>(),
+            parts(&text, &["explore".into()], &[], &place).into_iter().map(described).collect::<Vec<_>>(),
             [
                 "text/plain a.rs",
                 "text/plain my%20notes.md",
@@ -153,7 +155,7 @@ mod tests {
         }
         let place = Place { directory: folder.path().to_string_lossy().into_owned(), ..Place::default() };
 
-        assert_eq!(parts(&names[1..].join("\n"), &[], &place).len(), MOST_BARE_PATHS);
-        assert_eq!(parts(&format!("@0.png {}", names.join("\n")), &[], &place).len(), 1);
+        assert_eq!(parts(&names[1..].join("\n"), &[], &[], &place).len(), MOST_BARE_PATHS);
+        assert_eq!(parts(&format!("@0.png {}", names.join("\n")), &[], &[], &place).len(), 1);
     }
 }

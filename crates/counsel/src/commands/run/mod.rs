@@ -175,8 +175,14 @@ impl Args {
         }
         let line = text.strip_prefix('/')?;
         let (name, arguments) = line.split_once(char::is_whitespace).unwrap_or((line, ""));
-        let is_known = workspace.commands().iter().any(|command| command.name == name);
-        if is_known { Some((name, arguments.trim())) } else { None }
+        if workspace.has_command(name) { Some((name, arguments.trim())) } else { None }
+    }
+
+    /// Each `@SERVER:URI` among the arguments. Piped text mentions nothing.
+    fn resources(&self, workspace: &dyn Workspace) -> Vec<PartInput> {
+        let servers = workspace.mcp_names();
+        let words = self.message.iter().flat_map(|argument| argument.split_whitespace());
+        words.filter_map(|word| counsel_api::mcp::resource_part(word.strip_prefix('@')?, &servers)).collect()
     }
 
     fn session(&self, workspace: &dyn Workspace, earlier: Option<Session>) -> Result<Session> {
@@ -199,6 +205,7 @@ impl Args {
         mut parts: Vec<PartInput>,
     ) -> counsel_api::Result<Turn> {
         let selection = self.start.selection();
+        parts.extend(self.resources(workspace));
         let named = self.command().map(|name| (name, text.as_str()));
         if let Some((name, arguments)) = named.or_else(|| self.typed_command(workspace, &text)) {
             let input = CommandInput {

@@ -67,16 +67,25 @@ fn the_chosen_agent_and_model_answer_and_a_wrong_choice_changes_nothing() {
 }
 
 #[test]
-fn the_editors_mcp_servers_are_named_once_as_unused() {
+fn the_editors_mcp_servers_serve_its_session_alone_and_end_with_it() {
     let app = app!();
-    app.script(SONNET, [says("One."), says("Two.")]);
+    app.script(SONNET, [calls("tracker_tool_1", json!({})), says("One."), says("Two.")]);
     let mut editor = Editor::connect(&app, json!({}));
-    editor.open("session/new", json!([{ "name": "tracker", "command": "/bin/true", "args": [], "env": [] }]));
+    let pid = app.temporary().join("pid");
+    let variables = json!([{ "name": "TOOLS", "value": "1" }, { "name": "PID", "value": pid }]);
+    let server =
+        json!({ "name": "tracker", "command": "sh", "args": ["-c", crate::mcp::SERVER], "env": variables });
+    let first = editor.open("session/new", json!([server]))["result"]["sessionId"].clone();
 
     editor.prompt("One");
+    assert_has(app.last_request().last_result(), "Called");
+    editor.open("session/new", json!([]));
     editor.prompt("Two");
+    assert!(!app.last_request().offers("tracker_tool_1"));
 
-    assert_eq!(editor.text("agent_message_chunk").matches("not used: tracker").count(), 1);
+    editor.session = first;
+    editor.call("session/close", json!({}));
+    wait_until("the server has ended", || !is_running(app.read(&pid).trim()));
 }
 
 #[test]

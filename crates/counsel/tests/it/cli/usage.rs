@@ -38,7 +38,7 @@ fn what_only_opencode_has_is_named_with_what_to_do() {
         ("serve --mdns", "--mdns"),
         ("web", "web"),
         ("attach server", "attach"),
-        ("mcp add", "mcp add"),
+        ("mcp debug", "mcp debug"),
         ("agent create", "agent create"),
     ] {
         app.counsel(line.split(' ')).exits(2).reports(&format!("OpenCode's `{name}`\nhint: "));

@@ -120,7 +120,8 @@ fn slow_dead_and_noisy_servers_give_notices_and_the_run_goes_on() {
 fn a_server_that_dies_in_a_call_fails_that_call_only() {
     let app = with_server(json!({}));
     app.script(SONNET, [uses("my_desk_crash")]);
-    assert_has(told(&app, bash("echo still here")), "still here");
+    assert_eq!(told(&app, uses("my_desk_greet")), "Good day");
+    assert!(app.last_request().extends(&app.request(0)));
     assert!(app.last_request().results()[0].is_error);
     assert_none_is_left(&app);
 }
@@ -155,6 +156,9 @@ fn use_everything(app: &App, server: Value) {
     for model in [SMALL, REASONER] {
         assert!(sent(app, model, &["--continue", "-m", model, "Go on"]).offers("all_echo"));
     }
+    let resource = "@all:demo://resource/dynamic/text/7";
+    let asked = sent(app, SONNET, &["/all:args-prompt", "city=Oslo", resource]).history();
+    assert!(asked.contains("weather in Oslo") && asked.contains("Resource 7"), "{asked}");
 }
 
 #[test]
@@ -165,10 +169,16 @@ fn a_turn_uses_the_reference_server_over_stdio() {
 
 #[test]
 #[ignore = "needs npm ci in tests/clients"]
-fn a_turn_uses_the_reference_server_over_http() {
-    let app = app!();
-    let mut server = app.program("node", ["--import", ON_LOOPBACK, EVERYTHING, "streamableHttp"]).spawn();
-    server.wait_for("/mcp\n");
-    let url = server.stdout().lines().find(|line| line.starts_with("http://")).map(str::to_owned);
-    use_everything(&app, json!({ "type": "remote", "url": url }));
+fn a_turn_uses_the_reference_server_over_both_http_transports() {
+    for (transport, path) in [("streamableHttp", "/mcp"), ("sse", "/sse")] {
+        let app = app!();
+        let mut server = app.program("node", ["--import", ON_LOOPBACK, EVERYTHING, transport]).spawn();
+        server.wait_for("/mcp\n");
+        let url = server
+            .stdout()
+            .lines()
+            .find(|line| line.starts_with("http://"))
+            .map(|url| url.replace("/mcp", path));
+        use_everything(&app, json!({ "type": "remote", "url": url }));
+    }
 }

@@ -173,13 +173,14 @@ fn the_users_own_command_is_suggested_and_run() {
 #[test]
 fn help_lists_commands_and_keys_and_mcps_names_a_broken_server() {
     let app = app!();
-    app.configure_user(json!({ "mcp": { "broken": { "type": "local", "command": ["./no-such-server"] } } }));
+    let broken = json!({ "type": "local", "command": ["./no-such-server"], "enabled": false });
+    app.configure_user(json!({ "mcp": { "broken": broken } }));
     let terminal = open(&app, &[]);
 
     ask(&terminal, "/help", "twice to quit");
     insta::assert_snapshot!(picture(&terminal));
 
-    ask(&terminal, "/mcps", "✗ broken: ");
+    ask(&terminal, "/mcps on broken", "✗ broken: ");
 }
 
 #[test]

@@ -9,6 +9,7 @@ mod keyboard;
 mod pastes;
 mod process;
 mod prompts;
+mod servers;
 mod turns;
 
 use counsel_testkit::*;

@@ -23,6 +23,8 @@ pub fn add(routes: &mut Routes) {
     routes.add("GET /command", "command.list", "List slash commands", commands);
     routes.add("GET /skill", "app.skills", "List skills", skills);
     routes.add("GET /mcp", "mcp.status", "Start the MCP servers, and say how each is", mcp);
+    routes.add("POST /mcp/{name}/connect", "mcp.connect", "Start an MCP server anew", start_mcp);
+    routes.add("POST /mcp/{name}/disconnect", "mcp.disconnect", "Stop an MCP server", stop_mcp);
     routes.add(
         "GET /lsp",
         "lsp.status",
@@ -121,6 +123,15 @@ async fn skills(Here(site): Here) -> Json<Vec<Skill>> {
 
 async fn mcp(Here(site): Here) -> Json<IndexMap<String, McpStatus>> {
     Json(site.workspace.mcp().await)
+}
+
+async fn start_mcp(Here(site): Here, Id(name): Id) -> Reply<bool> {
+    Ok(Json(site.workspace.switch_mcp(&name, true).await? == McpStatus::Connected))
+}
+
+async fn stop_mcp(Here(site): Here, Id(name): Id) -> Reply<bool> {
+    site.workspace.switch_mcp(&name, false).await?;
+    Ok(Json(true))
 }
 
 async fn language_servers() -> Json<Vec<Object>> {

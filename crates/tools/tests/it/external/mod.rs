@@ -2,7 +2,6 @@
 #![allow(clippy::unwrap_used)]
 
 mod mcp;
-mod mcp_server;
 mod snapshots;
 mod tidying;
 mod undo;

@@ -1,61 +1,9 @@
 use std::process::Command;
-use std::sync::{Arc, Mutex};
-use std::time::Duration;
 
 use base64::prelude::{BASE64_STANDARD, Engine};
-use counsel_tools::mcp::{ServerConfig, Servers, Status, Transport};
-use counsel_tools::{Output, ToolError};
-use serde_json::{Value, json};
-use tokio_util::sync::CancellationToken;
 
-use super::mcp_server::{Scripted, shell, tool};
-use super::{PNG, toolbox};
-
-struct Started {
-    servers: Servers,
-    notices: Arc<Mutex<String>>,
-}
-
-impl Started {
-    fn new(configs: Vec<ServerConfig>) -> Self {
-        let notices = Arc::new(Mutex::new(String::new()));
-        let heard = notices.clone();
-        let notify = move |notice| *heard.lock().unwrap() += &format!("{notice}\n");
-        Self { servers: Servers::start(configs, &["apply_patch"], notify), notices }
-    }
-
-    async fn settled(configs: Vec<ServerConfig>) -> Self {
-        let started = Self::new(configs);
-        started.servers.settled().await;
-        started
-    }
-
-    fn names(&self) -> Vec<String> {
-        self.servers.tools().into_iter().map(|tool| tool.name).collect()
-    }
-
-    fn noticed(&self, text: &str) -> bool {
-        self.notices.lock().unwrap().contains(text)
-    }
-
-    async fn call(&self, name: &str, input: Value) -> Result<Output, ToolError> {
-        self.servers.call(name, &input, &toolbox().1, &CancellationToken::new()).await
-    }
-}
-
-fn says(text: &str) -> Value {
-    json!({ "result": { "content": [{ "type": "text", "text": text }] } })
-}
-
-async fn until(condition: impl Fn() -> bool) {
-    for _ in 0..3000 {
-        if condition() {
-            return;
-        }
-        tokio::time::sleep(Duration::from_millis(20)).await;
-    }
-    panic!("it never happened");
-}
+use super::*;
+use crate::external::PNG;
 
 #[tokio::test]
 async fn local_and_remote_tools_are_listed_in_order_and_called_by_their_own_names() {
@@ -85,7 +33,7 @@ async fn names_are_valid_and_distinct_whatever_servers_call_their_tools() {
     let mut reached: Vec<_> =
         server.received("tools/call").iter().map(|call| call["name"].to_string()).collect();
     reached.dedup();
-    assert_eq!((names.len(), reached.len(), started.servers.has("apply_patch")), (6, 6, false));
+    assert_eq!((names.len(), reached.len(), started.has("apply_patch")), (6, 6, false));
 }
 
 #[tokio::test]
@@ -112,8 +60,8 @@ async fn schemas_get_an_object_root_with_no_alternatives() {
     });
     let expected =
         json!({ "type": "object", "properties": properties, "required": ["repo"], "$defs": schema["$defs"] });
-    assert_eq!(tools[0].parameters, expected);
-    assert_eq!(tools[1].parameters, json!({ "type": "object", "properties": {} }));
+    assert_eq!(tools[0].spec.parameters, expected);
+    assert_eq!(tools[1].spec.parameters, json!({ "type": "object", "properties": {} }));
 }
 
 #[tokio::test]
@@ -122,8 +70,8 @@ async fn a_tool_is_read_only_if_its_server_says_so() {
         |name, hint| json!({ "name": name, "inputSchema": {}, "annotations": { "readOnlyHint": hint } });
     let server = Scripted::new([marked("look", true), marked("save", false), tool("other")]);
     let started = Started::settled(vec![server.local("s", "").await]).await;
-    let read_only = ["s_look", "s_save", "s_other", "s_none"].map(|name| started.servers.is_read_only(name));
-    assert_eq!(read_only, [true, false, false, false]);
+    let tools = started.servers.tools().into_iter().filter(|tool| tool.is_read_only);
+    assert_eq!(tools.map(|tool| tool.spec.name).collect::<Vec<_>>(), ["s_look"]);
 }
 
 #[tokio::test]
@@ -141,18 +89,18 @@ async fn a_server_of_the_stateless_revision_is_called_and_can_add_a_tool() {
     assert_eq!(started.servers.instructions()[0].text, "Dates are Julian.");
     until(|| server.received("subscriptions/listen").len() == 2).await;
     started.call("near_a", json!({ "add": "b", "result": { "content": [] } })).await.unwrap();
-    until(|| started.servers.has("near_b")).await;
+    until(|| started.has("near_b")).await;
 }
 
 #[tokio::test]
-async fn instructions_are_bounded_and_come_with_their_servers_tools() {
+async fn instructions_are_bounded() {
     let mut wordy = Scripted::new([tool("a"), tool("b")]);
     wordy.instructions = Some("é".repeat(9000));
     let silent = Scripted::new([tool("c")]);
     let started = Started::settled(vec![wordy.local("w", "").await, silent.local("s", "").await]).await;
 
     let [instructions] = &started.servers.instructions()[..] else { panic!("not one") };
-    assert_eq!(instructions.tools, ["w_a", "w_b"]);
+    assert_eq!(instructions.server, "w");
     assert!(instructions.text.len() < 4200 && instructions.text.ends_with("left out.]"));
     assert!(wordy.received("server/discover").is_empty());
 }
@@ -165,15 +113,12 @@ async fn properties_get_names_that_providers_take_and_the_server_gets_its_own_ba
     let server = Scripted::new([json!({ "name": "t", "inputSchema": schema })]);
     let started = Started::settled(vec![server.local("s", "").await]).await;
 
-    let offered = started.servers.tools().remove(0).parameters;
+    let offered = started.servers.tools().remove(0).spec.parameters;
     let names: Vec<&String> = offered["properties"].as_object().unwrap().keys().collect();
     assert_eq!(names, ["_top_2", "_top", "a__", &long[..56]]);
     assert_eq!(offered["required"], json!(["_top_2"]));
     let result = json!({ "content": [] });
-    started
-        .call("s_t", json!({ "_top_2": "5", "_top": "6", &long[..56]: 7, "result": result }))
-        .await
-        .unwrap();
+    started.call("s_t", json!({ "_top_2": 5, "_top": "6", &long[..56]: 7, "result": result })).await.unwrap();
     let sent = &server.received("tools/call")[0]["arguments"];
     assert_eq!(*sent, json!({ "$top": 5, "_top": "6", &long: 7, "result": result }));
 }
@@ -260,17 +205,69 @@ async fn a_slow_server_holds_up_no_other_and_joins_later() {
 }
 
 #[tokio::test]
-async fn a_server_can_add_a_tool_and_its_death_fails_only_its_calls() {
-    let started = Started::settled(vec![Scripted::new([tool("a")]).local("s", "").await]).await;
+async fn a_server_can_add_a_tool_and_after_its_death_the_next_call_restarts_it() {
+    let server = Scripted::new([tool("a")]);
+    let started = Started::settled(vec![server.local("s", "").await]).await;
     let revision = started.servers.revision();
     started.call("s_a", json!({ "add": "b", "result": { "content": [] } })).await.unwrap();
-    until(|| started.servers.has("s_b")).await;
+    until(|| started.has("s_b")).await;
     assert_ne!(started.servers.revision(), revision);
 
-    assert!(started.call("s_a", json!({ "exit": true })).await.unwrap_err().to_string().contains("stopped"));
-    until(|| started.noticed("s is not available: it stopped")).await;
-    assert!(started.call("s_a", says("")).await.unwrap_err().to_string().contains("stopped"));
-    assert_eq!(started.names(), ["s_a", "s_b"]);
+    let revision = started.servers.revision();
+    for round in 1..=3 {
+        let error = started.call("s_a", json!({ "exit": true })).await.unwrap_err().to_string();
+        assert!(error.contains("stopped") && error.contains("not repeated"), "{error}");
+        assert_eq!(started.call("s_b", says("back")).await.unwrap().text, "back");
+        assert_eq!(
+            server.received("tools/call").iter().filter(|call| call["arguments"]["exit"] == true).count(),
+            round
+        );
+    }
+    assert_eq!(started.servers.revision(), revision);
+}
+
+#[tokio::test]
+async fn a_server_can_be_switched_off_and_on() {
+    let server = Scripted::new([tool("a")]);
+    let started =
+        Started::settled(vec![ServerConfig { enabled: false, ..server.local("s", "").await }]).await;
+    for (on, status, tools) in
+        [(true, Status::Connected, 1), (true, Status::Connected, 1), (false, Status::Disabled, 0)]
+    {
+        assert_eq!(started.servers.switch("s", on).await.unwrap().status, status);
+        assert_eq!(started.names().len(), tools);
+    }
+    assert_eq!(server.received("initialize").len(), 2);
+    assert!(started.servers.switch("other", true).await.is_none());
+}
+
+#[tokio::test]
+async fn a_prompt_takes_its_arguments_by_name_or_in_order_and_no_word_is_lost() {
+    let server = Scripted::new([tool("t")]);
+    let started = Started::settled(vec![server.local("my s", "").await]).await;
+    let get = async |command: &str, line: &str| {
+        let words: Vec<String> = line.split_whitespace().map(str::to_owned).collect();
+        match started.servers.prompt(command, &words, started.alone()).await {
+            Ok(content) => content.text,
+            Err(error) => error.to_string(),
+        }
+    };
+
+    assert_eq!(started.servers.prompts()[0].arguments, ["<city>", "[note]"]);
+    assert_eq!(get("my_s:trip", "Oslo by x=train").await, r#"{"city":"Oslo","note":"by x=train"}"#);
+    assert_eq!(get("my_s:trip", "note=cheap New York").await, r#"{"note":"cheap","city":"New York"}"#);
+    assert_eq!(get("my_s:trip", "").await, "`city` is missing: /my_s:trip <city> [note]");
+    assert_eq!(get("my_s:plain", "and more").await, "{}\n\nand more");
+}
+
+#[tokio::test]
+async fn resources_are_listed_and_read() {
+    let started = Started::settled(vec![Scripted::new([tool("t")]).local("s", "").await]).await;
+    assert_eq!(started.servers.resources().await[0].uri, "note://a");
+    assert_eq!(
+        started.servers.read("s", "note://b", started.alone()).await.unwrap().text,
+        "note://b:\nA note"
+    );
 }
 
 #[tokio::test]
@@ -278,13 +275,16 @@ async fn the_server_is_told_when_a_call_is_cancelled_or_times_out() {
     let server = Scripted::new([tool("t")]);
     let config = ServerConfig { timeout: Some(Duration::from_secs(5)), ..server.local("s", "").await };
     let started = Started::settled(vec![config]).await;
-    let ((_folder, toolbox), cancel, never_answered) = (toolbox(), CancellationToken::new(), json!({}));
+    let (_folder, toolbox) = toolbox();
+    let cancel = CancellationToken::new();
+    let never_answered = json!({});
 
-    let (cancelled, ()) =
-        tokio::join!(started.servers.call("s_t", &never_answered, &toolbox, &cancel), async {
-            until(|| !server.received("tools/call").is_empty()).await;
-            cancel.cancel();
-        });
+    let calling =
+        started.servers.call("s_t", &never_answered, &toolbox, Caller { cancel: &cancel, user: None });
+    let (cancelled, ()) = tokio::join!(calling, async {
+        until(|| !server.received("tools/call").is_empty()).await;
+        cancel.cancel();
+    });
     assert_eq!(cancelled, Err(ToolError::interrupted()));
     assert!(started.call("s_t", never_answered).await.unwrap_err().to_string().contains("within 5 s"));
 

@@ -12,7 +12,7 @@ use tokio::io::{AsyncBufReadExt, AsyncWriteExt, BufReader};
 use tokio::net::{TcpListener, TcpStream};
 
 /// Any of its tools answers with the call's `result` argument. Without one it never answers; `exit` ends the
-/// server, and `add` gives it another tool.
+/// server, `add` gives it another tool, and `ask` is put to the user, whose answer is then the result.
 #[derive(Clone)]
 pub struct Scripted {
     tools: Arc<Mutex<Vec<Value>>>,
@@ -36,6 +36,16 @@ pub fn shell(name: &str, script: &str) -> ServerConfig {
     ServerConfig { name: name.into(), enabled: true, timeout: None, transport }
 }
 
+pub fn remote(name: &str, url: String, token: &str) -> ServerConfig {
+    let headers = vec![("Authorization".into(), format!("Bearer {token}"))];
+    let transport = Transport::Remote { url, headers, oauth: None };
+    ServerConfig { name: name.into(), enabled: true, timeout: None, transport }
+}
+
+fn text(text: impl ToString) -> Value {
+    json!({ "type": "text", "text": text.to_string() })
+}
+
 impl Scripted {
     pub fn new(tools: impl IntoIterator<Item = Value>) -> Self {
         Self {
@@ -56,7 +66,7 @@ impl Scripted {
             .collect()
     }
 
-    fn answer(&self, message: &Value) -> Option<Value> {
+    pub fn answer(&self, message: &Value) -> Option<Value> {
         self.received.lock().unwrap().push(message.clone());
         let params = &message["params"];
         if self.stateless && params["_meta"]["io.modelcontextprotocol/protocolVersion"] != STATELESS {
@@ -64,7 +74,33 @@ impl Scripted {
                 json!({ "code": -32022, "message": "Unsupported", "data": { "supported": [STATELESS] } });
             return Some(json!({ "jsonrpc": "2.0", "id": message.get("id")?, "error": error }));
         }
+        if let Some(call) = message["id"].as_str().and_then(|id| id.strip_prefix("question of ")) {
+            let result = json!({ "content": [text(&message["result"])] });
+            return Some(json!({ "jsonrpc": "2.0", "id": call.parse::<Value>().unwrap(), "result": result }));
+        }
+        let question = json!({ "method": "elicitation/create", "params": params["arguments"]["ask"] });
         let mut result = match message["method"].as_str()? {
+            "tools/call" if params["requestState"] == "asked" => {
+                json!({ "content": [text(&params["inputResponses"]["form"])] })
+            }
+            "tools/call" if question["params"].is_object() && self.stateless => {
+                json!({ "resultType": "input_required", "inputRequests": { "form": question }, "requestState": "asked" })
+            }
+            "tools/call" if question["params"].is_object() => {
+                let id = format!("question of {}", message["id"]);
+                return Some(
+                    json!({ "jsonrpc": "2.0", "id": id, "method": question["method"], "params": question["params"] }),
+                );
+            }
+            "prompts/list" => {
+                let arguments = json!([{ "name": "city", "required": true }, { "name": "note" }]);
+                json!({ "prompts": [{ "name": "trip", "arguments": arguments }, { "name": "plain" }] })
+            }
+            "prompts/get" => {
+                json!({ "messages": [{ "role": "user", "content": text(&params["arguments"]) }] })
+            }
+            "resources/list" => json!({ "resources": [{ "uri": "note://a", "name": "a" }] }),
+            "resources/read" => json!({ "contents": [{ "uri": params["uri"], "text": "A note" }] }),
             "server/discover" => json!({
                 "supportedVersions": [STATELESS],
                 "capabilities": { "tools": { "listChanged": true } },
@@ -78,7 +114,7 @@ impl Scripted {
             }
             "initialize" => json!({
                 "protocolVersion": "2025-06-18",
-                "capabilities": { "tools": { "listChanged": true } },
+                "capabilities": { "tools": { "listChanged": true }, "prompts": {}, "resources": {} },
                 "instructions": self.instructions,
                 "serverInfo": { "name": "scripted", "version": "1" }
             }),
@@ -90,7 +126,7 @@ impl Scripted {
             }
             _ => params["arguments"].get("result")?.clone(),
         };
-        if self.stateless {
+        if self.stateless && result.get("resultType").is_none() {
             result["resultType"] = "complete".into();
             result["ttlMs"] = 0.into();
             result["cacheScope"] = "private".into();
@@ -106,6 +142,7 @@ impl Scripted {
             let message: Value = serde_json::from_str(&line).unwrap();
             let arguments = &message["params"]["arguments"];
             if arguments["exit"] == true {
+                self.answer(&message);
                 return;
             }
             if message["method"] == "subscriptions/listen" {
@@ -150,9 +187,10 @@ impl Scripted {
                 None => StatusCode::ACCEPTED.into_response(),
             }
         };
-        let url = super::serve(Router::new().route("/mcp", post(handle))).await + "/mcp?key=secret";
-        let transport =
-            Transport::Remote { url, headers: vec![("Authorization".into(), format!("Bearer {token}"))] };
-        ServerConfig { name: name.into(), enabled: true, timeout: None, transport }
+        remote(
+            name,
+            crate::external::serve(Router::new().route("/mcp", post(handle))).await + "/mcp?key=secret",
+            token,
+        )
     }
 }

@@ -1,0 +1,61 @@
+//! Adding and removing MCP servers, with the rest of each config file left as it is.
+
+use std::fs;
+use std::path::{Path, PathBuf};
+
+use serde_json::Value;
+
+use crate::config::Config;
+use crate::error::ConfigError;
+use crate::project::{CONFIG_NAMES, OWN_NAMES};
+use crate::{files, jsonc};
+
+/// Adds a server to the config file of `folder` that counts most, or to a new one, and returns that file.
+pub fn add(folder: &Path, name: &str, server: &Value) -> Result<PathBuf, ConfigError> {
+    let existing = CONFIG_NAMES.iter().rev().map(|name| folder.join(name)).find(|file| file.exists());
+    let file = existing.unwrap_or_else(|| folder.join(OWN_NAMES[1]));
+    let text = files::read_exact(&file)?.unwrap_or_default();
+    for path in spellings(name) {
+        let found = jsonc::locate(text.trim_start_matches('\u{feff}'), &path);
+        if found.depth == path.len() {
+            let place = format!("{}:{}", file.display(), found.line);
+            let hint = "choose another name, or first run `counsel mcp remove`";
+            return Err(ConfigError::new(
+                place,
+                format!("there is an MCP server named {name} already"),
+                hint,
+            ));
+        }
+    }
+    let edited = jsonc::set(&text, &file.display().to_string(), &["mcp", name], &server.to_string())?;
+    fs::create_dir_all(folder).map_err(|error| ConfigError::unwritable(folder, error))?;
+    // Headers and variables often hold keys.
+    files::replace(&file, &edited, 0o600)?;
+    Ok(file)
+}
+
+/// Takes a server out of every config file that names it, except an administrator's, and returns those files.
+pub fn remove(config: &Config, name: &str) -> Result<Vec<PathBuf>, ConfigError> {
+    let mut changed = Vec::new();
+    for file in config.sources.iter().map(Path::new) {
+        let is_json = file.extension().is_some_and(|extension| extension == "json" || extension == "jsonc");
+        if !is_json || file.starts_with(config.environment.managed_dir()) {
+            continue;
+        }
+        let text = files::read_exact(file)?.unwrap_or_default();
+        let mut edited = text.clone();
+        for path in spellings(name) {
+            edited = jsonc::remove(&edited, &file.display().to_string(), &path)?;
+        }
+        if edited != text {
+            files::replace(file, &edited, 0o600)?;
+            changed.push(file.to_owned());
+        }
+    }
+    Ok(changed)
+}
+
+/// OpenCode 2 keeps servers one level further down.
+fn spellings(name: &str) -> [Vec<&str>; 2] {
+    [vec!["mcp", name], vec!["mcp", "servers", name]]
+}
