@@ -2,6 +2,8 @@
 
 use serde_json::{Map, Value};
 
+use crate::limits::clip;
+
 /// The largest whole number up to which floats have no gaps.
 const MAX_EXACT_FLOAT: f64 = 9_007_199_254_740_992.0;
 
@@ -29,6 +31,26 @@ pub fn conform(value: &mut Value, schema: &Value) {
         }
         _ => {}
     }
+}
+
+/// A note for the model about the arguments that `schema` does not have, if it has given any.
+pub fn name_ignored(input: &Value, schema: &Value) -> Option<String> {
+    let known = schema["properties"].as_object()?;
+    // Many models describe each call in a few words, and expect nothing of that.
+    let is_ignored = |(name, value): &(&String, &Value)| {
+        !known.contains_key(*name) && !value.is_null() && *name != "description"
+    };
+    let ignored: Vec<&str> =
+        input.as_object()?.iter().filter(is_ignored).map(|(name, _)| name.as_str()).collect();
+    if ignored.is_empty() {
+        return None;
+    }
+    let known: Vec<&str> = known.keys().map(String::as_str).collect();
+    Some(format!(
+        "(Ignored: {}. This tool takes only: {}.)",
+        clip(&ignored.join(", "), 200),
+        known.join(", ")
+    ))
 }
 
 fn conform_members(members: &mut Map<String, Value>, schema: &Value) {

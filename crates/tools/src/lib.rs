@@ -29,7 +29,7 @@ pub mod web;
 pub mod worktree;
 
 pub use activity::Activity;
-pub use arguments::conform;
+pub use arguments::{conform, name_ignored};
 pub use call::{Effect, Need, Output, Progress, Seen, ToolError};
 pub use files::read::{Attached, quote_is_in_file};
 pub use formatter::Formatter;

@@ -5,7 +5,7 @@ use std::sync::{Arc, OnceLock};
 use async_trait::async_trait;
 use counsel_session::recovery::cut_short;
 use counsel_session::{Body, Pos, ToolEnd, ToolStart, ToolStatus};
-use counsel_tools::{Output, conform};
+use counsel_tools::{Output, name_ignored};
 use serde_json::Value;
 
 use super::call::{Call, CallEnd, CallError};
@@ -61,13 +61,10 @@ impl Pipeline {
         &self.tools
     }
 
-    /// Arguments whose meaning is plain get the form that the tool takes, before anything judges them.
-    pub fn call(&self, caller: Caller, name: &str, mut input: Value) -> Call {
-        if let Some(descriptor) = self.tools.descriptor(name) {
-            conform(&mut input, &descriptor.spec.parameters);
-        }
+    pub fn call(&self, caller: Caller, name: &str, input: Value) -> Call {
+        let (name, input) = self.tools.as_meant(name, input);
         Call {
-            name: name.to_owned(),
+            name,
             input,
             caller,
             asking: Asking::ByRules,
@@ -80,11 +77,24 @@ impl Pipeline {
     }
 
     pub async fn run(&self, call: &Call) -> Result<CallEnd, Abort> {
-        let ended = match call.caller {
+        let mut ended = match call.caller {
             Caller::Executor => self.attempt_amended(call.clone()).await,
             _ => self.attempt(call).await,
         };
+        if let Ok(end) = &mut ended
+            && let Some(note) = self.ignored_arguments(call)
+        {
+            end.output.text.insert_str(0, &format!("{note}\n"));
+        }
         self.conclude(call, ended)
+    }
+
+    fn ignored_arguments(&self, call: &Call) -> Option<String> {
+        let descriptor = self.tools.descriptor(&call.name)?;
+        if descriptor.takes_any_argument || !matches!(call.caller, Caller::Executor | Caller::Advisor) {
+            return None;
+        }
+        name_ignored(&call.input, &descriptor.spec.parameters)
     }
 
     /// Judges a call that is not to run, as when the user's template attaches a file that it would have read.
@@ -112,8 +122,7 @@ impl Pipeline {
     }
 
     async fn attempt_amended(&self, mut call: Call) -> Result<CallEnd, CallError> {
-        let spec = &self.tools.find(&call.name, call.caller)?.descriptor().spec;
-        counsel_tools::conform(&mut call.input, &spec.parameters);
+        self.tools.find(&call.name, call.caller)?;
         for check in &self.checks {
             check.amend(&mut call).await?;
         }

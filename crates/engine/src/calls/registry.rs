@@ -3,6 +3,8 @@
 use std::sync::Arc;
 
 use counsel_session::ToolSpec;
+use counsel_tools::conform;
+use serde_json::Value;
 
 use super::call::CallError;
 use super::tool::{AnyTool, Batch, Descriptor, Tool};
@@ -18,11 +20,36 @@ struct Entry {
     tool: Arc<dyn AnyTool>,
     /// The user and their templates can also call a tool that no model is offered.
     offered: bool,
+    /// Whether requests hold its schema.
+    listed: bool,
 }
 
 impl Registry {
     pub fn add(&mut self, tool: impl Tool) {
-        self.tools.push(Entry { tool: Arc::new(tool), offered: true });
+        self.tools.push(Entry { tool: Arc::new(tool), offered: true, listed: true });
+    }
+
+    /// For a tool that the model looks up, and calls through another.
+    pub fn add_unlisted(&mut self, tool: impl Tool) {
+        self.tools.push(Entry { tool: Arc::new(tool), offered: true, listed: false });
+    }
+
+    pub fn offers(&self, name: &str) -> bool {
+        self.entry(name).is_some_and(|entry| entry.offered)
+    }
+
+    /// The call as everything that judges it sees it: arguments whose meaning is plain have the form that the tool takes,
+    /// and a call made through another tool is a call of the tool itself.
+    pub(super) fn as_meant(&self, name: &str, mut input: Value) -> (String, Value) {
+        if let Some(entry) = self.entry(name) {
+            conform(&mut input, &entry.tool.descriptor().spec.parameters);
+            if let Some((other, arguments)) = entry.tool.stands_for(&input)
+                && self.entry(&other).is_some_and(|other| other.offered && !other.listed)
+            {
+                return self.as_meant(&other, arguments);
+            }
+        }
+        (name.to_owned(), input)
     }
 
     /// Stops offering the tools so far that `is_withheld` picks.
@@ -65,6 +92,6 @@ impl Registry {
     }
 
     fn offered(&self) -> impl Iterator<Item = &Descriptor> {
-        self.tools.iter().filter(|entry| entry.offered).map(|entry| entry.tool.descriptor())
+        self.tools.iter().filter(|entry| entry.offered && entry.listed).map(|entry| entry.tool.descriptor())
     }
 }

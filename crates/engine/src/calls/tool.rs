@@ -14,12 +14,14 @@ pub struct Descriptor {
     /// A rule that denies all of this permission takes the tool away.
     pub permission: String,
     pub batch: Option<Batch>,
+    /// It hands on arguments that its schema does not have, so they are not said to be ignored.
+    pub takes_any_argument: bool,
 }
 
 impl Descriptor {
     /// For a tool that runs alone, under a permission of its own name.
     pub fn new(spec: ToolSpec) -> Self {
-        Self { permission: spec.name.clone(), spec, batch: None }
+        Self { permission: spec.name.clone(), spec, batch: None, takes_any_argument: false }
     }
 
     pub fn in_batch(self, batch: Batch) -> Self {
@@ -64,6 +66,11 @@ pub trait Tool: Send + Sync + 'static {
 
     fn descriptor(&self) -> &Descriptor;
 
+    /// The unlisted tool that this call names, and its arguments, if this tool is only a way to call others.
+    fn stands_for(&self, _input: &Value) -> Option<(String, Value)> {
+        None
+    }
+
     /// Changes nothing.
     async fn prepare(&self, input: Self::Input, call: &Call) -> Result<Prepared<Self::Plan>, CallError>;
 
@@ -84,6 +91,7 @@ pub trait Tool: Send + Sync + 'static {
 #[async_trait]
 pub(super) trait AnyTool: Send + Sync {
     fn descriptor(&self) -> &Descriptor;
+    fn stands_for(&self, input: &Value) -> Option<(String, Value)>;
     async fn prepare<'a>(&'a self, call: &Call) -> Result<Box<dyn Ready<'a> + 'a>, CallError>;
 }
 
@@ -112,6 +120,10 @@ struct Bound<'a, T: Tool> {
 impl<T: Tool> AnyTool for T {
     fn descriptor(&self) -> &Descriptor {
         Tool::descriptor(self)
+    }
+
+    fn stands_for(&self, input: &Value) -> Option<(String, Value)> {
+        Tool::stands_for(self, input)
     }
 
     async fn prepare<'a>(&'a self, call: &Call) -> Result<Box<dyn Ready<'a> + 'a>, CallError> {

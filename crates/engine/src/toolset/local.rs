@@ -85,7 +85,7 @@ impl LocalTool {
     ) -> Self {
         let permission = permission_of(&spec.name).unwrap_or(&spec.name).to_owned();
         let batch = if matches!(permission.as_str(), "bash" | "edit") { None } else { Some(Batch::Reads) };
-        let descriptor = Descriptor { spec, permission, batch };
+        let descriptor = Descriptor { permission, batch, ..Descriptor::new(spec) };
         Self { descriptor, config: config.clone(), toolbox: toolbox.clone(), journal: journal.cloned() }
     }
 

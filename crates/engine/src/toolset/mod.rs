@@ -22,7 +22,7 @@ use self::task::TaskTool;
 use self::todo::{TodoAnnouncer, TodoTool};
 use self::web::WebTool;
 use crate::advice::{AdvisorTool, Consultations, DecideTool, Gate, OutsideReview, PlanCheck, RedTeamTool};
-use crate::calls::{Check, Delegate, Descriptor, Registry};
+use crate::calls::{Check, Delegate, Registry};
 use crate::hooks::{CallHooks, Hooks};
 use crate::lineup::system;
 
@@ -52,17 +52,14 @@ pub fn for_executor(inputs: &ToolInputs<'_>) -> Registry {
         tools.add(SkillTool::new(lineup, toolbox));
     }
     tools.add(TaskTool::new(lineup, journal, toolbox, delegate));
-    if !config.mcp_tool_search {
-        mcp.add_each(&mut tools, toolbox, journal);
-    }
-    let is_withheld = |tool: &Descriptor| {
+    mcp.add_to(&mut tools, toolbox, journal, config.mcp_tool_search);
+    tools.withhold(|tool| {
         rules.withholds(&tool.permission)
             || tool.spec.name == TASK && !task::is_offered(lineup)
             || rules.depth > 0 && config.experimental.primary_tools.contains(&tool.spec.name)
-    };
-    tools.withhold(is_withheld);
+    });
     if config.mcp_tool_search {
-        mcp.add_search(&mut tools, toolbox, journal, is_withheld);
+        mcp.add_search(&mut tools, toolbox);
     }
 
     // It stays when the budget is spent, and its call is then answered with the reason.

@@ -7,7 +7,9 @@ use std::sync::{Mutex, PoisonError};
 
 use counsel_session::ToolSpec;
 use grep_regex::{RegexMatcher, RegexMatcherBuilder};
-use grep_searcher::{BinaryDetection, Searcher, SearcherBuilder, Sink, SinkMatch};
+use grep_searcher::{
+    BinaryDetection, Searcher, SearcherBuilder, Sink, SinkContext, SinkContextKind, SinkMatch,
+};
 use ignore::DirEntry;
 use schemars::JsonSchema;
 use serde::Deserialize;
@@ -27,8 +29,10 @@ use crate::{Output, ToolError, Toolbox};
 const MAX_SEARCHED_LINE: usize = 4 << 20;
 /// A larger binary file is searched only if the call names it.
 const MAX_BINARY_BYTES: u64 = 1 << 20;
+const MAX_CONTEXT: usize = 50;
 
 #[derive(Deserialize, JsonSchema)]
+#[serde(rename_all = "camelCase")]
 pub struct Input {
     /// Regular expression in ripgrep's syntax; `(?i)` ignores case
     pattern: String,
@@ -36,6 +40,10 @@ pub struct Input {
     path: Option<String>,
     /// Only files that match this glob, such as `*.{ts,tsx}`
     include: Option<String>,
+    /// Lines to show before and after each match, up to 50
+    context: Option<usize>,
+    /// Only name the files that match
+    files_only: Option<bool>,
 }
 
 pub fn spec() -> ToolSpec {
@@ -49,14 +57,23 @@ pub fn spec() -> ToolSpec {
 pub struct Grep {
     scope: Scope,
     matcher: RegexMatcher,
+    context: usize,
+    files_only: bool,
     pub may_read: Box<dyn Fn(&str) -> bool + Send + Sync>,
 }
 
 #[derive(PartialEq, Eq, PartialOrd, Ord)]
 struct Match {
     path: PathBuf,
+    /// The line that matches, and those around it that no other match has.
+    lines: Vec<Line>,
+}
+
+#[derive(PartialEq, Eq, PartialOrd, Ord)]
+struct Line {
     number: u64,
     text: String,
+    matches: bool,
 }
 
 /// Why nobody knows whether a file has a match.
@@ -90,7 +107,10 @@ pub fn plan(toolbox: &Toolbox, input: Input) -> Result<Plan<Grep>, ToolError> {
     let scope = Scope::new(place.real.clone(), input.include.as_deref().unwrap_or_default(), toolbox.view())?;
     let read = if place.real.is_dir() { None } else { toolbox.need("read", [&place]) };
     let needs = [toolbox.external([&place]), read, Some(scope.need("grep", &input.pattern))];
-    let grep = Grep { scope, matcher, may_read: Box::new(|file| !is_secret(file.as_ref())) };
+    let files_only = input.files_only.unwrap_or(false);
+    let context = if files_only { 0 } else { input.context.unwrap_or(0).min(MAX_CONTEXT) };
+    let grep =
+        Grep { scope, matcher, context, files_only, may_read: Box::new(|file| !is_secret(file.as_ref())) };
     Ok(Plan::new(needs, input.pattern, grep))
 }
 
@@ -99,7 +119,11 @@ impl Grep {
         let results = Results::new();
         let not_searched = Mutex::new(BTreeMap::<NotSearched, usize>::new());
         let remark = self.scope.walk(cancel, || {
-            let mut searcher = SearcherBuilder::new().heap_limit(Some(MAX_SEARCHED_LINE)).build();
+            let mut searcher = SearcherBuilder::new()
+                .heap_limit(Some(MAX_SEARCHED_LINE))
+                .before_context(self.context)
+                .after_context(self.context)
+                .build();
             let (results, not_searched) = (&results, &not_searched);
             move |entry: &DirEntry| {
                 let mut file = FileSearch::new(self, entry.path(), cancel);
@@ -110,7 +134,7 @@ impl Grep {
             }
         })?;
         let found = results.finish();
-        let mut lines = report(&found);
+        let mut lines = if self.files_only { report_files(&found) } else { report_lines(&found) };
         for (why, count) in not_searched.into_inner().unwrap_or_else(PoisonError::into_inner) {
             // Most projects have a few, and they seldom hold what was looked for.
             let is_routine = matches!(why, NotSearched::LargeBinary | NotSearched::NotRegular);
@@ -132,6 +156,8 @@ struct FileSearch<'a> {
     /// The first of `count`.
     matches: Vec<Match>,
     count: usize,
+    /// The lines before a match that is yet to come.
+    before: Vec<Line>,
     met_nul: bool,
     /// Its lines mean nothing, so one match is enough.
     is_binary: bool,
@@ -139,7 +165,16 @@ struct FileSearch<'a> {
 
 impl<'a> FileSearch<'a> {
     fn new(grep: &'a Grep, path: &'a Path, cancel: &'a CancellationToken) -> Self {
-        Self { grep, path, cancel, matches: Vec::new(), count: 0, met_nul: false, is_binary: false }
+        Self {
+            grep,
+            path,
+            cancel,
+            matches: Vec::new(),
+            count: 0,
+            before: Vec::new(),
+            met_nul: false,
+            is_binary: false,
+        }
     }
 
     fn search(
@@ -190,13 +225,24 @@ impl Sink for FileSearch<'_> {
             } else {
                 excerpt(line.bytes(), &self.grep.matcher)
             };
-            self.matches.push(Match {
-                path: self.path.to_owned(),
-                number: line.line_number().unwrap_or(0),
-                text,
-            });
+            let mut lines = std::mem::take(&mut self.before);
+            lines.push(Line { number: line.line_number().unwrap_or(0), text, matches: true });
+            self.matches.push(Match { path: self.path.to_owned(), lines });
         }
-        Ok(!self.is_binary && !self.cancel.is_cancelled())
+        Ok(!self.is_binary && !self.grep.files_only && !self.cancel.is_cancelled())
+    }
+
+    fn context(&mut self, _: &Searcher, line: &SinkContext<'_>) -> io::Result<bool> {
+        if self.is_binary || self.count > MAX_RESULTS {
+            return Ok(true);
+        }
+        let text = excerpt(line.bytes(), &self.grep.matcher);
+        let shown = Line { number: line.line_number().unwrap_or(0), text, matches: false };
+        match (line.kind(), self.matches.last_mut()) {
+            (SinkContextKind::After, Some(latest)) => latest.lines.push(shown),
+            _ => self.before.push(shown),
+        }
+        Ok(true)
     }
 
     fn binary_data(&mut self, _: &Searcher, _: u64) -> io::Result<bool> {
@@ -205,7 +251,21 @@ impl Sink for FileSearch<'_> {
     }
 }
 
-fn report(found: &Found<Match>) -> Vec<String> {
+fn report_files(found: &Found<Match>) -> Vec<String> {
+    let mut lines = vec![match found.total {
+        0 => "No matches found.".to_owned(),
+        1 => "Found 1 file".to_owned(),
+        total @ 2..=MAX_RESULTS => format!("Found {total} files"),
+        total => {
+            format!("Found {total} files; these are the first {MAX_RESULTS}. Narrow the pattern or path.")
+        }
+    }];
+    lines.extend(found.kept.iter().map(|found| found.path.display().to_string()));
+    lines
+}
+
+/// As in grep, a line of context has `-` in place of `:`.
+fn report_lines(found: &Found<Match>) -> Vec<String> {
     let total = found.total;
     let mut lines = vec![match total {
         0 => "No matches found.".to_owned(),
@@ -214,12 +274,14 @@ fn report(found: &Found<Match>) -> Vec<String> {
         _ => format!("Found {total} matches; these are the first {MAX_RESULTS}. Narrow the pattern or path."),
     }];
     let mut current = None;
-    for Match { path, number, text } in &found.kept {
+    for Match { path, lines: shown } in &found.kept {
         if current != Some(path) {
             current = Some(path);
             lines.push(format!("{}:", path.display()));
         }
-        lines.push(format!("  Line {number}: {text}"));
+        for Line { number, text, matches } in shown {
+            lines.push(format!("  Line {number}{} {text}", if *matches { ':' } else { '-' }));
+        }
     }
     lines
 }

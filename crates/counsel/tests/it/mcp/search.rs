@@ -42,6 +42,15 @@ fn each_tool_stays_under_its_own_rules() {
 }
 
 #[test]
+fn a_hook_for_a_tool_sees_a_call_that_is_made_through_mcp_call() {
+    let app = with_search(1, json!({}));
+    let refuse = json!({ "type": "command", "command": "echo 'Not that table' >&2; exit 2" });
+    let hooks = json!({ "hooks": { "PreToolUse": [{ "matcher": "mcp__rail__tool_1", "hooks": [refuse] }] } });
+    app.write(app.user_config().with_file_name("counsel.json"), hooks.to_string());
+    assert_has(told(&app, runs("rail_tool_1")), "Not that table");
+}
+
+#[test]
 fn doctor_offers_it_until_it_is_on() {
     with_server(0).counsel(["doctor"]).prints("mcpToolSearch");
     with_search(0, json!({})).counsel(["doctor"]).omits("mcpToolSearch");

@@ -51,3 +51,14 @@ fn a_file_that_may_not_be_read_is_not_edited_and_its_old_lines_are_in_no_export(
     assert!(!app.export().to_string().contains("the password"));
     assert_eq!(app.tool_parts("write")[0]["state"]["metadata"]["filediff"]["deletions"], 2);
 }
+
+#[test]
+fn an_argument_that_the_tool_does_not_have_is_named() {
+    let app = app!();
+    let found = told(&app, calls("grep", json!({ "pattern": "return", "-C": 2, "path": null })));
+    assert!(
+        found.starts_with("(Ignored: -C. This tool takes only: pattern, path, include, context"),
+        "{found}"
+    );
+    assert_eq!(told(&app, calls("bash", json!({ "command": "echo hi", "description": "Greets" }))), "hi\n");
+}

@@ -1,15 +1,15 @@
 //! The two tools that stand in for a large set of MCP tools.
 
+use std::convert::Infallible;
 use std::sync::Arc;
 
 use async_trait::async_trait;
 use counsel_tools::mcp::{Instructions, OfferedTool, list_names, search};
-use counsel_tools::{Toolbox, conform, spec};
+use counsel_tools::{Toolbox, spec};
 use schemars::JsonSchema;
 use serde::Deserialize;
 use serde_json::{Map, Value};
 
-use super::tool::McpTool;
 use crate::calls::{Batch, Call, CallError, Descriptor, Prepared, Ran, Tool, output};
 use crate::guard::{Grant, Needs};
 
@@ -85,53 +85,36 @@ pub struct Wanted {
     arguments: Map<String, Value>,
 }
 
-/// A call needs what the tool that it names needs, under that tool's own name.
-pub struct CallTool {
-    descriptor: Descriptor,
-    tools: Vec<McpTool>,
-}
+/// The registry turns its calls into those of the tools that they name, so rules and hooks see only those.
+pub struct CallTool(Descriptor);
 
 impl CallTool {
-    pub fn new(tools: Vec<McpTool>) -> Self {
+    pub fn new() -> Self {
         let description = format!("Run an MCP tool. Get its arguments from {SEARCH} first.");
-        Self { descriptor: Descriptor::new(spec::<Wanted>(CALL, &description)), tools }
+        Self(Descriptor::new(spec::<Wanted>(CALL, &description)))
     }
 }
 
 #[async_trait]
 impl Tool for CallTool {
     type Input = Wanted;
-    /// Which of `tools`, and its arguments.
-    type Plan = (usize, Value);
+    type Plan = Infallible;
 
     fn descriptor(&self) -> &Descriptor {
-        &self.descriptor
+        &self.0
     }
 
-    async fn prepare(&self, wanted: Wanted, call: &Call) -> Result<Prepared<Self::Plan>, CallError> {
-        let Some(index) = self.tools.iter().position(|tool| tool.descriptor().spec.name == wanted.tool)
-        else {
-            return Err(CallError::failed(format!(
-                "You have no MCP tool named `{}`. Use {SEARCH}.",
-                wanted.tool
-            )));
-        };
-        let tool = &self.tools[index];
-        let mut input = wanted.arguments.into();
-        conform(&mut input, &tool.descriptor().spec.parameters);
-        let Prepared { needs, title, plan } = tool.prepare(input, call).await?;
-        Ok(Prepared { needs, title, plan: (index, plan) })
+    fn stands_for(&self, input: &Value) -> Option<(String, Value)> {
+        let Wanted { tool, arguments } = Wanted::deserialize(input).ok()?;
+        Some((tool, arguments.into()))
     }
 
-    async fn run(
-        &self,
-        (index, input): Self::Plan,
-        grant: Grant,
-        call: &Call,
-    ) -> Result<Ran<Self::Plan>, CallError> {
-        Ok(match self.tools[index].run(input, grant, call).await? {
-            Ran::Ended(end) => Ran::Ended(end),
-            Ran::AskAgain(needs, input) => Ran::AskAgain(needs, (index, input)),
-        })
+    /// Only a call that names no tool gets here.
+    async fn prepare(&self, wanted: Wanted, _: &Call) -> Result<Prepared<Infallible>, CallError> {
+        Err(CallError::failed(format!("You have no MCP tool named `{}`. Use {SEARCH}.", wanted.tool)))
+    }
+
+    async fn run(&self, plan: Infallible, _: Grant, _: &Call) -> Result<Ran<Infallible>, CallError> {
+        match plan {}
     }
 }

@@ -28,7 +28,7 @@ impl McpTool {
         journal: &Arc<Journal>,
     ) -> Self {
         Self {
-            descriptor: Descriptor::new(offered.spec.clone()),
+            descriptor: Descriptor { takes_any_argument: true, ..Descriptor::new(offered.spec.clone()) },
             is_read_only: offered.is_read_only,
             servers: servers.clone(),
             toolbox: toolbox.clone(),

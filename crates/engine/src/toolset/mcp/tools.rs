@@ -9,7 +9,7 @@ use counsel_tools::mcp::{Instructions, OfferedTool, Servers};
 
 use super::search::{CallTool, SearchTool, headed};
 use super::tool::McpTool;
-use crate::calls::{Descriptor, Registry, Tool};
+use crate::calls::Registry;
 use crate::sessions::Journal;
 
 /// Two are equal if they hold the same tools.
@@ -31,34 +31,32 @@ impl McpTools {
         Self { sets: sets.iter().map(|servers| (servers.clone(), servers.revision())).collect() }
     }
 
-    /// Offers each tool with its schema.
-    pub fn add_each(&self, registry: &mut Registry, toolbox: &Arc<Toolbox>, journal: &Arc<Journal>) {
-        for (offered, servers) in self.all() {
-            registry.add(McpTool::new(&offered, servers, toolbox, journal));
-        }
-    }
-
-    /// Offers two tools instead: one finds the others, and one calls them. The list of tools then never changes in a
-    /// session, so caches hit.
-    pub fn add_search(
+    /// `with_search` keeps their schemas out of requests.
+    pub fn add_to(
         &self,
         registry: &mut Registry,
         toolbox: &Arc<Toolbox>,
         journal: &Arc<Journal>,
-        is_withheld: impl Fn(&Descriptor) -> bool,
+        with_search: bool,
     ) {
-        let mut listed = Vec::new();
-        let mut callable = Vec::new();
         for (offered, servers) in self.all() {
             let tool = McpTool::new(&offered, servers, toolbox, journal);
-            if !is_withheld(tool.descriptor()) {
-                listed.push(offered);
-                callable.push(tool);
+            if with_search {
+                registry.add_unlisted(tool);
+            } else {
+                registry.add(tool);
             }
         }
-        if !listed.is_empty() {
-            registry.add(SearchTool::new(listed, self.instructions(), toolbox));
-            registry.add(CallTool::new(callable));
+    }
+
+    /// Adds a tool that finds those which the rules have left, and one that calls them. Looking one up then does not
+    /// change the request's list of tools, so caches hit.
+    pub fn add_search(&self, registry: &mut Registry, toolbox: &Arc<Toolbox>) {
+        let mut tools: Vec<OfferedTool> = self.all().into_iter().map(|(tool, _)| tool).collect();
+        tools.retain(|tool| registry.offers(&tool.spec.name));
+        if !tools.is_empty() {
+            registry.add(SearchTool::new(tools, self.instructions(), toolbox));
+            registry.add(CallTool::new());
         }
     }
 

@@ -157,3 +157,21 @@ fn a_quote_counts_only_inside_the_project() {
         assert!(!check(path, quote), "{path} {quote:?}");
     }
 }
+
+#[tokio::test]
+async fn grep_shows_each_line_of_context_once_or_only_names_the_files() {
+    let project = Project::new();
+    project.write("a", "1\n2\nhit\n4\nhit\n6\n7\n8\nhit\n");
+    project.write("b", "hit\n");
+
+    let around = project.ok("grep", json!({ "pattern": "hit", "path": "a", "context": 1 })).await.text;
+    let lines: Vec<&str> = around.lines().skip(2).map(|line| line.trim_start_matches("  Line ")).collect();
+    assert_eq!(lines, ["2- 2", "3: hit", "4- 4", "5: hit", "6- 6", "8- 8", "9: hit"]);
+    assert_has(&around, "Found 3 matches");
+
+    let files = project.ok("grep", json!({ "pattern": "hit", "filesOnly": true })).await.text;
+    assert_eq!(
+        files,
+        format!("Found 2 files\n{}\n{}", project.path("a").display(), project.path("b").display())
+    );
+}
