@@ -2,13 +2,11 @@
 
 use std::ffi::OsStr;
 use std::fs;
-use std::io;
-use std::os::unix::fs::{DirBuilderExt, MetadataExt};
 use std::path::Path;
 use std::sync::LazyLock;
 
 use rustix::io::Errno;
-use rustix::process::{Pid, geteuid, test_kill_process};
+use rustix::process::{Pid, test_kill_process};
 
 const PREFIX: &str = ".counsel-";
 const SUFFIX: &str = ".tmp";
@@ -45,14 +43,4 @@ pub fn sweep(folder: &Path) {
     for entry in entries.flatten() {
         remove_if_abandoned(&entry.path());
     }
-}
-
-/// Makes a folder that only this user can enter, or checks that it is one. Others may write the folder above it.
-pub fn make_private(folder: &Path) -> io::Result<()> {
-    fs::DirBuilder::new().recursive(true).mode(0o700).create(folder)?;
-    let metadata = folder.symlink_metadata()?;
-    if metadata.is_dir() && metadata.uid() == geteuid().as_raw() {
-        return Ok(());
-    }
-    Err(io::Error::other(format!("{} is a link or belongs to another user", folder.display())))
 }

@@ -23,6 +23,7 @@ use counsel_session::{Body, Header, Log, LoggedLineup, ModelRef, Summary, Verify
 use self::advisors::AdvisorInputs;
 pub use self::advisors::{AdvisorChoice, Advisors, Guidance};
 pub use self::bounds::{Caps, Verify, chosen_settings};
+use self::rules::PLAN;
 pub use self::rules::{ReadFilter, Rules};
 pub use self::source::ConfigSource;
 pub use self::toolbox::toolbox;
@@ -40,6 +41,8 @@ pub struct Lineup {
     pub transport: Option<ChosenTransport>,
     /// Absent when the sandbox is off.
     pub sandbox: Option<SandboxSettings>,
+    /// The agent is `plan`, or works for it. In the sandbox the project is then read-only, whatever the rules allow.
+    pub only_plans: bool,
     pub mission: Mission,
     /// A subagent's work is verified as part of its root's.
     pub verify: Option<Verify>,
@@ -109,6 +112,7 @@ pub fn resolve(config: &Arc<Config>, inputs: &LineupInputs<'_>) -> Result<Lineup
         None => Verify::resolve(config, &inputs.verify, inputs.always_verifies, &advisors)?,
     };
     let lineup = Lineup {
+        only_plans: agent.name == PLAN || rules.planning || parent.is_some_and(|parent| parent.only_plans),
         config: config.clone(),
         agent: agent.clone(),
         executor,

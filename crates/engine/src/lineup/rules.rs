@@ -9,7 +9,7 @@ use serde::Deserialize;
 
 use super::ceiling::Ceiling;
 
-const PLAN: &str = "plan";
+pub(super) const PLAN: &str = "plan";
 
 pub struct Rules {
     /// The agent's, then the session's, then the prompt's.

@@ -60,7 +60,9 @@ impl Tool for LocalTool {
 
     async fn run(&self, plan: Plan, _: Grant, call: &Call) -> Result<Ran<Plan>, CallError> {
         let progress = |output: &str| self.show_progress(call, output);
-        let mut output = plan.run(call.cancel.clone(), &progress).await?;
+        let ran = plan.run(call.cancel.clone(), &progress).await;
+        self.warn_of_a_broken_sandbox(call);
+        let mut output = ran?;
         if let Some(journal) = &self.journal {
             for warning in
                 output.metadata["warnings"].as_array().into_iter().flatten().filter_map(Value::as_str)
@@ -87,6 +89,16 @@ impl LocalTool {
         let batch = if matches!(permission.as_str(), "bash" | "edit") { None } else { Some(Batch::Reads) };
         let descriptor = Descriptor { permission, batch, ..Descriptor::new(spec) };
         Self { descriptor, config: config.clone(), toolbox: toolbox.clone(), journal: journal.cloned() }
+    }
+
+    /// A failed call is shown only in part, and the user needs the cure.
+    fn warn_of_a_broken_sandbox(&self, call: &Call) {
+        if call.name == "bash"
+            && let (Some(journal), Some(sandbox)) = (&self.journal, &self.toolbox.sandbox)
+            && let Err(unavailable) = sandbox.enclosure.level()
+        {
+            journal.notify_once(Notice::error(unavailable.to_string()));
+        }
     }
 
     fn show_progress(&self, call: &Call, output: &str) {

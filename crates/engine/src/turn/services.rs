@@ -58,7 +58,7 @@ impl Services {
         let table = self.sessions.jobs.clone();
         toolbox.jobs = Some(Jobs { table, session: session.to_owned(), root: root.to_owned() });
         if let Some(settings) = &lineup.sandbox {
-            let policy = lineup::sandbox::policy(&lineup.config, settings, lineup.rules.planning);
+            let policy = lineup::sandbox::policy(&lineup.config, settings, lineup.only_plans);
             toolbox.sandbox = Some(Sandbox::new(policy, self.sessions.config.enclosure.clone()));
         }
         toolbox

@@ -56,7 +56,7 @@ fn heading(html: &mut Html, consultation: &Consultation) {
     let occasion = match consultation.trigger {
         Trigger::Executor => String::new(),
         Trigger::User => "asked by the user".to_owned(),
-        Trigger::Gate => "before a command that cannot be undone".to_owned(),
+        Trigger::Gate => "before a risky command".to_owned(),
         checkpoint => format!("{} checkpoint", checkpoint.name()),
     };
     html.leaf("b", "", name);

@@ -1,8 +1,6 @@
 //! What the confined commands of one project share: a loopback, a temporary folder, and the watch on its settings.
 
-use std::env;
 use std::io;
-use std::os::unix::fs::PermissionsExt;
 use std::path::PathBuf;
 use std::process::Command;
 use std::sync::{Mutex, MutexGuard, PoisonError};
@@ -14,9 +12,9 @@ use super::layout::{Access, Layout};
 use super::level::{GUARDS_SOCKETS, Level, Unavailable};
 use super::mechanism::Mechanism;
 use super::policy::Policy;
+use super::private_folder;
 use super::sentry::Record;
-use crate::paths::resolve;
-use crate::{process, temporary};
+use crate::process;
 
 /// It sets nothing up until it is first used. Dropping it ends what runs in its namespaces.
 #[derive(Debug, Default)]
@@ -127,7 +125,7 @@ impl State {
     fn start(&mut self, avoids_namespaces: bool) -> Result<(&Mechanism, PathBuf), Unavailable> {
         let folder = match self.temporary.take() {
             Some(folder) if folder.path().is_dir() => folder,
-            _ => make_temporary().map_err(|error| {
+            _ => private_folder::make().map_err(|error| {
                 Unavailable::new(
                     format!("it has no temporary folder ({error})"),
                     "Set TMPDIR to a writable folder",
@@ -194,11 +192,4 @@ impl State {
             self.watch = None;
         }
     }
-}
-
-fn make_temporary() -> io::Result<TempDir> {
-    let parent = resolve(&env::temp_dir()).join(format!("counsel-{}", rustix::process::geteuid().as_raw()));
-    temporary::make_private(&parent)?;
-    temporary::sweep(&parent);
-    temporary::builder().permissions(std::fs::Permissions::from_mode(0o700)).tempdir_in(parent)
 }

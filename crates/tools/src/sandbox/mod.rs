@@ -13,6 +13,7 @@ mod linux;
 mod mechanism;
 mod places;
 mod policy;
+mod private_folder;
 mod seatbelt;
 mod sentry;
 mod view;

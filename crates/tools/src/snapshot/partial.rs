@@ -38,7 +38,10 @@ pub fn take(git: &Git, root: &Path, data: &Path, files: &[PathBuf]) -> io::Resul
         }
         let kind = Kind::of(&metadata);
         match content_of(&file, kind) {
-            Ok(content) if !file.starts_with(data) => tree.add(git, path, kind, &content)?,
+            // A worktree lies in the data folder, and its files are not counsel's own.
+            Ok(content) if !file.starts_with(data) || root.starts_with(data) => {
+                tree.add(git, path, kind, &content)?
+            }
             _ => tree.add(git, path, Kind::left_out(Reason::Ignored, &metadata), &[])?,
         }
         if let Some((path, note)) = permissions_note(path, &metadata) {

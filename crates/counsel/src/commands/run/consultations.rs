@@ -107,7 +107,7 @@ fn opening(consultation: &Consultation) -> String {
         (ConsultationKind::Guidance, checkpoint) => format!("at the checkpoint `{}`", checkpoint.name()),
         (ConsultationKind::Decision, _) => "on a decision".into(),
         (ConsultationKind::Manual, _) => "on your question".into(),
-        (ConsultationKind::RedTeam, Trigger::Gate) => "as a red team, before an irreversible command".into(),
+        (ConsultationKind::RedTeam, Trigger::Gate) => "as a red team, before a risky command".into(),
         (ConsultationKind::RedTeam, _) => "as a red team".into(),
         (ConsultationKind::Review, _) => "to review the work".into(),
         (ConsultationKind::Takeover, _) => "to take over the work".into(),

@@ -15,9 +15,10 @@ use std::path::PathBuf;
 
 use clap::ValueEnum;
 use counsel_advisor::intent::{Intent, intent};
+use counsel_api::format::counted;
 use counsel_api::{
-    CommandInput, ErrorName, MessageError, NewSession, PartInput, PromptInput, Session, SessionPatch, Turn,
-    Workspace,
+    CommandInput, ErrorName, MessageError, NewSession, Notice, PartInput, PromptInput, Session, SessionPatch,
+    Turn, Workspace,
 };
 use counsel_engine::Attendance;
 
@@ -149,6 +150,10 @@ async fn attempt(args: &Args, context: &Context, workplace: &Workplace) -> Resul
     let status = report.outcome(&outcome);
     // A title may still be on its way, and it costs too.
     report.flush();
+    let jobs = workspace.jobs().iter().filter(|job| job.running).count();
+    if jobs > 0 {
+        output::report_notices(&[Notice::info(format!("stopping {}", counted(jobs, "background job")))]);
+    }
     context.engine.shutdown().await;
     report.close(workspace.session(&session), &outcome, cut_short.unwrap_or(status));
     Ok(cut_short.or(report.flush()).unwrap_or(status))

@@ -72,7 +72,7 @@ fn no_job_outlives_counsel_however_that_ends() {
                 run.kill();
             } else {
                 latch.release();
-                run.finish().ok();
+                run.finish().ok().reports("stopping 1 background job");
             }
             wait_until("the job ends", || !is_held(&app));
         }
@@ -88,7 +88,7 @@ fn in_the_sandbox_a_later_command_reaches_a_job() {
         SONNET,
         [in_background("python3 -m http.server -b 127.0.0.1 8000"), bash(fetch), says("Done.")],
     );
-    app.run("Go").ok();
+    app.counsel(["run", "--auto", "Go"]).ok();
     assert_has(app.last_request().last_result(), "a - b");
 }
 

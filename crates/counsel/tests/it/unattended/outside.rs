@@ -22,8 +22,8 @@ fn neither_auto_nor_a_wildcard_grants_it() {
     app.script(SONNET, [outside("touch ~/made")]);
     app.counsel(["run", "--auto", "Go"])
         .exits(3)
-        .prints("permission.unsandboxed")
-        .prints("It needs the home.");
+        .reports("permission.unsandboxed")
+        .reports("It needs the home.");
     assert!(!app.home.join("made").exists());
 }
 
@@ -43,7 +43,7 @@ fn a_rule_that_names_it_must_match_every_command() {
 fn a_good_verdict_is_shown_and_grants_nothing() {
     let app = reviewed();
     app.script(SONNET, [outside("touch ~/made")]);
-    app.counsel(["run", "--auto", "Go"]).exits(3).prints("It could write more.");
+    app.counsel(["run", "--auto", "Go"]).exits(3).reports("It could write more.");
     assert!(!app.home.join("made").exists());
 }
 

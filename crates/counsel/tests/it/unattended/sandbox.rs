@@ -29,7 +29,7 @@ fn outside_is_offered_only_with_the_sandbox() {
     let app = with_sandbox(json!(true));
     for (flag, is_offered) in [("--sandbox", true), ("--no-sandbox", false)] {
         attempt(&app, bash("true"), &[flag]);
-        assert_eq!(app.last_request().text().contains("\"outside\""), is_offered);
+        assert_eq!(app.last_request().body["tools"].to_string().contains("\"outside\""), is_offered);
     }
 }
 

@@ -123,11 +123,23 @@ fn one_that_is_in_use_stays_even_with_force() {
 }
 
 #[test]
-fn the_interface_works_in_one_and_names_it_at_the_end() {
+fn the_interface_works_and_undoes_in_one_and_names_it_at_the_end() {
     let app = app();
-    app.script(SONNET, [writes("made", "apart"), says("Written.")]);
+    app.script(
+        SONNET,
+        [writes("made", "apart"), says("Written."), edits("made", "apart", "other"), says("Changed.")],
+    );
     let mut terminal = app.command(["--worktree", "one", "--prompt", "Go"]).terminal(30, 200);
     terminal.wait_for("Written.");
+    terminal.wait_for("Ask anything");
+    terminal.enter("Change it");
+    terminal.wait_for("Changed.");
+    terminal.wait_for("Ask anything");
+    let made = folder(&app).join("made");
+    terminal.enter("/undo");
+    wait_until("the edit is undone", || std::fs::read(&made).is_ok_and(|text| text == b"apart"));
+    terminal.wait_until_gone("Ask anything");
+    terminal.send(keys::ctrl('c'));
     terminal.enter("/exit");
     assert_eq!(terminal.finish(), 0);
     assert_has(terminal.transcript(), "git merge counsel/one");
