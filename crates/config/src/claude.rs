@@ -32,7 +32,12 @@ pub fn users_layer(reader: &mut Reader<'_>) -> Option<Layer> {
 
 pub fn projects_layers(reader: &mut Reader<'_>, owner: Owner) -> Vec<Layer> {
     let paths = projects_files(reader.environment, &reader.project.root);
-    paths.iter().filter_map(|path| layer(reader, path, owner)).collect()
+    let mut layers = Vec::new();
+    for path in paths {
+        let path = reader.find(&path);
+        layers.extend(layer(reader, &path, owner));
+    }
+    layers
 }
 
 /// The settings that hold hooks which counsel could run.

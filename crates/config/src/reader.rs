@@ -68,7 +68,7 @@ impl<'a> Reader<'a> {
     }
 
     /// `path`, or its counterpart in the origin if only that exists.
-    fn find(&mut self, path: &Path) -> PathBuf {
+    pub fn find(&mut self, path: &Path) -> PathBuf {
         let counterpart = moved(path, &self.project.root, &self.origin.root);
         if counterpart != path
             && self.watched.look(path).is_none()

@@ -143,6 +143,13 @@ impl Prepared {
         }
     }
 
+    /// Keeps the user from making a job of a shell line whose exit status is needed.
+    pub fn keep_in_foreground(&mut self) {
+        if let Action::Shell(line) = &mut self.action {
+            line.keep_in_foreground();
+        }
+    }
+
     /// Why this call cannot be taken back, if it is a shell line that the gate holds. The first line is the reason.
     /// Any further lines list what is at stake, with the content that [`Self::guard_reads`] allows.
     pub async fn irreversible(&self) -> Option<String> {

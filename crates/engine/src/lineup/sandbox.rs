@@ -12,6 +12,9 @@ use crate::models;
 const DEFINITIONS: [&str; 10] =
     ["agent", "agents", "command", "commands", "mode", "modes", "plugin", "plugins", "tool", "tools"];
 
+/// Claude Code's settings, whose hooks counsel runs too if it is asked to.
+const HOOK_FILES: [&str; 2] = [".claude/settings.json", ".claude/settings.local.json"];
+
 /// `choice` is the user's, from a flag or a command, and beats the config.
 pub fn settings(config: &Config, choice: Option<bool>) -> Option<SandboxSettings> {
     match choice {
@@ -65,7 +68,8 @@ pub fn policy(config: &Config, settings: &SandboxSettings, is_planning: bool) ->
 
 /// All that counsel would read as config, from the root down to the working directory.
 fn settings_of_the_project(config: &Config) -> Vec<PathBuf> {
-    let mut paths = Vec::new();
+    let mut paths = Vec::from(HOOK_FILES.map(|name| config.root.join(name)));
+    paths.push(config.environment.claude_dir().join("settings.json"));
     for folder in config.directory.ancestors().take_while(|folder| folder.starts_with(&config.root)) {
         paths.extend(CONFIG_NAMES.map(|name| folder.join(name)));
         paths.extend(

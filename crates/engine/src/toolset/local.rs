@@ -40,8 +40,10 @@ impl Tool for LocalTool {
         let reads = call.reads.clone();
         let mut plan =
             self.toolbox.prepare_guarded(&call.name, &input, &seen, move |path| reads.allows(path)).await?;
-        if call.caller == Caller::User {
-            plan.leave_sandbox();
+        match call.caller {
+            Caller::User => plan.leave_sandbox(),
+            Caller::Verification => plan.keep_in_foreground(),
+            _ => {}
         }
         let effect = match plan.effect {
             counsel_tools::Effect::Read | counsel_tools::Effect::Shell { read_only: true } => Effect::Read,

@@ -62,6 +62,8 @@ pub struct Invocation {
     directory: PathBuf,
     timeout: Duration,
     in_background: bool,
+    /// The user may send it to the background while it runs.
+    is_movable: bool,
     /// The sandbox that it runs in.
     sandbox: Option<Sandbox>,
     line: Arc<Line>,
@@ -99,6 +101,7 @@ pub fn plan(toolbox: &Toolbox, input: Input) -> Result<Plan<Invocation>, ToolErr
         directory: place.real,
         timeout,
         in_background: input.background.unwrap_or(false),
+        is_movable: true,
         sandbox: if outside.is_some() { None } else { toolbox.sandbox.clone() },
         line: Arc::new(line),
         reads: needs.reads,
@@ -116,7 +119,7 @@ impl Toolbox {
         cancel: &CancellationToken,
     ) -> Result<Output, ToolError> {
         let planned = plan(self, Input { command: command.to_owned(), ..Input::default() })?;
-        Invocation { timeout: limit, ..planned.action }.run(self, cancel, &|_| {}).await
+        Invocation { timeout: limit, is_movable: false, ..planned.action }.run(self, cancel, &|_| {}).await
     }
 }
 
@@ -128,6 +131,11 @@ impl Invocation {
     /// For a line that the user wrote.
     pub fn leave_sandbox(&mut self) {
         self.sandbox = None;
+    }
+
+    /// For a line whose exit status is needed.
+    pub fn keep_in_foreground(&mut self) {
+        self.is_movable = false;
     }
 
     /// Keeps what `may_read` refuses out of the gate's report. Gives the need to read those that the line names.
@@ -191,7 +199,7 @@ impl Invocation {
         let mut running = launch.start()?;
         let ending = tokio::select! {
             ending = running.watch(self.timeout, cancel, progress) => ending,
-            jobs = sent_to_background(toolbox.jobs.as_ref()) => {
+            jobs = sent_to_background(toolbox.jobs.as_ref()), if self.is_movable => {
                 let mut output = jobs.adopt(running, &self.command, self.sandbox.clone()).report(&jobs.session);
                 output.text += "\nThe user sent this command there. You are told when it ends.";
                 return Ok(output);

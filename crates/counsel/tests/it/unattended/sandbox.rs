@@ -104,9 +104,10 @@ fn a_subagent_is_confined_and_plan_writes_only_its_plan() {
 
 #[test]
 fn the_check_is_confined() {
-    let app = with_sandbox(json!(true));
-    app.script(SONNET, [says("Done.")]);
-    app.counsel(["run", "--check", "touch checked ~/made", "--rounds", "0", "Go"]).exits(4);
+    let app = app!();
+    app.configure_user(json!({ "sandbox": true, "verify": { "check": "touch checked ~/made; true" } }));
+    app.script(SONNET, [writes("new.txt", "new"), says("Done.")]);
+    app.run("Go").ok();
     assert!(app.exists("checked") && !app.home.join("made").exists());
 }
 
