@@ -7,6 +7,7 @@ mod advice;
 mod calls;
 mod history;
 mod left_out;
+mod messages;
 mod money;
 mod opencode_2;
 mod parts;

@@ -1,14 +1,14 @@
 //! An assistant message as a step.
 
 use counsel_session::{
-    Block, Body, Ending, Failure, FailureKind, LoggedBlock, Meaning, ModelRef, Outcome, Pos, Purpose,
-    StepEnd, StepStart, Stop, ToolStatus,
+    Body, Ending, Failure, FailureKind, Meaning, ModelRef, Outcome, Pos, Purpose, StepEnd, StepStart, Stop,
+    ToolStatus,
 };
 
 use super::history::History;
 use super::parts::stands_alone;
 use super::{calls, money};
-use crate::{AssistantMessage, ErrorName, MessageError, Millis, Part, PartKind, Span, TextPart};
+use crate::{AssistantMessage, ErrorName, MessageError, Part, PartKind, TextPart};
 
 impl History<'_> {
     /// The step ends where its last `step-finish` stands, after its calls' results, so that every part keeps
@@ -63,22 +63,6 @@ impl History<'_> {
 
     fn prose(&mut self, step: Pos, part: &Part, text: &TextPart, meaning: fn(String) -> Meaning) {
         self.block(step, &part.id, self.span(text.time), meaning(text.text.clone()));
-    }
-
-    pub fn block(
-        &mut self,
-        step: Pos,
-        id: &str,
-        (started, ended): (Millis, Millis),
-        meaning: Meaning,
-    ) -> Pos {
-        let block = LoggedBlock { id: id.to_owned(), step, started, block: Block::plain(meaning) };
-        self.push(ended, Body::Block(block))
-    }
-
-    pub fn span(&self, time: Option<Span>) -> (Millis, Millis) {
-        let start = time.map_or(self.now(), |time| time.start);
-        (start, time.and_then(|time| time.end).unwrap_or(start))
     }
 }
 

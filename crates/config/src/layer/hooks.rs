@@ -30,8 +30,9 @@ pub fn normalise(config: &mut Object, notices: &mut Vec<String>) {
 /// A group of the wrong shape stays, for the check to report.
 fn has_commands(group: &mut Value, event: &str, notices: &mut Vec<String>) -> bool {
     let Value::Object(group) = group else { return true };
-    group.retain(|_, value| !value.is_null());
+    tidy(group);
     let Some(Value::Array(hooks)) = group.get_mut("hooks") else { return true };
+    hooks.iter_mut().filter_map(Value::as_object_mut).for_each(tidy);
     hooks.retain(|hook| match hook["type"].as_str() {
         Some(kind) if !kind.eq_ignore_ascii_case("command") => {
             notices.push(format!(
@@ -47,6 +48,14 @@ fn has_commands(group: &mut Value, event: &str, notices: &mut Vec<String>) -> bo
         ));
     }
     !hooks.is_empty()
+}
+
+fn tidy(fields: &mut Object) {
+    for (key, value) in std::mem::take(fields) {
+        if !value.is_null() {
+            fields.insert(key.to_lowercase(), value);
+        }
+    }
 }
 
 fn unknown_event(name: &str) -> String {

@@ -6,7 +6,7 @@ use serde_json::{Value, json};
 use super::providers;
 use crate::json::{self, Object, move_key, object_at, objects_in, take};
 use crate::permission::matches;
-use crate::rules::policies;
+use crate::rules::{names, policies};
 use crate::text::{is_url, nearest, split_variant};
 use crate::types::raw::{OrderedRule, Policy};
 
@@ -94,7 +94,7 @@ impl Conversion<'_> {
                 !is_markdown || ["permissions", "request", "system", "disabled"].iter().any(has);
             if is_version_2 && !has(&"mode") && crate::rules::agent::built_in(name).is_none() {
                 self.differences.push(format!(
-                    "the agent {name} has no `mode`, so it also takes tasks; OpenCode 2 gives it none"
+                    "the agent {name} has no `mode`, so it also takes tasks; in OpenCode 2 it does not"
                 ));
             }
         }
@@ -123,6 +123,9 @@ impl Conversion<'_> {
     fn rules(&mut self, owner: &mut Object, prefix: &str) {
         let Some(Value::Array(rules)) = owner.get_mut("permissions") else { return };
         self.drop_unusable::<OrderedRule>(rules, &format!("{prefix}permissions"));
+        for rule in rules.iter().filter(|rule| rule["effect"] != "allow") {
+            self.doubt_name(rule["action"].as_str().unwrap_or_default(), &format!("{prefix}permissions"));
+        }
         for (old, new) in [("bash", "shell"), ("task", "subagent")] {
             if !rules.iter().any(|rule| rule["action"] == old) {
                 continue;
@@ -142,11 +145,26 @@ impl Conversion<'_> {
     fn policies(&mut self, config: &mut Object) {
         let Some(Value::Array(list)) = config.get_mut("policies") else { return };
         self.drop_unusable::<Policy>(list, "policies");
+        for policy in list.iter().filter(|policy| policy["action"] == policies::TOOL) {
+            let resource = policy["resource"].as_str().unwrap_or_default();
+            self.doubt_name(resource.split(':').next().unwrap_or_default(), "policies");
+        }
         for action in list.iter().filter_map(|policy| policy["action"].as_str()) {
             if !policies::ACTIONS.iter().any(|known| matches(&action.to_lowercase(), known)) {
                 let known = policies::ACTIONS.join(", ");
                 self.notices.push(format!("policies: {action:?} has no effect; the actions are {known}"));
             }
+        }
+    }
+
+    /// Any name may be that of an MCP tool, so only a slip of a built-in one is named.
+    fn doubt_name(&mut self, name: &str, list: &str) {
+        let known = [&names::PERMISSIONS[..], &["shell", "subagent"]].concat();
+        if !name.contains(['*', '?'])
+            && !known.iter().any(|known| known.eq_ignore_ascii_case(name))
+            && let Some(near) = nearest(name, &known)
+        {
+            self.notices.push(format!("{list}: {name:?} names no built-in tool; did you mean `{near}`?"));
         }
     }
 
@@ -158,6 +176,9 @@ impl Conversion<'_> {
                     .into_iter()
                     .map(|(key, value)| (key.to_lowercase(), value))
                     .collect();
+            }
+            if let Some(Value::String(action)) = rule.get_mut("action") {
+                *action = action.trim().to_owned();
             }
             let is_loose = rule["effect"]
                 .as_str()

@@ -11,6 +11,8 @@ pub fn normalise(environment: &Environment, root: &Path, mut rule: Rule) -> Rule
     rule.pattern = match rule.permission.as_str() {
         "external_directory" => without_links(pattern),
         "read" | "edit" => from_root(without_links(pattern), root, rule.action),
+        // A command that was copied from a web page has no-break spaces.
+        "bash" => pattern.replace('\u{a0}', " "),
         _ => pattern,
     };
     rule

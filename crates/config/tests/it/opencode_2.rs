@@ -177,3 +177,15 @@ fn files_that_the_versions_read_differently_are_named() {
         &["config.json is read", "above the project", "inner folder wins", "OPENCODE_PERMISSION"],
     );
 }
+
+#[test]
+fn a_denial_holds_as_people_type_it_or_is_doubted_aloud() {
+    let typed = json!({ "permissions": [rule(" Shell ", "rm\u{a0}*", "Deny")] });
+    assert_eq!(action(&Setup::with(typed, json!({})).load(), "build", "bash", "rm a"), Deny);
+    let slips = json!({ "permissions": [rule("shell.", "*", "deny")], "policies": [rule("tool.use", "shel:rm *", "deny")] });
+    let notices = Setup::with(slips, json!({})).load().notices;
+    assert!(
+        notices.len() == 2 && notices.iter().all(|notice| notice.contains("did you mean `shell`?")),
+        "{notices:?}"
+    );
+}

@@ -162,7 +162,7 @@ impl HostSession<'_> {
 
     /// The advisor also fills the executor's seat, which nobody uses, so that no other model needs a key.
     pub fn lineup(&self, verify: VerifyChoice) -> Result<Lineup> {
-        let model = Some(hosts_advisor(&self.config)?.to_string());
+        let model = hosts_advisor(&self.config).ok().map(|model| model.to_string());
         let selection = Selection { model, agent: Some(self.config.default_agent.clone()), variant: None };
         let verify = VerifyChoice { takeover: Some(false), ..verify };
         let wish = LineupWish { advisor: Some(AdvisorChoice::Off), verify, ..LineupWish::of(&selection) };

@@ -13,7 +13,7 @@ use counsel_session::{
     VerifyChoice, recovery,
 };
 
-use super::session::{HostSession, Origin};
+use super::session::{HostSession, Origin, hosts_advisor};
 use crate::calls::{Delegate, Pipeline, Report};
 use crate::error::{Abort, Error, Then};
 use crate::lineup::Lineup;
@@ -109,6 +109,9 @@ async fn run_round(session: &HostSession<'_>) -> Result<bool, Abort> {
     let consultations = session.consultations_of(session.lineup(VerifyChoice::default())?);
     let lineup = &consultations.lineup;
     let Some(verify) = &lineup.verify else { return Ok(false) };
+    if verify.settings.review {
+        hosts_advisor(&lineup.config)?;
+    }
     let HostSession { origin, journal, family, .. } = session;
     let toolbox = Arc::new(origin.services.toolbox(lineup, journal.id(), journal.id()));
     let tools = toolset::for_templates(&lineup.config, &toolbox);

@@ -46,11 +46,10 @@ fn history_after(app: &App, session: &str) -> String {
     app.last_request().body["messages"].to_string()
 }
 
-fn database(app: &App, tables: &str) -> Connection {
-    let database =
-        Connection::open(app.write(app.home.join(".local/share/opencode/opencode.db"), "")).unwrap();
-    database.execute_batch(tables).unwrap();
-    database
+fn database(app: &App, tables: &str) -> rusqlite::Result<Connection> {
+    let database = Connection::open(app.write(app.home.join(".local/share/opencode/opencode.db"), ""))?;
+    database.execute_batch(tables)?;
+    Ok(database)
 }
 
 #[test]
@@ -124,7 +123,7 @@ fn a_session_that_both_versions_went_on_with_keeps_the_work_of_both() {
              INSERT INTO session_v2 VALUES ('ses_both', NULL, '/gone', 'New', 1, 3), ('ses_bad', NULL, '/gone', NULL, 4, 4);
              INSERT INTO session_message VALUES ('msg_bad', 'ses_bad', 'user', 1, '{{');"
         ),
-    );
+    ).unwrap();
     let old = export("ses_both", exchange("Copied", "One.").into_iter().chain(exchange("Only old", "Two.")));
     for message in old["messages"].as_array().unwrap() {
         let info = &message["info"];

@@ -40,7 +40,10 @@ fn a_payload_has_claude_codes_names_and_a_matcher_takes_either() {
 fn a_block_holds_for_a_subagent_and_for_each_file_of_a_patch() {
     let app = app!();
     let script = r#"grep -q '"file_path":"[^"]*calc.py"' && echo "Hands off." >&2 && exit 2; exit 0"#;
-    app.configure_user(json!({ "hooks": { "PreToolUse": hook("Edit|Write", script) } }));
+    let provider = json!({ "remote": { "models": { "gpt-5": {} } } });
+    app.configure_user(
+        json!({ "hooks": { "PreToolUse": hook("Edit|Write", script) }, "provider": provider }),
+    );
     app.script(
         SONNET,
         [delegates("general", "Write"), writes("calc.py", "gone"), says("No."), says("Done.")],
@@ -49,7 +52,6 @@ fn a_block_holds_for_a_subagent_and_for_each_file_of_a_patch() {
     assert_has(app.request(2).last_result(), "Hands off.");
 
     let patch = "*** Begin Patch\n*** Add File: new.txt\n+a\n*** Delete File: calc.py\n*** End Patch";
-    app.configure_user(json!({ "provider": { "remote": { "models": { "gpt-5": {} } } } }));
     app.script("remote/gpt-5", [calls("apply_patch", json!({ "patchText": patch })), says("Done.")]);
     app.counsel(["run", "-m", "remote/gpt-5", "Go"]).ok();
     assert_has(app.last_request().last_result(), "Hands off.");

@@ -79,7 +79,6 @@ fn without_a_verdict_the_user_decides() {
 #[test]
 fn a_session_has_one_budget() {
     let app = with_transcript(claudes_transcript("Push", "t2"));
-    app.advise(json!({ "model": LARGE, "budget": 1 }));
     app.configure(json!({ "autoAdvisorMode": "lite", "agent": { "build": { "advisor": { "model": LARGE, "budget": 1 } } } }));
     app.script(LARGE, [judges("HOLDS", "Little.", "Fine.").usage(2_000_000, 10)]);
 
@@ -182,7 +181,7 @@ fn a_turn_that_changed_files_is_sent_back_as_often_as_rounds_allows() {
 #[test]
 fn an_objection_stays_open_until_a_review_closes_it() {
     let app = advising();
-    app.configure_user(json!({ "verify": { "review": true } }));
+    app.configure_user(json!({ "verify": { "review": true }, "agent": { "advisor": { "model": LARGE } } }));
     let objection = json!([{ "severity": "blocking", "claim": "Zero is not handled." }]);
     let closing = json!({ "summary": "Good.", "objections": [], "closed": [{ "id": "O1", "as": "fixed" }] });
     app.script(

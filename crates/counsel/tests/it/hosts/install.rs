@@ -9,7 +9,9 @@ const SETTINGS: &str = r#"{
   "permissions": { "allow": ["mcp__counsel__advisor"] },
   "hooks": {
     "PostToolUse": [],
-    "Stop": [{ "hooks": [{ "type": "command", "command": "say done" }] }]
+    "Stop": [
+      { "hooks": [{ "type": "command", "command": "say done" }] }
+    ]
   }
 }
 "#;
