@@ -52,6 +52,9 @@ pub struct Consultation {
     /// What the user answered, if they were asked about this decision.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub answer: Option<String>,
+    /// While it runs: what the advisor has looked up so far, such as `read calc.py`.
+    #[serde(rename = "lookedUp", default, skip_serializing_if = "is_default")]
+    pub looked_up: Vec<String>,
     /// Milliseconds; absent while it runs.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub duration: Option<Millis>,
@@ -90,7 +93,7 @@ impl Consultation {
             && self.opinion.as_ref().is_some_and(|opinion| opinion.evidence.is_empty())
     }
 
-    pub(crate) fn malformed(reply: &str, why: &str) -> String {
+    fn malformed(reply: &str, why: &str) -> String {
         format!("{reply}\n\nThis reply is malformed: {why}").trim().to_owned()
     }
 

@@ -45,8 +45,8 @@ pub use message::{
 };
 pub use part::{FilePart, Part, PartKind, Span, TextPart, ToolPart, ToolState};
 pub use request::{
-    Dilemma, PermissionAction, PermissionReply, PermissionRequest, PermissionRule, Question, QuestionOption,
-    QuestionRequest, ToolRef,
+    Approval, Dilemma, PermissionAction, PermissionReply, PermissionRequest, PermissionRule, Question,
+    QuestionOption, QuestionRequest, ToolRef,
 };
 pub use round::{CheckResult, CheckRun, OpenObjection, Round, Verification, VerifySettings};
 pub use session::{

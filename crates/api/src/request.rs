@@ -57,8 +57,20 @@ impl PermissionRequest {
 #[serde(rename_all = "lowercase")]
 pub enum PermissionReply {
     Once,
+    /// Until the process ends.
     Always,
     Reject,
+    /// In this project, until the user drops it.
+    Keep,
+}
+
+/// What the user has allowed ahead.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Approval {
+    pub permission: String,
+    pub pattern: String,
+    /// It outlasts the process.
+    pub lasting: bool,
 }
 
 /// The tool call that waits.

@@ -10,10 +10,10 @@ use tokio::sync::{mpsc, oneshot};
 use crate::mcp::SessionServer;
 use crate::unattended::{Job, SandboxStatus};
 use crate::{
-    Agent, Command, CommandInput, Consultation, Event, Export, FileDiff, Lineup, McpStatus, MessageWithParts,
-    NewSession, Notice, Outcome, PermissionReply, PermissionRequest, Place, PromptInput, Provider,
-    QuestionRequest, Result, Selection, Session, SessionFilter, SessionPatch, SessionStatus, ShellInput,
-    Skill, Todo,
+    Agent, Approval, Command, CommandInput, Consultation, Event, Export, FileDiff, Lineup, McpStatus,
+    MessageWithParts, NewSession, Notice, Outcome, PermissionReply, PermissionRequest, Place, PromptInput,
+    Provider, QuestionRequest, Result, Selection, Session, SessionFilter, SessionPatch, SessionStatus,
+    ShellInput, Skill, Todo,
 };
 
 /// Every event of one directory, in order. The engine never waits for a subscriber, so one that may be slow
@@ -81,6 +81,8 @@ pub trait Workspace: Send + Sync {
     /// Oldest first. Those hidden by an undo that can still be redone are included; see [`Session::revert`].
     fn messages(&self, id: &str) -> Result<Vec<MessageWithParts>>;
     fn todos(&self, id: &str) -> Result<Vec<Todo>>;
+    /// What fills the executor's context: each kind of content with its tokens, the largest first.
+    fn context(&self, id: &str) -> Result<Vec<(String, u64)>>;
     /// What the session changed in the project, or what the turn of one user message did.
     async fn diff(&self, id: &str, message: Option<&str>) -> Result<Vec<FileDiff>>;
     fn export(&self, id: &str, sanitize: bool) -> Result<Export>;
@@ -95,7 +97,10 @@ pub trait Workspace: Send + Sync {
     async fn command(&self, id: &str, input: CommandInput) -> Result<Turn>;
     /// Runs the user's own shell command, and shows it to the model with the next prompt.
     async fn shell(&self, id: &str, input: ShellInput) -> Result<Turn>;
-    async fn compact(&self, id: &str, selection: Selection) -> Result<Turn>;
+    /// `focus` says what the summary must keep, and may be empty.
+    async fn compact(&self, id: &str, selection: Selection, focus: &str) -> Result<Turn>;
+    /// Takes back the prompts that still wait in the queue, and returns what the user typed in each.
+    async fn withdraw(&self, id: &str) -> Result<Vec<String>>;
     /// Returns once the turn is closed in the log.
     async fn abort(&self, id: &str) -> Result<()>;
     /// Undoes files and conversation back to before the user message, or one turn further back.
@@ -120,6 +125,8 @@ pub trait Workspace: Send + Sync {
 
     fn permissions(&self) -> Vec<PermissionRequest>;
     fn reply_permission(&self, request: &str, reply: PermissionReply, message: Option<String>) -> Result<()>;
+    fn approvals(&self) -> Result<Vec<Approval>>;
+    fn drop_approval(&self, approval: &Approval) -> Result<()>;
     /// All that wait, those of sessions from before a restart included.
     fn questions(&self) -> Vec<QuestionRequest>;
     /// One list of labels or typed words for each question; `None` dismisses the request.

@@ -2,6 +2,7 @@
 //!
 //! [`load`] reads OpenCode's files into a [`Config`]. The crate is synchronous and starts no process.
 
+pub mod approvals;
 pub mod auth;
 mod claude;
 mod command;
@@ -35,6 +36,7 @@ mod stack;
 mod template;
 pub mod test_command;
 pub mod text;
+pub mod told;
 pub mod trial;
 pub mod trust;
 mod types;

@@ -24,6 +24,10 @@ pub enum Body {
     Deliver {
         prompt: Pos,
     },
+    /// The user has taken a queued prompt back.
+    Withdraw {
+        prompt: Pos,
+    },
     Lineup(LoggedLineup),
     Context(Context),
     Reminder(Reminder),
@@ -425,6 +429,8 @@ pub enum Setting {
     /// Whether commands run in the sandbox.
     Sandbox(bool),
     Verify(VerifyChoice),
+    /// The variant of the advisor's model, in place of the configured one.
+    AdvisorEffort(String),
 }
 
 /// A provider refused something stored, which from now on is left out of all that came before. It holds for the

@@ -31,6 +31,10 @@ impl Log {
         let pos = self.entries.len();
         if let Body::Revert { to } = entry.body {
             self.revert = to.filter(|&to| to < pos).map(|to| self.entrance(to));
+        } else if let Body::Withdraw { prompt } = entry.body
+            && let Some(undone) = self.undone.get_mut(prompt)
+        {
+            *undone = true;
         } else if entry.body.settles_undo()
             && let Some(from) = self.revert.take()
         {
@@ -178,7 +182,9 @@ impl Log {
         for (pos, entry) in self.entries.iter().enumerate() {
             match &entry.body {
                 Body::Prompt(prompt) if prompt.delivery == Delivery::Queued => queued.push(pos),
-                Body::Deliver { prompt } => queued.retain(|waiting| waiting != prompt),
+                Body::Deliver { prompt } | Body::Withdraw { prompt } => {
+                    queued.retain(|waiting| waiting != prompt)
+                }
                 _ => {}
             }
         }
@@ -213,6 +219,13 @@ impl Log {
     pub fn settings(&self) -> impl Iterator<Item = &Setting> {
         self.entries.iter().rev().filter_map(|entry| match &entry.body {
             Body::Setting(setting) => Some(setting),
+            _ => None,
+        })
+    }
+
+    pub fn advisor_effort(&self) -> Option<&str> {
+        self.settings().find_map(|setting| match setting {
+            Setting::AdvisorEffort(level) => Some(level.as_str()),
             _ => None,
         })
     }

@@ -212,9 +212,23 @@ pub fn concerns(log: &Log, pos: Pos) -> Option<Pos> {
             PendingChoice::Decision { consultation, .. } => consultation,
             PendingChoice::RedTeam { .. } => None,
         },
-        Body::Answer(answer) if answer.ask < pos => concerns(log, answer.ask),
+        Body::Answer(answer) if answer.ask < pos => {
+            concerns(log, answer.ask).or_else(|| contested(log, answer.ask))
+        }
         _ => None,
     }
+}
+
+/// The red team about which the user is asked at `ask`, if this session held it.
+fn contested(log: &Log, ask: Pos) -> Option<Pos> {
+    let Body::Ask(asked) = log.body(ask)? else { return None };
+    let PendingChoice::RedTeam { proposal, advisor: Some(_), .. } = &asked.matter else { return None };
+    (0..ask).rev().find(|&pos| match log.body(pos) {
+        Some(Body::ConsultStart(start)) => {
+            matches!(&start.subject, Subject::RedTeam { proposal: reviewed } if reviewed == proposal)
+        }
+        _ => false,
+    })
 }
 
 /// The latest native advisor call with this id before `before`.

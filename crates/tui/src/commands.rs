@@ -17,6 +17,8 @@ pub enum Command {
     Rewind,
     Retry,
     Cost,
+    Context,
+    Permissions,
     Subagents,
     Compact,
     Fork,
@@ -59,8 +61,9 @@ pub const BUILT_IN: &[BuiltIn] = &[
     built_in(Command::Rewind, "rewind", "", "Go back to before an earlier prompt, with the files"),
     built_in(Command::Retry, "retry", "", "Go on after an error"),
     built_in(Command::Cost, "cost", "", "Show tokens and cost, by model and by prompt"),
+    built_in(Command::Context, "context", "", "Show what fills the context"),
     built_in(Command::Subagents, "subagents", "", "Show all that a subagent did"),
-    built_in(Command::Compact, "compact", "", "Summarize the conversation to free context"),
+    built_in(Command::Compact, "compact", "", "Summarize the conversation; say after it what to keep"),
     built_in(Command::Fork, "fork", "", "Go on in a copy of this session"),
     built_in(Command::Rename, "rename", "TITLE", "Give the session a title"),
     built_in(Command::Diff, "diff", "", "Show what the session changed"),
@@ -69,6 +72,7 @@ pub const BUILT_IN: &[BuiltIn] = &[
     built_in(Command::Share, "share", "", "Save the session as a web page"),
     built_in(Command::Editor, "editor", "", "Write the prompt in $EDITOR"),
     built_in(Command::Connect, "connect", "", "Add a provider's key and choose default models"),
+    built_in(Command::Permissions, "permissions", "", "See and drop what you have always allowed"),
     built_in(Command::Trust, "trust", "", "Review what the project's config asks for"),
     built_in(Command::Mcps, "mcps", "", "Show the MCP servers, or: restart, off or on NAME"),
     built_in(Command::Help, "help", "", "List commands and keys"),
@@ -98,7 +102,7 @@ pub fn find(name: &str) -> Option<Command> {
 impl Command {
     /// Whether a model reads the words after its name.
     pub fn is_for_a_model(self) -> bool {
-        self == Self::RedTeam
+        matches!(self, Self::RedTeam | Self::Compact)
     }
 
     /// Whether words after its name would be lost.

@@ -1,4 +1,4 @@
-//! The tables of `/cost`.
+//! The tables of `/cost` and `/context`.
 
 use std::collections::BTreeMap;
 
@@ -35,6 +35,24 @@ impl Used {
 /// By prompt, and by model. Undone turns count, since they were paid for.
 pub fn cost(export: &Export) -> Vec<Figures> {
     vec![by_prompt(export), by_model(export)]
+}
+
+/// `window` is the size of the model's context, if that is known.
+pub fn context(shares: &[(String, u64)], window: Option<u64>) -> Figures {
+    let total: u64 = shares.iter().map(|(_, size)| size).sum();
+    let whole = window.filter(|&window| window > 0).unwrap_or(total).max(1);
+    let mut table = Figures::new(&["In the context, by estimate", "Tokens", "Share"]);
+    let mut line = |name: &str, size: u64| {
+        table.push(vec![name.into(), tokens(size), format!("{}%", size * 100 / whole)])
+    };
+    for (kind, size) in shares {
+        line(kind, *size);
+    }
+    line("Used", total);
+    if whole > total {
+        line("Free", whole - total);
+    }
+    table
 }
 
 fn by_model(export: &Export) -> Figures {

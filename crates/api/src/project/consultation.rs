@@ -1,7 +1,7 @@
 //! A recorded consultation in the form that clients get.
 
 use counsel_session::record::{self, Heard};
-use counsel_session::{Advice, Header, Reply, Subject, Trigger};
+use counsel_session::{Advice, ConsultCall, Header, Reply, Subject, Trigger};
 use serde_json::{Value, json};
 
 use crate::{Consultation, ConsultationKind, ConsultationStatus, Transport, dollars};
@@ -58,8 +58,18 @@ pub fn describe(header: &Header, recorded: &record::Consultation<'_>) -> Consult
         encrypted: matches!(recorded.reply, Some(Heard::Native(Advice::Encrypted))),
         auto_execution: recorded.auto_executed,
         answer: recorded.answer.map(str::to_owned),
+        looked_up: if recorded.reply.is_none() {
+            recorded.steps.iter().flat_map(|step| &step.calls).map(lookup).collect()
+        } else {
+            Vec::new()
+        },
         duration: recorded.ended.map(|ended| ended.saturating_sub(recorded.time)),
     }
+}
+
+fn lookup(call: &ConsultCall) -> String {
+    let subject = ["filePath", "pattern", "url"].iter().find_map(|key| call.input[key].as_str());
+    format!("{} {}", call.name, subject.unwrap_or_default())
 }
 
 /// The arguments to show for a consultation that no call of the executor's asked for.

@@ -1,6 +1,7 @@
 //! From a session's log to what clients see. Nothing here keeps state, does I/O or reads a clock.
 
 mod consultation;
+mod context;
 mod outline;
 mod question;
 mod render;
@@ -13,6 +14,7 @@ use counsel_session::{Body, CallView, Header, Log, Pos, Spend, Summary, ToolStat
 use serde::Deserialize;
 use serde_json::Value;
 
+pub use self::context::context;
 use self::outline::{Outline, origin};
 pub use self::question::question;
 use self::render::Renderer;
@@ -108,6 +110,11 @@ pub fn events_for(header: &Header, log: &Log, pos: Pos) -> Vec<Event> {
             let provider = step.map(|step| step.model.provider.as_str()).unwrap_or_default();
             if let Some(error) = MessageError::of_turn(outcome, provider) {
                 events.push(Event::SessionError { session_id, error });
+            }
+        }
+        Body::Withdraw { prompt } => {
+            if let Some(message_id) = outline::message_id(log, *prompt) {
+                events.push(Event::MessageRemoved { session_id, message_id: message_id.to_owned() });
             }
         }
         Body::Compaction(_) => events.push(Event::SessionCompacted { session_id }),

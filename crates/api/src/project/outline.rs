@@ -122,7 +122,7 @@ impl<'a> Outline<'a> {
                 draft.spend += charge;
                 draft.touched = pos;
             }
-            Body::AutoExecute { .. } | Body::Ask(_) | Body::TakeoverSpend { .. } => {
+            Body::AutoExecute { .. } | Body::Ask(_) | Body::ConsultStep(_) | Body::TakeoverSpend { .. } => {
                 self.touch_slot(record::concerns(log, pos)?, pos);
             }
             Body::Answer(_) => {

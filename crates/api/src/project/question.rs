@@ -70,12 +70,13 @@ fn same(label: &str, other: &str) -> bool {
     label.trim().to_lowercase() == other.trim().to_lowercase()
 }
 
-/// What came in place of an opinion or a verdict.
+/// What came in place of an opinion or a verdict. What is wrong with it is in the dilemma's `why`.
 fn remark(reply: &Reply) -> Option<String> {
     match reply {
         Reply::Opinion(_) | Reply::Verdict(_) | Reply::Review(_) => None,
         Reply::Prose(text) | Reply::Proceed(text) => Some(text.clone()),
-        Reply::Malformed { text, why } => Some(Consultation::malformed(text, why)),
+        Reply::Malformed { text, .. } if text.trim().is_empty() => Some("(no reply)".to_owned()),
+        Reply::Malformed { text, .. } => Some(text.clone()),
         Reply::Failed(why) => Some(Consultation::failed(why)),
         Reply::Abandoned => Some(Consultation::ABANDONED.to_owned()),
     }

@@ -92,6 +92,7 @@ impl Consultations {
             let readers = self.readers.tools().specs();
             let mut inquiry =
                 Inquiry::new(advisor, subject.clone(), trigger, readers, self.journal.read(Log::began));
+            inquiry.effort = self.family.root.read(|log| log.advisor_effort().map(str::to_owned));
             inquiry.shrink_to(most_tokens);
             show(&mut inquiry);
             inquiry

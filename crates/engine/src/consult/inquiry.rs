@@ -39,6 +39,8 @@ pub struct Advisor<'a> {
 
 pub struct Inquiry<'a> {
     advisor: Advisor<'a>,
+    /// The variant that the user has chosen for the session.
+    pub effort: Option<String>,
     subject: Subject,
     trigger: Trigger,
     context: Context,
@@ -88,6 +90,7 @@ impl<'a> Inquiry<'a> {
         let context = Context { system, tools: offered, ..Context::default() };
         let mut inquiry = Self {
             advisor,
+            effort: None,
             subject,
             context: context.clone(),
             log: Log::default(),
@@ -175,7 +178,7 @@ impl<'a> Inquiry<'a> {
         let cache_key = format!("{session}-{}", self.subject.kind());
         let request = Request {
             tools: &self.context.tools,
-            variant: agent.and_then(|agent| agent.variant.as_deref()),
+            variant: self.effort.as_deref().or(agent.and_then(|agent| agent.variant.as_deref())),
             temperature: agent.and_then(|agent| agent.temperature),
             options: agent.map(|agent| &agent.options),
             max_output: Some(self.max_output),

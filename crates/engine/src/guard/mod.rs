@@ -186,7 +186,16 @@ impl Guard {
             Err(_) => Err(Refusal::new("the turn was cancelled.", Then::End(Outcome::Cancelled))),
             Ok((PermissionReply::Once, _)) => Ok(()),
             Ok((PermissionReply::Always, _)) => {
-                self.save_approval(need);
+                self.approvals.save(need);
+                self.allow_the_like(need);
+                Ok(())
+            }
+            Ok((PermissionReply::Keep, _)) => {
+                if let Err(error) = self.approvals.keep(need) {
+                    self.clients
+                        .notify(&self.session, Notice::warning(format!("It is allowed only once: {error}")));
+                }
+                self.allow_the_like(need);
                 Ok(())
             }
             Ok((PermissionReply::Reject, Some(why))) if !why.trim().is_empty() => {
@@ -197,9 +206,8 @@ impl Guard {
         }
     }
 
-    /// Also answers the waiting requests that the approval covers.
-    fn save_approval(&self, need: &Need) {
-        self.approvals.save(need);
+    /// Answers the waiting requests that an approval of `need` covers.
+    fn allow_the_like(&self, need: &Need) {
         let waiting = &self.clients.permissions;
         for other in waiting.list() {
             if other.permission == need.permission && !need.always.is_empty() && other.always == need.always {

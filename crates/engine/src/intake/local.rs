@@ -9,6 +9,7 @@ use counsel_session::{Body, Delivery, Note, Outcome, Prompt, Setting, VerifyChoi
 
 use crate::error::{Error, Result, of_config};
 use crate::lineup::{AdvisorChoice, naming};
+use crate::models;
 use crate::sessions::{Journal, LineupWish, Sessions, Submission, ended};
 
 /// counsel's own reply to a command.
@@ -55,6 +56,9 @@ pub fn show_or_set_mode(sessions: &Sessions, argument: &str, advisor: &AdvisorCh
 
 /// An advisor that cannot be used is refused with the reason, and the one before stays.
 pub async fn advisor(sessions: &Sessions, submission: Submission, argument: &str) -> Result<Turn> {
+    if let Some(("effort", level)) = argument.split_once(char::is_whitespace) {
+        return advisor_effort(sessions, submission, &level.trim().to_lowercase()).await;
+    }
     let choice = if argument.is_empty() {
         None
     } else {
@@ -81,6 +85,28 @@ pub async fn advisor(sessions: &Sessions, submission: Submission, argument: &str
             text = format!("{text}\nWarning: {doubt}");
         }
         Ok(LocalReply { text, setting: choice.map(|_| Setting::Advisor(model)) })
+    })
+    .await
+}
+
+async fn advisor_effort(sessions: &Sessions, submission: Submission, level: &str) -> Result<Turn> {
+    let wish = LineupWish::of(&submission.selection);
+    reply(sessions, submission, |journal| {
+        let lineup = journal.read(|log| sessions.lineup(Some(journal.id()), log, &wish))?;
+        let model = lineup.advisors.decisions.as_ref().unwrap_or(lineup.model());
+        let mut levels: Vec<String> = models::describe(&lineup.config, model).variants.into_keys().collect();
+        levels.push("default".to_owned());
+        if !levels.iter().any(|known| known == level) {
+            return Err(Error::invalid(format!(
+                "{model} has no effort \"{level}\". Choose from: {}.",
+                levels.join(", ")
+            )));
+        }
+        let mut text = format!("The advisor's effort is now {level}.");
+        if lineup.native_advisor().is_some() {
+            text += " Guidance by the native transport has no such setting.";
+        }
+        Ok(LocalReply { text, setting: Some(Setting::AdvisorEffort(level.to_owned())) })
     })
     .await
 }

@@ -11,5 +11,7 @@ mod submit;
 mod template;
 pub mod unattended;
 mod verify;
+mod withdraw;
 
 pub use self::prompts::{compact, prompt, shell};
+pub use self::withdraw::withdraw;

@@ -74,9 +74,17 @@ pub async fn shell(services: &Arc<Services>, session: &str, input: ShellInput) -
     submit(services, Submission { message_id, selection, ..submission }).await
 }
 
-pub async fn compact(services: &Arc<Services>, session: &str, selection: Selection) -> Result<Turn> {
-    let submission =
-        Submission::new(session, TurnKind::Compact, vec![PromptContent::Compaction { auto: false }]);
+pub async fn compact(
+    services: &Arc<Services>,
+    session: &str,
+    selection: Selection,
+    focus: &str,
+) -> Result<Turn> {
+    let mut contents = vec![PromptContent::Compaction { auto: false }];
+    if !focus.is_empty() {
+        contents.push(PromptContent::Text(focus.to_owned()));
+    }
+    let submission = Submission::new(session, TurnKind::Compact, contents);
     submit(services, Submission { selection, ..submission }).await
 }
 

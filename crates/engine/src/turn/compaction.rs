@@ -2,6 +2,7 @@
 
 use counsel_advisor::carried_over;
 use counsel_advisor::transcript::{Preface, quote, transcript};
+use counsel_api::format::tokens;
 use counsel_api::{Notice, ids, project};
 use counsel_provider::{Cache, Request};
 use counsel_session::compaction::{
@@ -74,6 +75,11 @@ pub async fn compact(steps: &Steps<'_>, auto: bool) -> Result<(), Abort> {
     let summary =
         format!("[The conversation so far was replaced by this summary.]\n\n{summary}\n\n{carried}");
     journal.append(Body::Compaction(Compaction { summary, keep_from }))?;
+    if !auto {
+        let (before, after) = (tokens(used), tokens(journal.read(used_tokens)));
+        journal
+            .notify(Notice::info(format!("The context held {before} tokens, and now holds about {after}.")));
+    }
     Ok(())
 }
 
@@ -141,9 +147,10 @@ async fn summarise(steps: &Steps<'_>, used: u64) -> Result<String, Abort> {
     let other = other_summariser(steps)?;
     let writer = Steps { target: other.as_ref().unwrap_or(steps.target), ..*steps };
     let window = writer.target.model.limits.context.unwrap_or(u64::MAX);
+    let instruction = instruction(steps);
     let mut was_cut = false;
     if other.is_none() && used < window && !steps.journal.read(overflowed) {
-        match write(steps, |log| steps.order(log, Purpose::Compaction, Some(INSTRUCTION))).await {
+        match write(steps, |log| steps.order(log, Purpose::Compaction, Some(&instruction))).await {
             Ok(Written::Summary(summary)) => return Ok(summary),
             Ok(Written::Cut) => was_cut = true,
             Ok(Written::Nothing) => {}
@@ -153,7 +160,9 @@ async fn summarise(steps: &Steps<'_>, used: u64) -> Result<String, Abort> {
     }
     let room = (used.min(window) / 10 * 6).max(4000);
     loop {
-        match write(&writer, |log| order_from_transcript(log, writer.target, room, was_cut)).await? {
+        match write(&writer, |log| order_from_transcript(log, writer.target, room, &instruction, was_cut))
+            .await?
+        {
             Written::Summary(summary) => return Ok(summary),
             Written::Nothing => {
                 return Err(Abort::failed("The model wrote no summary, so nothing was compacted."));
@@ -165,6 +174,16 @@ async fn summarise(steps: &Steps<'_>, used: u64) -> Result<String, Abort> {
                 return Err(Abort::Failed(Failure::new(FailureKind::OutputLength, message)));
             }
         }
+    }
+}
+
+/// With what the user typed after `/compact`.
+fn instruction(steps: &Steps<'_>) -> String {
+    match steps.journal.read(|log| log.prompt(steps.prompt).map(Prompt::typed)) {
+        Some(focus) if !focus.is_empty() => {
+            format!("{INSTRUCTION}\nThe user wants this kept above all: {focus}")
+        }
+        _ => INSTRUCTION.to_owned(),
     }
 }
 
@@ -196,9 +215,15 @@ fn other_summariser(steps: &Steps<'_>) -> Result<Option<Target>, Error> {
     Ok(Some(models::resolve(config, &model)?))
 }
 
-fn order_from_transcript<'a>(log: &Log, target: &'a Target, room: u64, must_be_shorter: bool) -> Order<'a> {
+fn order_from_transcript<'a>(
+    log: &Log,
+    target: &'a Target,
+    room: u64,
+    instruction: &str,
+    must_be_shorter: bool,
+) -> Order<'a> {
     let mut blocks = transcript(log, Preface::default(), room);
-    blocks.push(INSTRUCTION.to_owned());
+    blocks.push(instruction.to_owned());
     if must_be_shorter {
         blocks.push(SHORTER.to_owned());
     }

@@ -199,12 +199,16 @@ impl Turn {
 
     /// As when it starts a turn, the first of them answers a question that waits.
     async fn deliver_queued(&mut self) -> Result<(), Abort> {
+        // No prompt can be withdrawn between this look at the queue and its delivery.
+        let handle = self.services.sessions.handle(self.journal.id());
+        let door = handle.hold().await;
         let queued = self.journal.read(|log| log.queued());
         let mut entries: Vec<Body> = queued.iter().map(|&prompt| Body::Deliver { prompt }).collect();
         if let Some(text) = self.journal.read(|log| Some(log.prompt(*queued.first()?)?.typed())) {
             entries.extend(answers::close_questions(&self.journal, Some(&text), None));
         }
         self.journal.append_all(entries)?;
+        drop(door);
         self.prompt = queued.last().copied().unwrap_or(self.prompt);
         self.refresh_lineup().await
     }

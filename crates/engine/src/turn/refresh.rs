@@ -121,7 +121,10 @@ fn standing_notices(lineup: &Lineup, budget_is_spent: bool) -> Vec<Notice> {
                 .push(Notice::warning(format!("The budget for advice is spent, so {model} is withdrawn.")));
         }
         Some(ChosenTransport::Portable { fallback: Some(why) }) => {
-            notices.push(Notice::info(format!("{model} advises by the portable transport, because {why}.")));
+            let note = format!("{model} advises by the portable transport, because {why}.");
+            if counsel_config::told::is_news(&lineup.config.environment, &note) {
+                notices.push(Notice::info(note));
+            }
         }
         _ => {}
     }

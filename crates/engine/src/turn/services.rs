@@ -22,7 +22,7 @@ pub struct Services {
     pub mcp: Mcp,
     pub lifecycle: Lifecycle,
     pub(super) client: Client,
-    pub(super) approvals: Arc<SavedApprovals>,
+    pub approvals: Arc<SavedApprovals>,
     /// Whether a first snapshot has been started.
     warmed: Once,
     tidying: TaskTracker,

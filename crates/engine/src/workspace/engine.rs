@@ -128,6 +128,7 @@ impl Engine {
             caps: Caps { cost: options.max_cost, time: options.max_time },
         };
         let sessions = Sessions::new(self.storage.clone(), clients, config, overrides);
-        Ok(Services::new(sessions, self.client.clone(), SavedApprovals::new(options.auto)))
+        let approvals = SavedApprovals::new(options.auto).with_lasting(&sessions.config.loaded());
+        Ok(Services::new(sessions, self.client.clone(), approvals))
     }
 }

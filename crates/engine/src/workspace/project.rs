@@ -5,7 +5,7 @@ use std::sync::Arc;
 use async_trait::async_trait;
 use counsel_api::mcp::SessionServer;
 use counsel_api::{
-    Agent, Command, CommandInput, Consultation, Events, Export, FileDiff, Job, Lineup, McpStatus,
+    Agent, Approval, Command, CommandInput, Consultation, Events, Export, FileDiff, Job, Lineup, McpStatus,
     MessageWithParts, NewSession, Notice, PermissionReply, PermissionRequest, Place, PromptInput, Provider,
     QuestionRequest, Result, SandboxStatus, Selection, Session, SessionFilter, SessionPatch, SessionStatus,
     ShellInput, Skill, Todo, Turn, Workspace, project as view,
@@ -180,6 +180,10 @@ impl Workspace for Project {
         self.services.sessions.read(id, view::todos)
     }
 
+    fn context(&self, id: &str) -> Result<Vec<(String, u64)>> {
+        self.services.sessions.read(id, view::context)
+    }
+
     async fn diff(&self, id: &str, message: Option<&str>) -> Result<Vec<FileDiff>> {
         undo::diff(&self.services.sessions, id, message).await
     }
@@ -208,8 +212,12 @@ impl Workspace for Project {
         intake::shell(&self.services, id, input).await
     }
 
-    async fn compact(&self, id: &str, selection: Selection) -> Result<Turn> {
-        intake::compact(&self.services, id, selection).await
+    async fn compact(&self, id: &str, selection: Selection, focus: &str) -> Result<Turn> {
+        intake::compact(&self.services, id, selection, focus).await
+    }
+
+    async fn withdraw(&self, id: &str) -> Result<Vec<String>> {
+        intake::withdraw(&self.services.sessions, id).await
     }
 
     async fn abort(&self, id: &str) -> Result<()> {
@@ -263,6 +271,14 @@ impl Workspace for Project {
 
     fn reply_permission(&self, request: &str, reply: PermissionReply, message: Option<String>) -> Result<()> {
         self.clients().permissions.reply(request, (reply, message))
+    }
+
+    fn approvals(&self) -> Result<Vec<Approval>> {
+        self.services.approvals.list().map_err(of_config)
+    }
+
+    fn drop_approval(&self, approval: &Approval) -> Result<()> {
+        self.services.approvals.remove(approval).map_err(of_config)
     }
 
     fn questions(&self) -> Vec<QuestionRequest> {

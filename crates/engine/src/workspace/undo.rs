@@ -1,5 +1,6 @@
 //! Undo, redo and diffs. They cover what the session's calls changed, and nobody else's work.
 
+use std::collections::BTreeSet;
 use std::ops::Range;
 
 use counsel_api::{FileDiff, FileStatus, Notice};
@@ -53,15 +54,20 @@ async fn move_to(journal: &Journal, config: &Config, to: Option<Pos>) -> Result<
     let old = journal.read(hidden_from);
     let new = journal.read(|log| to.map_or(log.len(), |to| log.entrance(to)));
     let changes = journal.read(|log| undo::changes(log, old.min(new)..old.max(new)));
+    let mut restored = BTreeSet::new();
     if new < old {
         for Change { before, after, .. } in changes.recorded.iter().rev() {
-            restore(journal, &snapshots, after, before).await?;
+            restored.extend(restore(journal, &snapshots, after, before).await?);
         }
         warn_of_the_unrecorded(journal, config, &changes).await;
     } else {
         for Change { before, after, .. } in &changes.recorded {
-            restore(journal, &snapshots, before, after).await?;
+            restored.extend(restore(journal, &snapshots, before, after).await?);
         }
+    }
+    if !restored.is_empty() {
+        let paths: Vec<String> = restored.into_iter().collect();
+        journal.notify(Notice::info(format!("Files restored: {}.", first_few(&paths))));
     }
 
     let asks: Vec<(Pos, String)> =
@@ -75,11 +81,18 @@ async fn move_to(journal: &Journal, config: &Config, to: Option<Pos>) -> Result<
     Ok(())
 }
 
-async fn restore(journal: &Journal, snapshots: &Snapshots, from: &str, to: &str) -> Result<()> {
-    for kept in snapshots.restore(from, to).await.map_err(Error::internal)?.kept {
+/// Returns the paths that it restored.
+async fn restore(journal: &Journal, snapshots: &Snapshots, from: &str, to: &str) -> Result<Vec<String>> {
+    let outcome = snapshots.restore(from, to).await.map_err(Error::internal)?;
+    for kept in outcome.kept {
         journal.notify(Notice::warning(format!("{} is left as it is: {}.", kept.path, kept.reason)));
     }
-    Ok(())
+    Ok(outcome.restored)
+}
+
+fn first_few(paths: &[String]) -> String {
+    let more = if paths.len() > MOST_NAMED { ", and more" } else { "" };
+    paths[..paths.len().min(MOST_NAMED)].join(", ") + more
 }
 
 /// Of a call that a crash cut short, nobody can tell its changes from those made since.
@@ -93,9 +106,7 @@ async fn warn_of_the_unrecorded(journal: &Journal, config: &Config, changes: &Ch
     let mut text = "A crash cut a call short, so what that call changed is left as it is.".to_owned();
     let paths = changed_since(&snapshots(config), before).await.unwrap_or_default();
     if !paths.is_empty() {
-        let more = if paths.len() > MOST_NAMED { ", and more" } else { "" };
-        let named = paths[..paths.len().min(MOST_NAMED)].join(", ");
-        text.push_str(&format!(" It, or someone after it, changed {named}{more}."));
+        text.push_str(&format!(" It, or someone after it, changed {}.", first_few(&paths)));
     }
     journal.notify(Notice::warning(text));
 }

@@ -24,6 +24,10 @@ impl App {
                 self.workspace.reply_permission(&request, reply, reason)?;
             }
             Action::Answer { request, answers } => self.answer(request, answers),
+            Action::DropApproval(approval) => {
+                self.workspace.drop_approval(&approval)?;
+                self.notify(Notice::info(format!("Dropped {}: {}", approval.permission, approval.pattern)));
+            }
             Action::Trust(trusted) => {
                 if trusted {
                     self.attempt(|app| app.workspace.trust());

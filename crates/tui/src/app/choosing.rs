@@ -38,9 +38,6 @@ impl App {
 
     pub(super) fn choose_effort(&mut self, typed: &str) -> Result<()> {
         let lineup = self.workspace.lineup(self.conversation.id(), &self.selection)?;
-        if !typed.is_empty() {
-            return self.select(Selection { variant: Some(typed.to_lowercase()), ..self.selection.clone() });
-        }
         let (provider, model) = lineup.model.split_once('/').unwrap_or_default();
         let providers = self.workspace.providers();
         let model =
@@ -49,7 +46,11 @@ impl App {
         if levels.is_empty() {
             return Err(Error::invalid(format!("{} has no levels of effort.", lineup.model)));
         }
-        self.show(pickers::efforts(&levels, lineup.variant.as_deref()));
+        let level = typed.to_lowercase();
+        if level == "default" || levels.contains(&level) {
+            return self.select(Selection { variant: Some(level), ..self.selection.clone() });
+        }
+        self.show(pickers::efforts(&levels, lineup.variant.as_deref()).searching(typed));
         Ok(())
     }
 

@@ -42,7 +42,10 @@ impl App {
             }
             (Command::RedTeam, None) => return Err(Error::invalid("Say what to attack: /red-team PROPOSAL")),
             (Command::RedTeam, Some(proposal)) => self.prompt(&format!("/red-team {proposal}"))?,
-            (Command::Effort, _) => self.choose_effort(argument)?,
+            (Command::Effort, _) => match argument.split_once(' ') {
+                Some(("advisor", level)) => self.prompt(&format!("/advisor effort {level}"))?,
+                _ => self.choose_effort(argument)?,
+            },
             (Command::Undo, _) => self.undo(None)?,
             (Command::Redo, _) => self.redo()?,
             (Command::Rewind, _) => {
@@ -54,13 +57,24 @@ impl App {
                 let export = self.workspace.export(&self.conversation.started()?.id, false)?;
                 self.conversation.transcript.printer.push(Cell::Tables(usage::cost(&export)));
             }
+            (Command::Context, _) => {
+                let shares = self.workspace.context(&self.conversation.started()?.id)?;
+                let table = usage::context(&shares, lineup.context_limit);
+                self.conversation.transcript.printer.push(Cell::Tables(vec![table]));
+            }
+            (Command::Permissions, _) => match self.workspace.approvals()? {
+                approvals if approvals.is_empty() => {
+                    self.notify(Notice::info("You have allowed nothing ahead here."))
+                }
+                approvals => self.show(pickers::approvals(approvals)),
+            },
             (Command::Subagents, _) => match self.workspace.children(&self.conversation.started()?.id)? {
                 children if children.is_empty() => {
                     self.notify(Notice::info("The session has had no subagent."))
                 }
                 children => self.show(pickers::subagents(&children)),
             },
-            (Command::Compact, _) => self.compact()?,
+            (Command::Compact, _) => self.compact(argument.to_owned())?,
             (Command::Fork, _) => {
                 self.show(pickers::fork_points(&visible_messages(
                     &*self.workspace,
@@ -108,11 +122,13 @@ impl App {
         Ok(())
     }
 
-    fn compact(&mut self) -> Result<()> {
+    fn compact(&mut self, focus: String) -> Result<()> {
         self.conversation.started()?;
         let (id, _) = self.begin_turn("/compact")?;
         let selection = self.selection.clone();
-        self.jobs.turn("/compact".into(), |workspace| async move { workspace.compact(&id, selection).await });
+        self.jobs.turn("/compact".into(), |workspace| async move {
+            workspace.compact(&id, selection, &focus).await
+        });
         Ok(())
     }
 

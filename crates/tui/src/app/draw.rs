@@ -54,7 +54,9 @@ impl App {
             bottom.append(dialog.view(view, size.height.saturating_sub(2)));
         } else {
             bottom.rows.extend(self.conversation.progress(view));
-            let placeholder = if self.conversation.is_busy() {
+            let placeholder = if !self.conversation.transcript.queued().is_empty() {
+                "Type to queue more. Up edits the queue, ctrl+s sends it now"
+            } else if self.conversation.is_busy() {
                 "Type to queue a prompt"
             } else {
                 "Ask anything. / for commands, @ for files, ! for the shell"

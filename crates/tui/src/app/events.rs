@@ -57,6 +57,7 @@ impl App {
                 self.refuse(error, &typed);
             }
             Report::Servers { notices, resources } => self.show_servers(notices, resources),
+            Report::Withdrawn(prompts, purpose) => self.withdrawn(prompts, purpose),
             Report::Files(files) => self.offer_mentions(files),
             Report::Changes(files) if files.is_empty() => {
                 self.notify(Notice::info("The session has changed no files."))

@@ -5,6 +5,15 @@ use std::sync::Arc;
 use counsel_api::{Error, FileDiff, Notice, Outcome, Result, Session, Turn, Workspace};
 use tokio::sync::{mpsc, oneshot};
 
+/// Why queued prompts are taken back.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Purpose {
+    Edit,
+    Interrupt,
+    /// To interrupt, and then send them with the draft.
+    SendNow,
+}
+
 pub enum Report {
     Nothing,
     Notices(Vec<Notice>),
@@ -12,6 +21,7 @@ pub enum Report {
     TurnEnded(Option<Outcome>),
     /// The turn never began. What the user typed goes back to them.
     Refused(Error, String),
+    Withdrawn(Vec<String>, Purpose),
     Files(Vec<String>),
     /// The MCP servers have started or stopped.
     Servers {

@@ -3,6 +3,7 @@
 use counsel_api::Millis;
 use crossterm::event::{KeyCode, KeyEvent};
 
+use super::jobs::Purpose;
 use super::{App, Effect, Report};
 use crate::composer;
 use crate::dialogs::pickers;
@@ -57,7 +58,7 @@ impl App {
     fn key(&mut self, key: KeyEvent, quitting: bool) {
         let suggesting = self.composer.is_suggesting();
         match (key.code, control(key)) {
-            (KeyCode::Esc, _) if !suggesting => self.interrupt(),
+            (KeyCode::Esc, _) if !suggesting => self.withdraw(Purpose::Interrupt),
             (KeyCode::Tab | KeyCode::BackTab, _) if !suggesting => {
                 self.attempt(|app| app.next_agent(key.code == KeyCode::BackTab));
             }
@@ -65,11 +66,17 @@ impl App {
             (_, Some('c')) if !self.composer.is_empty() => self.composer.clear(),
             (_, Some('c')) => {
                 self.quitting = true;
-                self.interrupt();
+                self.withdraw(Purpose::Interrupt);
             }
             (_, Some('d')) if self.composer.is_empty() => self.effects.push(Effect::Quit),
             (_, Some('b')) if self.send_to_background() => {}
             (_, Some('g')) => self.effects.push(Effect::Edit(self.composer.text())),
+            (KeyCode::Up, _)
+                if self.composer.is_empty() && !self.conversation.transcript.queued().is_empty() =>
+            {
+                self.withdraw(Purpose::Edit);
+            }
+            (_, Some('s')) => self.withdraw(Purpose::SendNow),
             (_, Some('v')) => self.effects.push(Effect::PasteImage),
             (_, Some('r')) => self.dialog = Some(Box::new(pickers::history(self.composer.history.prompts()))),
             _ => match self.composer.key(key) {

@@ -8,6 +8,7 @@ mod draw;
 mod events;
 mod jobs;
 mod keys;
+mod queue;
 mod requests;
 mod sending;
 mod servers;
@@ -115,7 +116,12 @@ impl App {
 
     /// Closes the turn, if one is running.
     pub async fn stop(&mut self) {
-        self.interrupt();
+        if self.conversation.is_busy()
+            && let Some(id) = self.conversation.id().map(str::to_owned)
+        {
+            self.jobs
+                .in_order(|workspace| async move { workspace.abort(&id).await.map(|()| Report::Nothing) });
+        }
         self.jobs.finish().await;
     }
 
@@ -174,15 +180,5 @@ impl App {
     /// Says whether a command was running.
     fn send_to_background(&self) -> bool {
         self.conversation.id().is_some_and(|id| self.workspace.send_to_background(id))
-    }
-
-    fn interrupt(&mut self) {
-        if self.conversation.is_busy()
-            && let Some(id) = self.conversation.id()
-        {
-            let id = id.to_owned();
-            self.jobs
-                .in_order(|workspace| async move { workspace.abort(&id).await.map(|()| Report::Nothing) });
-        }
     }
 }

@@ -15,6 +15,8 @@ use crate::theme::{ACCENT, ADVISOR, BAD, BOLD, GOOD, MUTED, PLAIN, WARNING};
 /// How many a session may have.
 pub const AUTO_EXECUTIONS: u32 = 10;
 
+const LOOKUPS_SHOWN: usize = 4;
+
 /// Below this the two views of a decision stand one above the other.
 const NARROWEST_PAIR: usize = 64;
 
@@ -38,6 +40,10 @@ impl Consulting {
         let mut rows = vec![truncate(heading, width)];
         if let Some(asked) = asked(subject, *trigger) {
             rows.push(truncate(vec![span(asked, MUTED.italic())], width));
+        }
+        let looked_up = &self.consultation.looked_up;
+        for lookup in &looked_up[looked_up.len().saturating_sub(LOOKUPS_SHOWN)..] {
+            rows.push(truncate(vec![span(format!("→ {lookup}"), MUTED)], width));
         }
         let mut draft = markdown::render(&self.draft, width);
         rows.extend(draft.split_off(draft.len().saturating_sub(8)));

@@ -99,7 +99,7 @@ impl Composer {
         }
     }
 
-    fn take(&mut self) -> String {
+    pub fn take(&mut self) -> String {
         let text = self.text().trim().to_owned();
         self.editor = Editor::default();
         self.pastes = Pastes::default();

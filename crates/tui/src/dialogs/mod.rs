@@ -9,7 +9,7 @@ mod question;
 pub mod setup;
 mod trust;
 
-use counsel_api::PermissionReply;
+use counsel_api::{Approval, PermissionReply};
 use ratatui::style::Style;
 
 pub use self::permission::Permission;
@@ -34,6 +34,7 @@ pub enum Action {
         request: String,
         answers: Option<Vec<Vec<String>>>,
     },
+    DropApproval(Approval),
     Trust(bool),
     /// As if the user had typed it and pressed Enter.
     Submit(String),

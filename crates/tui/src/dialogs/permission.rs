@@ -21,6 +21,8 @@ pub struct Permission {
     call: Option<ToolPart>,
     replies: Vec<PermissionReply>,
     menu: Menu,
+    /// The digit that has selected the lasting approval. It may yet turn out to start a sentence.
+    digit: Option<char>,
     /// Present once the user has chosen to reject.
     reason: Option<Editor>,
     /// The command or diff, and the width that it is laid out for.
@@ -41,12 +43,17 @@ impl Permission {
         }
         replies.push(PermissionReply::Reject);
         labels.push(("Reject", "and say why".into()));
+        if !request.always.is_empty() {
+            replies.push(PermissionReply::Keep);
+            labels.push(("For good", format!("{scope}, in this project; press enter to confirm")));
+        }
         Self {
             request,
             from_subagent,
             call,
             replies,
             menu: Menu::new(labels),
+            digit: None,
             reason: None,
             subject: (Vec::new(), 0),
         }
@@ -93,11 +100,19 @@ impl Dialog for Permission {
             return None;
         }
         // Words are a reason to reject, so a digit or the Enter in a sentence allows nothing.
-        let is_number = |c: char| {
-            c.to_digit(10).is_some_and(|digit| (1..=self.replies.len()).contains(&(digit as usize)))
-        };
-        if matches!(input, Input::Paste(_)) || input.typed().is_some_and(|c| !is_number(c)) {
-            self.reason.insert(Editor::default()).input(input);
+        let numbered = |c: char| self.replies.get((c.to_digit(10)? as usize).checked_sub(1)?);
+        let digit = self.digit.take();
+        if matches!(input, Input::Paste(_))
+            || input.typed().is_some_and(|c| digit.is_some() || numbered(c).is_none())
+        {
+            let reason = self.reason.insert(Editor::default());
+            reason.insert(&digit.map(String::from).unwrap_or_default());
+            reason.input(input);
+            return None;
+        }
+        if input.typed().and_then(numbered) == Some(&PermissionReply::Keep) {
+            self.digit = input.typed();
+            self.menu.selected = self.replies.len() - 1;
             return None;
         }
         let reply = match self.menu.input(input)? {

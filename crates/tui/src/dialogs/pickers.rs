@@ -2,8 +2,8 @@
 
 use std::cmp::Reverse;
 
-use counsel_api::format::{between, dollars, gist, tokens};
-use counsel_api::{Agent, Message, MessageWithParts, Millis, Mode, Model, Provider, Session};
+use counsel_api::format::{between, dollars, gist, reveal, tokens};
+use counsel_api::{Agent, Approval, Message, MessageWithParts, Millis, Mode, Model, Provider, Session};
 
 use super::Action;
 use super::picker::Picker;
@@ -106,6 +106,18 @@ pub fn rewind_points(messages: &[MessageWithParts], now: Millis) -> Picker {
         "Rewind",
         "The conversation and the files go back to before the prompt that you choose.",
         choices,
+    )
+}
+
+pub fn approvals(approvals: Vec<Approval>) -> Picker {
+    let choice = |approval: Approval| {
+        let item = Item::new(format!("{}: {}", approval.permission, reveal(&approval.pattern)), "");
+        (item.aside(if approval.lasting { "for good" } else { "until exit" }), Action::DropApproval(approval))
+    };
+    Picker::new(
+        "Always allowed here",
+        "Enter drops one, so that counsel asks again.",
+        approvals.into_iter().map(choice),
     )
 }
 

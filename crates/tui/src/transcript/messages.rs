@@ -27,6 +27,10 @@ impl Transcript {
         prompts
     }
 
+    pub(super) fn unqueue(&mut self, message: &str) {
+        self.queued.retain(|queued| queued.message != message);
+    }
+
     pub(super) fn message(&mut self, info: &Message) {
         let role = match info.assistant() {
             None => Role::Prompt,

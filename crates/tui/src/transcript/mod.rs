@@ -107,6 +107,7 @@ impl Transcript {
             Event::MessageUpdated { info, .. } => self.message(info),
             Event::PartUpdated { part, .. } => self.part(part),
             Event::PartDelta { part, delta, .. } => self.delta(&part.part_id, delta),
+            Event::MessageRemoved { message_id, .. } => self.unqueue(message_id),
             Event::PartRemoved(part) => self.close(&part.part_id, None),
             Event::SessionError { error, .. } => self.failed(error),
             Event::SessionIdle { .. } => self.end_turn(),

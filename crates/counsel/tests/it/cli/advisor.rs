@@ -151,3 +151,13 @@ fn stats_show_the_share_the_attempts_and_whom_the_user_followed() {
     assert_eq!(one["all"]["attempted"], 1);
     assert_eq!(one["totalCost"], app.export_of(&decided)["info"]["cost"]);
 }
+
+#[test]
+fn the_note_on_the_portable_transport_is_shown_once() {
+    let app = app!();
+    app.advise(json!({ "model": LARGE }));
+    app.respond(|_| says("Hello."));
+
+    app.run("Hi").ok().reports("portable transport");
+    app.run("Hi again").ok().omits("portable transport");
+}

@@ -132,7 +132,8 @@ fn a_review_by_the_gate_stands_before_its_command_and_a_malformed_one_is_verbati
     let page = page(&app);
 
     let (_, conversation) = page.split_once("<main>").unwrap();
-    let order = ["<pre class=\"verbatim\">**Fine** by me.", "not run", "I will not push."];
+    let order =
+        ["<pre class=\"verbatim\">**Fine** by me.", "The user chose: Revise", "not run", "I will not push."];
     assert!(order.map(|text| conversation.find(text).expect(text)).is_sorted(), "{conversation}");
     assert_lacks(page, "&lt;entry");
 }

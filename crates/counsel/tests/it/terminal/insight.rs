@@ -86,3 +86,63 @@ fn a_checkpoint_shows_its_advice_and_not_its_own_prompt() {
         assert_lacks(terminal.transcript(), internal);
     }
 }
+
+#[test]
+fn context_names_what_fills_it_and_compact_takes_a_focus() {
+    let app = app!();
+    app.script(SONNET, [bash("seq 6000"), says("Counted.").usage(40_000, 0), says("In short.")]);
+    let terminal = open(&app, &[]);
+    ask(&terminal, "Count", "Counted.");
+
+    ask(&terminal, "/context", "Free");
+    assert!(picture(&terminal).split("Share\n").nth(1).unwrap().starts_with("  Results of bash"));
+    assert_has(line(&terminal, "Used"), "40k");
+    ask(&terminal, "/compact the last number", "The context held 40k tokens");
+
+    assert_has(app.last_request().last_message(), "above all: the last number");
+}
+
+#[test]
+fn the_advisor_thinks_as_hard_as_the_user_says_and_shows_what_it_reads() {
+    let (app, latch) = (app!(), Latch::new());
+    app.configure(json!({ "agent": { "advisor": { "model": OPUS } } }));
+    app.script(OPUS, [reads("calc.py"), says("It subtracts.").after(&latch)]);
+    let terminal = open(&app, &[]);
+    ask(&terminal, "/effort advisor high", "effort is now high");
+
+    terminal.enter("@advisor Is it right?");
+
+    terminal.wait_for("→ read calc.py");
+    latch.release();
+    settle(&terminal, "It subtracts.");
+    assert_has(app.last_request().body.to_string(), "\"effort\":\"high\"");
+    terminal.enter("/effort advisor huge");
+    terminal.wait_for("has no effort \"huge\"");
+}
+
+#[test]
+fn diff_shows_the_deletion_of_a_file_that_the_user_made_between_turns() {
+    let app = app!();
+    app.script(SONNET, [writes("a.txt", "a\n"), says("Written."), bash("rm mine.txt"), says("Removed.")]);
+    let terminal = open(&app, &[]);
+    ask(&terminal, "Write", "Written.");
+    app.write("mine.txt", "my notes\n");
+    ask(&terminal, "Tidy", "Removed.");
+
+    terminal.enter("/diff");
+
+    terminal.wait_for("- my notes");
+}
+
+#[test]
+fn a_reply_that_thinking_cut_off_is_explained_once_with_the_setting() {
+    let app = app!();
+    app.configure(json!({ "autoAdvisorMode": "lite", "agent": { "advisor": { "model": OPUS } } }));
+    app.script(SONNET, [decides("Which?", &["a", "b"], "It is first.")]);
+    app.script(OPUS, [thinks("Hm.").stop("max_tokens")]);
+    let terminal = open(&app, &["--prompt", "Choose"]);
+
+    terminal.wait_for("You decide");
+
+    assert_eq!(terminal.transcript().matches("agent.advisor.variant").count(), 1);
+}

@@ -1,6 +1,7 @@
 //! The interface, driven through a pseudo-terminal.
 
 mod advisor;
+mod approvals;
 mod commands;
 mod composer;
 mod going_back;
@@ -9,6 +10,7 @@ mod keyboard;
 mod pastes;
 mod process;
 mod prompts;
+mod queue;
 mod servers;
 mod turns;
 

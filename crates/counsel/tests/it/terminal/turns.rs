@@ -253,9 +253,9 @@ fn an_interruption_says_what_becomes_of_all_that_was_queued() {
 
     terminal.send(keys::ESC);
 
-    settle(&terminal, "What you queued is sent with your next prompt.");
     terminal.wait_for("Not run: !touch held");
-    ask(&terminal, "Three", "Both done.");
+    terminal.wait_for("─\n› Two\n─");
+    ask(&terminal, " and three", "Both done.");
     assert!(!app.exists("held"));
     assert_has(app.last_request().history(), "Two");
 }

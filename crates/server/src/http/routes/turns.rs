@@ -147,7 +147,7 @@ struct ModelBody {
 
 async fn summarize(at: InSession, Body(body): Body<ModelBody>) -> Reply<bool> {
     let selection = Selection { model: body.model.map(|model| model.to_string()), ..Selection::default() };
-    let turn = at.workspace.compact(at.id(), selection).await.map_err(|error| at.refusal(error))?;
+    let turn = at.workspace.compact(at.id(), selection, "").await.map_err(|error| at.refusal(error))?;
     match ended(turn).await {
         Outcome::Failed(error) => Err(Refusal::internal(error)),
         outcome => Ok(Json(outcome == Outcome::Finished)),

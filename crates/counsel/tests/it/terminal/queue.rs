@@ -1,0 +1,59 @@
+//! Queued prompts can be edited, dropped or sent at once.
+
+use super::*;
+
+/// The model is held in its first response, and `Two` and `Three` are queued.
+fn with_queue(app: &App, latch: &Latch) -> Terminal {
+    app.script(SONNET, [holds(latch) + says("First.")]);
+    let terminal = open(app, &["--prompt", "One"]);
+    latch.reached();
+    for prompt in ["Two", "Three"] {
+        terminal.enter(prompt);
+        terminal.wait_for(&format!("queued › {prompt}"));
+    }
+    terminal
+}
+
+#[test]
+fn up_takes_the_queue_back_and_the_model_gets_only_the_edited_text() {
+    let (app, latch) = (app!(), Latch::new());
+    let terminal = with_queue(&app, &latch);
+    app.script(SONNET, [says("Second.")]);
+
+    terminal.send(keys::UP);
+    terminal.wait_for("─\n› Two\n  Three\n─");
+    terminal.enter(" and a half");
+    terminal.wait_for("queued › Two");
+    latch.release();
+
+    settle(&terminal, "Second.");
+    assert_eq!(app.last_request().prompts(), ["One", "Two\nThree and a half"]);
+    assert_eq!(app.export().to_string().matches("Three").count(), 1);
+}
+
+#[test]
+fn an_interruption_gives_the_queue_back_and_what_is_cleared_is_never_sent() {
+    let (app, latch) = (app!(), Latch::new());
+    let terminal = with_queue(&app, &latch);
+    app.script(SONNET, [says("Fourth.")]);
+
+    terminal.send(keys::ESC);
+    terminal.wait_for("─\n› Two\n  Three\n─");
+    terminal.send(keys::ctrl('c'));
+    ask(&terminal, "Four", "Fourth.");
+
+    assert_lacks(app.last_request().history(), "Three");
+}
+
+#[test]
+fn ctrl_s_interrupts_and_sends_the_queue_with_the_draft() {
+    let (app, latch) = (app!(), Latch::new());
+    let terminal = with_queue(&app, &latch);
+    app.script(SONNET, [says("At once.")]);
+
+    terminal.send(format!("Four{}", keys::ctrl('s')));
+
+    settle(&terminal, "At once.");
+    assert_has(app.last_request().last_message(), "Two\nThree\nFour");
+    assert_lacks(terminal.transcript(), "First.");
+}
