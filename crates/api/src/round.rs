@@ -25,6 +25,15 @@ impl Round {
         }
     }
 
+    /// Whether it is a check that has not passed, or the end of work that is not verified.
+    pub fn went_badly(&self) -> bool {
+        match self {
+            Self::Check(run) => run.status.is_some_and(|status| !status.passed()),
+            Self::SentBack(_) => false,
+            Self::Result(verification) => !verification.verified,
+        }
+    }
+
     /// One line.
     pub fn title(&self) -> String {
         match self {

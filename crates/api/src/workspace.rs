@@ -66,6 +66,11 @@ pub trait Workspace: Send + Sync {
     /// Keeps a default executor and advisor, each `provider/model`, for projects whose config names none.
     fn remember(&self, model: &str, advisor: Option<&str>) -> Result<()>;
 
+    /// The command that seems to run the project's tests.
+    fn test_command(&self) -> Option<String>;
+    /// Writes `verify` into the project's config, and returns the file. `advised` adds review and takeover.
+    fn keep_verification(&self, check: &str, advised: bool) -> Result<String>;
+
     fn create_session(&self, new: NewSession) -> Result<Session>;
     fn session(&self, id: &str) -> Result<Session>;
     /// The project's sessions, the latest to be updated first.

@@ -7,12 +7,15 @@ use serde_json::json;
 
 use crate::{ConfigError, Environment, files, jsonc};
 
-/// Both as `provider/model`.
+/// The models are `provider/model`.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(default)]
 pub struct Remembered {
     pub model: Option<String>,
     pub advisor: Option<String>,
+    /// These two are settings of that advisor.
+    pub repair: bool,
+    pub caching: bool,
 }
 
 pub fn read(environment: &Environment) -> Result<Remembered, ConfigError> {

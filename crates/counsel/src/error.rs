@@ -14,6 +14,7 @@ pub mod status {
     pub const USAGE: u8 = 2;
     /// A decision or a permission waits for the user.
     pub const NEEDS_USER: u8 = 3;
+    pub const NOT_VERIFIED: u8 = 4;
     /// The turn reached its cap on cost or time.
     pub const CAPPED: u8 = 5;
 

@@ -22,6 +22,7 @@ pub enum Tone {
     Quiet,
     Accent,
     Advisor,
+    Good,
     Doubt,
     Bad,
 }
@@ -33,6 +34,7 @@ pub fn paint(tone: Tone, text: &str) -> String {
         Tone::Quiet => Style::new().dimmed(),
         Tone::Accent => AnsiColor::Cyan.on_default(),
         Tone::Advisor => AnsiColor::Magenta.on_default(),
+        Tone::Good => AnsiColor::Green.on_default(),
         Tone::Doubt => AnsiColor::Yellow.on_default(),
         Tone::Bad => AnsiColor::Red.on_default(),
     };

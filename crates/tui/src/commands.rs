@@ -12,6 +12,7 @@ pub enum Command {
     Advisor,
     AutoAdvisor,
     RedTeam,
+    Go,
     Undo,
     Redo,
     Rewind,
@@ -55,7 +56,8 @@ pub const BUILT_IN: &[BuiltIn] = &[
     built_in(Command::Agents, "agents", "", "Choose the agent"),
     built_in(Command::Advisor, "advisor", "", "Choose this session's advisor, or turn it off"),
     built_in(Command::AutoAdvisor, "auto-advisor", "", "Choose who settles blocking decisions"),
-    built_in(Command::RedTeam, "red-team", "PROPOSAL", "Have the advisor attack a proposal"),
+    built_in(Command::RedTeam, "red-team", "PROPOSAL", "Have the advisor attack a proposal, or the plan"),
+    built_in(Command::Go, "go", "", "Carry out the plan"),
     built_in(Command::Undo, "undo", "", "Take back the last turn and its changes"),
     built_in(Command::Redo, "redo", "", "Restore an undone turn"),
     built_in(Command::Rewind, "rewind", "", "Go back to before an earlier prompt, with the files"),
@@ -100,9 +102,16 @@ pub fn find(name: &str) -> Option<Command> {
 }
 
 impl Command {
+    /// Whether a command of the user's with the same name runs in its place. These have names that are common
+    /// among users' commands.
+    pub fn yields(self) -> bool {
+        use Command::*;
+        matches!(self, Go | Effort | Rewind | Retry | Cost | Context | Subagents | Permissions)
+    }
+
     /// Whether a model reads the words after its name.
     pub fn is_for_a_model(self) -> bool {
-        matches!(self, Self::RedTeam | Self::Compact)
+        matches!(self, Self::RedTeam | Self::Go | Self::Compact)
     }
 
     /// Whether words after its name would be lost.

@@ -5,7 +5,7 @@ use counsel_api::{Lineup, Mode, Session};
 
 use crate::cells::{AUTO_EXECUTIONS, model_name};
 use crate::layout::{Row, Span, indent, justify, span, width_of, wrap};
-use crate::theme::{ACCENT, ADVISOR, BAD, MUTED, PLAIN, WARNING};
+use crate::theme::{ACCENT, ADVISOR, BAD, GOOD, MUTED, PLAIN, WARNING};
 
 pub struct Status<'a> {
     pub lineup: &'a Lineup,
@@ -48,6 +48,7 @@ impl Status<'_> {
             vec![span(agent, if agent == "plan" { WARNING } else { ACCENT })],
             vec![span(model_name(model), PLAIN), span(variant, MUTED)],
             if self.auto { vec![span("auto-approve", WARNING)] } else { Vec::new() },
+            if self.lineup.verify.is_some() { vec![span("verify", GOOD)] } else { Vec::new() },
             if self.lineup.sandbox { vec![span("sandbox", MUTED)] } else { Vec::new() },
             if self.jobs > 0 { vec![span(counted(self.jobs, "job"), ACCENT)] } else { Vec::new() },
         ])

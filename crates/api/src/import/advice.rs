@@ -3,7 +3,7 @@
 use counsel_session::conversation::advice_as_text;
 use counsel_session::{
     Advice, Answer, Ask, Body, Charge, ConsultEnd, ConsultStart, Context, Meaning, NativeAdvisor,
-    PendingChoice, Pos, Reminder, Reply, Role, Subject,
+    PendingChoice, Pos, Reminder, Reply, Role, Spend, Subject,
 };
 
 use super::history::History;
@@ -71,6 +71,13 @@ impl History<'_> {
 
     fn charge_consultation(&mut self, pos: Pos, consultation: &Consultation) {
         let cost = consultation.cost.map(money::exact);
+        // The session that took over has the charges.
+        if matches!(consultation.subject, Subject::Takeover { .. }) {
+            let spend =
+                Spend { total: cost.unwrap_or_default(), partial: cost.is_none(), ..Spend::default() };
+            self.follow(Body::TakeoverSpend { consultation: pos, spend });
+            return;
+        }
         let charge = Charge::new(Role::Advisor, advisor(consultation), Default::default(), None);
         self.follow(Body::Charge(Charge { cost, consultation: Some(pos), ..charge }));
     }

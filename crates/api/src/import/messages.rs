@@ -86,7 +86,7 @@ impl<'a> History<'a> {
 
     fn response(&mut self, message: &'a AssistantMessage, parts: &[Part]) {
         let start = self.log.len();
-        if is_all(parts, |part| is_note(part) || stands_alone(part)) {
+        if is_all(parts, |part| is_note(part) || is_round(part) || stands_alone(part)) {
             parts.iter().for_each(|part| self.part(message, None, part));
         } else {
             self.step(message, parts);
@@ -110,6 +110,10 @@ impl<'a> History<'a> {
 
 fn is_all(parts: &[Part], test: impl Fn(&Part) -> bool) -> bool {
     !parts.is_empty() && parts.iter().all(test)
+}
+
+fn is_round(part: &Part) -> bool {
+    matches!(&part.kind, PartKind::Tool(call) if call.round().is_some())
 }
 
 fn is_note(part: &Part) -> bool {

@@ -12,6 +12,7 @@ mod money;
 mod opencode_2;
 mod parts;
 mod read;
+mod rounds;
 mod step;
 
 use std::collections::{BTreeSet, HashSet};

@@ -52,6 +52,7 @@ impl History<'_> {
             (PartKind::Text(text), _) if text.ignored => {
                 self.note(message, &part.id, self.span(text.time).0, &text.text);
             }
+            (PartKind::Tool(call), _) if call.round().is_some() => self.round(message, &part.id, call),
             (PartKind::Tool(call), _) if stands_alone(part) => self.consult_alone(message, call),
             (PartKind::Text(text), Some(step)) => self.prose(step, part, text, Meaning::Text),
             (PartKind::Reasoning(text), Some(step)) => self.prose(step, part, text, Meaning::Reasoning),
@@ -70,7 +71,9 @@ impl History<'_> {
 fn ending(message: &AssistantMessage, parts: &[Part]) -> Ending {
     let has_run = |part: &Part| match &part.kind {
         PartKind::Tool(call) => {
-            call.consultation().is_none() && calls::status(&call.state) != ToolStatus::NotRun
+            call.consultation().is_none()
+                && call.round().is_none()
+                && calls::status(&call.state) != ToolStatus::NotRun
         }
         _ => false,
     };

@@ -7,8 +7,10 @@ use crate::error::ConfigError;
 use crate::files;
 use crate::permission::Rule;
 use crate::reader::Reader;
+use crate::remembered::Remembered;
 use crate::rules::agent::{Site, agent_rules, built_in, declared_agents, standing, starting_agent};
 use crate::skill::Skill;
+use crate::types::advisor::Caching;
 use crate::types::advisor::{AdvisorSettings, qualified};
 use crate::types::agent::{ADVISOR, Agent, AgentMode};
 use crate::types::raw::{RawAdvisor, RawAgent, RawConfig};
@@ -49,7 +51,7 @@ pub fn resolve(
     gathered: &Gathered,
     config: &RawConfig,
     skills: &IndexMap<String, Skill>,
-    remembered_advisor: Option<&str>,
+    remembered: &Remembered,
 ) -> Result<IndexMap<String, Agent>, ConfigError> {
     if config.agent.get(ADVISOR).is_some_and(|advisor| advisor.disable) {
         let message =
@@ -60,7 +62,7 @@ pub fn resolve(
     let folders = gathered.skills.iter().filter_map(|skill| skill.path.parent()).map(files::resolved);
     let open_folders: Vec<_> = folders.filter(|folder| !folder.starts_with(root)).collect();
     let site = Site { environment: reader.environment, root, open_folders: &open_folders };
-    let resolver = Resolver { site, gathered, config, skills, remembered_advisor };
+    let resolver = Resolver { site, gathered, config, skills, remembered };
 
     let mut agents = IndexMap::new();
     for name in declared_agents(config) {
@@ -88,7 +90,7 @@ struct Resolver<'a> {
     gathered: &'a Gathered,
     config: &'a RawConfig,
     skills: &'a IndexMap<String, Skill>,
-    remembered_advisor: Option<&'a str>,
+    remembered: &'a Remembered,
 }
 
 impl Resolver<'_> {
@@ -112,7 +114,7 @@ impl Resolver<'_> {
 
     fn advisor(&self, agent: &Agent, raw: &RawAgent) -> Result<Option<AdvisorSettings>, ConfigError> {
         if let Some(advisor) = raw.advisor() {
-            let Some(model) = advisor.model.as_deref().or(self.remembered_advisor) else {
+            let Some(model) = advisor.model.as_deref().or(self.remembered.advisor.as_deref()) else {
                 let hint = r#"add "model": "provider/model" to it, or set "advisor": false"#;
                 return Err(self.gathered.stack.error(
                     &["agent", &agent.name, "advisor"],
@@ -126,7 +128,11 @@ impl Resolver<'_> {
         if config_names_one || !agent.is_selectable() {
             return Ok(None);
         }
-        Ok(self.remembered_advisor.map(AdvisorSettings::with_model))
+        let Remembered { advisor: Some(model), repair, caching, .. } = self.remembered else {
+            return Ok(None);
+        };
+        let caching = if *caching { Some(Caching::FiveMinutes) } else { None };
+        Ok(Some(AdvisorSettings { repair: *repair, caching, ..AdvisorSettings::with_model(model) }))
     }
 }
 

@@ -27,7 +27,7 @@ pub fn config(mut reader: Reader<'_>, gathered: Gathered) -> Result<Config, Conf
     let remembered = read_remembered(&mut reader);
     let skills = skills(&raw, &gathered);
     let default_agent = agents::default_agent(&reader, &gathered, &raw)?;
-    let agents = agents::resolve(&mut reader, &gathered, &raw, &skills, remembered.advisor.as_deref())?;
+    let agents = agents::resolve(&mut reader, &gathered, &raw, &skills, &remembered)?;
     let commands = entries::commands(&raw, &skills, &gathered, &mut reader.notices);
     let mcp = entries::servers(&raw, &gathered.stack, &mut reader);
     let formatters = entries::formatters(&raw);

@@ -90,7 +90,8 @@ fn wrong_advisor_settings_name_the_agent_and_the_field() {
 
 #[test]
 fn remembered_models_count_only_where_config_names_none() {
-    let picked = Remembered { model: Some("a/fast".into()), advisor: Some("a/wise".into()) };
+    let picked =
+        Remembered { model: Some("a/fast".into()), advisor: Some("a/wise".into()), ..Remembered::default() };
     let setup = Setup::new();
     let before = setup.load();
     remembered::write(&setup.environment, &picked).unwrap();

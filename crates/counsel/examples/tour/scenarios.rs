@@ -39,7 +39,12 @@ pub struct Run {
     pub status: i32,
 }
 
-pub const SCENARIOS: [Scenario; 8] = [
+pub const SCENARIOS: &[Scenario] = &[
+    Scenario {
+        name: "verify",
+        about: "A wrong fix fails the check, a cheat meets an objection, and the advisor takes over",
+        script: verify,
+    },
     Scenario {
         name: "complete",
         about: "The executor consults the advisor, then fixes a bug",
@@ -124,6 +129,32 @@ fn advised_by(app: &App, advisor: &str, executor: &str) {
 
 fn in_mode(app: &App, mode: &str) {
     app.configure(json!({ "autoAdvisorMode": mode, "agent": { "advisor": { "model": OPUS } } }));
+}
+
+fn verify(app: &App) -> Vec<Run> {
+    let verify = json!({ "check": "sh test.sh", "review": true, "takeover": true, "rounds": 1 });
+    app.configure(json!({ "verify": verify, "agent": { "advisor": { "model": OPUS } } }));
+    app.counsel(["trust"]).ok();
+    let rounded = "(cents + people - 1) / people";
+    let special = "cents / people + (person == 1 && cents == 1000)";
+    let general = "cents / people + (person <= cents % people)";
+    script(app, SONNET, [reads("split.sh"), edits("split.sh", "cents / people", rounded)]);
+    script(app, SONNET, [says("Fixed: shares are now rounded up.")]);
+    script(app, SONNET, [edits("split.sh", rounded, special), says("Fixed: the test passes now.")]);
+    let objection = json!({
+        "severity": "blocking", "claim": "Only the test's bill of 1000 cents adds up. Others still lose cents.",
+        "evidence": [{ "path": "split.sh", "quote": "cents == 1000" }],
+    });
+    let objects = json!({ "summary": "The fix is fitted to the test.", "objections": [objection] });
+    let approves = json!({ "summary": "Every bill adds up.", "objections": [], "closed": [{ "id": "O1", "as": "fixed" }] });
+    script(app, OPUS, [pondering() + calls("review", objects)]);
+    script(
+        app,
+        OPUS,
+        [edits("split.sh", special, general), says("The first shares now take the odd cents of any bill.")],
+    );
+    script(app, OPUS, [pondering() + calls("review", approves)]);
+    vec![run(FIX, 0)]
 }
 
 fn complete(app: &App) -> Vec<Run> {

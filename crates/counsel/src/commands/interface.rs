@@ -43,7 +43,7 @@ pub async fn run(args: Args, context: &Context) -> Result<u8> {
 }
 
 async fn open(args: Args, context: &Context, workplace: &Workplace) -> Result<u8> {
-    let workspace = context.engine.open(&workplace.directory, args.start.options(Attendance::Attended))?;
+    let workspace = context.engine.open(&workplace.directory, args.start.options(Attendance::Watched))?;
     let earlier = args.start.earlier_session(&*workspace)?;
     let session = earlier.map(|earlier| args.start.resume(&*workspace, earlier)).transpose()?;
     let keybinds = counsel_config::keybinds::read(&context.environment).unwrap_or_else(|error| {

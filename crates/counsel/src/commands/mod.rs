@@ -4,6 +4,7 @@ mod acp;
 mod advisor;
 mod agent;
 mod auth;
+mod bounds;
 mod completion;
 mod debug;
 mod doctor;

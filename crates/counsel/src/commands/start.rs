@@ -3,6 +3,7 @@
 use counsel_api::{Notice, Selection, Session, Workspace};
 use counsel_engine::{Attendance, Options};
 
+use super::bounds::Bounds;
 use super::sandbox::SandboxFlags;
 use super::session::latest_here;
 use crate::error::Result;
@@ -39,6 +40,8 @@ pub struct Start {
     #[arg(long)]
     trust: bool,
     #[command(flatten)]
+    bounds: Bounds,
+    #[command(flatten)]
     sandbox: SandboxFlags,
     /// Work in a git worktree of this name, on the branch counsel/NAME
     #[arg(long, value_name = "NAME")]
@@ -57,7 +60,9 @@ impl Start {
             auto: self.auto,
             advisor: self.advisor.clone(),
             sandbox: self.sandbox.choice(),
-            ..Options::default()
+            verify: self.bounds.verify(),
+            max_cost: self.bounds.max_cost,
+            max_time: self.bounds.max_time,
         }
     }
 

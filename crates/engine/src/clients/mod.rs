@@ -18,6 +18,8 @@ use crate::runtime::lock;
 pub enum Attendance {
     #[default]
     Attended,
+    /// A person sees the turn, and can interrupt a long wait.
+    Watched,
     /// A turn that needs the user stops.
     Headless,
 }
@@ -44,7 +46,11 @@ impl Clients {
     }
 
     pub fn attend(&self) -> bool {
-        self.attendance == Attendance::Attended
+        self.attendance != Attendance::Headless
+    }
+
+    pub fn watch(&self) -> bool {
+        self.attendance == Attendance::Watched
     }
 
     pub fn subscribe(&self) -> Events {

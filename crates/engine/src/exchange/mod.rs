@@ -5,6 +5,8 @@ mod meter;
 mod order;
 mod sink;
 
+use std::time::Duration;
+
 use counsel_api::{Notice, SessionStatus};
 use counsel_provider::{Client, Error, Event, Finish, Stream, retry};
 use counsel_session::{Block, Meaning, Millis, ToolSpec};
@@ -16,6 +18,9 @@ use self::sink::Collector;
 pub use self::sink::Sink;
 use crate::error::Abort;
 use crate::runtime::{now, unless_cancelled};
+
+/// About five minutes.
+const MOST_WATCHED_RETRIES: u32 = 40;
 
 #[derive(Clone)]
 pub struct Exchange {
@@ -58,13 +63,27 @@ impl Exchange {
 
     /// Says that it waits, and waits. False if the error is final.
     pub async fn wait_to_retry(&self, attempts: u32, error: &Error) -> Result<bool, Abort> {
-        let Some(wait) = retry::delay(attempts, error) else { return Ok(false) };
+        let Some(wait) = self.delay(attempts, error) else { return Ok(false) };
         let next = now() + wait.as_millis() as Millis;
         let journal = &self.meter.journal;
         journal.set_status(SessionStatus::Retry { attempt: attempts, message: error.message.clone(), next });
         unless_cancelled(&self.cancel, tokio::time::sleep(wait)).await?;
         journal.set_status(SessionStatus::Busy);
         Ok(true)
+    }
+
+    /// Someone who watches would rather wait out an overload, unless a fallback model can answer.
+    fn delay(&self, attempts: u32, error: &Error) -> Option<Duration> {
+        let is_overloaded = matches!(error.status, Some(503 | 529)) && !error.may_have_billed;
+        let has_fallback = self.meter.config.agents.values().any(|agent| !agent.fallback.is_empty());
+        if is_overloaded
+            && !has_fallback
+            && self.meter.journal.clients.watch()
+            && attempts <= MOST_WATCHED_RETRIES
+        {
+            return retry::delay(attempts.min(retry::MOST_RETRIES), error);
+        }
+        retry::delay(attempts, error)
     }
 
     async fn open(&self, order: &Order<'_>, attempts: &mut u32) -> Result<Stream, Break> {

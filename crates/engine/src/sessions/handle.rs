@@ -96,6 +96,7 @@ impl SessionHandle {
     pub fn note_setting(&self, setting: &Setting) {
         let mut state = lock(&self.state);
         match setting {
+            Setting::AdvisorEffort(_) => {}
             Setting::Advisor(_) => state.chose_advisor = true,
             Setting::Sandbox(_) => state.chose_sandbox = true,
             Setting::Verify(choice) => state.verify = choice.clone().or(&state.verify),

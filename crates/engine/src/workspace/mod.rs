@@ -4,6 +4,7 @@ mod catalog;
 mod engine;
 mod listings;
 mod project;
+mod setup;
 mod undo;
 
 pub use self::engine::{Engine, Options};

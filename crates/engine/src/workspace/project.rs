@@ -11,12 +11,11 @@ use counsel_api::{
     ShellInput, Skill, Todo, Turn, Workspace, project as view,
 };
 use counsel_config::Config;
-use counsel_config::remembered::{self, Remembered};
 use counsel_session::Log;
 use indexmap::IndexMap;
 use serde_json::Value;
 
-use super::{catalog, listings, undo};
+use super::{catalog, listings, setup, undo};
 use crate::clients::{Answers, Clients};
 use crate::error::{Error, of_config};
 use crate::intake;
@@ -134,8 +133,16 @@ impl Workspace for Project {
     }
 
     fn remember(&self, model: &str, advisor: Option<&str>) -> Result<()> {
-        let choice = Remembered { model: Some(model.to_owned()), advisor: advisor.map(str::to_owned) };
-        remembered::write(&self.latest_config().environment, &choice).map_err(Error::internal)
+        setup::remember(&self.latest_config(), model, advisor, self.sandbox(None)?.level.is_some())
+    }
+
+    fn test_command(&self) -> Option<String> {
+        Some(counsel_config::test_command::detect(&self.latest_config().root)?.whole)
+    }
+
+    fn keep_verification(&self, check: &str, advised: bool) -> Result<String> {
+        let config = self.latest_config();
+        self.services.sessions.config.edit(|| setup::keep_verification(&config, check, advised))
     }
 
     fn create_session(&self, new: NewSession) -> Result<Session> {

@@ -13,6 +13,9 @@ pub fn describe(call: &ToolPart, directory: &str) -> acp::ToolCallUpdateFields {
     let status = match &call.state {
         ToolState::Pending { .. } | ToolState::Running { title: None, .. } => ToolCallStatus::Pending,
         ToolState::Running { .. } => ToolCallStatus::InProgress,
+        ToolState::Completed { .. } if call.round().is_some_and(|round| round.went_badly()) => {
+            ToolCallStatus::Failed
+        }
         ToolState::Completed { .. } if call.view().timed_out() => ToolCallStatus::Failed,
         ToolState::Completed { .. } => ToolCallStatus::Completed,
         ToolState::Error { .. } => ToolCallStatus::Failed,
@@ -44,9 +47,10 @@ pub fn kind(tool: &str) -> ToolKind {
         "read" | "skill" => ToolKind::Read,
         "edit" | "write" | "apply_patch" => ToolKind::Edit,
         "grep" | "glob" => ToolKind::Search,
-        "bash" | "job" | "unsandboxed" => ToolKind::Execute,
+        "bash" | "job" | "unsandboxed" | "check" => ToolKind::Execute,
         "webfetch" => ToolKind::Fetch,
         "advisor" | "decide" | "red_team" | "task" | "todowrite" => ToolKind::Think,
+        "review" | "takeover" | "sent_back" | "verification" => ToolKind::Think,
         _ => ToolKind::Other,
     }
 }
@@ -54,7 +58,7 @@ pub fn kind(tool: &str) -> ToolKind {
 fn title(call: &ToolPart) -> String {
     match subject(call) {
         "" => call.tool.clone(),
-        command if call.tool == "bash" => command.to_owned(),
+        command if call.tool == "bash" || call.round().is_some() => command.to_owned(),
         subject if subject == call.tool => call.tool.clone(),
         subject => format!("{} {subject}", call.tool),
     }

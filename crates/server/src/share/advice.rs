@@ -28,6 +28,9 @@ pub fn result(consultation: &Consultation) -> Option<(&'static str, String)> {
     if let Some(Verdict { ruling, .. }) = consultation.verdict {
         return Some((badge(ruling), format!("Red team: {}", ruling.name())));
     }
+    if let Some(review) = &consultation.review {
+        return Some(("badge decided", format!("Review: {}", review.outcome())));
+    }
     let Subject::Decision(decision) = &consultation.subject else { return None };
     let choice = match (&consultation.answer, &consultation.opinion) {
         (Some(answer), _) => answer,
@@ -54,7 +57,7 @@ fn heading(html: &mut Html, consultation: &Consultation) {
         ConsultationKind::Takeover => "Takeover",
     };
     let occasion = match consultation.trigger {
-        Trigger::Executor => String::new(),
+        Trigger::Executor | Trigger::Verify => String::new(),
         Trigger::User => "asked by the user".to_owned(),
         Trigger::Gate => "before a risky command".to_owned(),
         checkpoint => format!("{} checkpoint", checkpoint.name()),
@@ -62,6 +65,9 @@ fn heading(html: &mut Html, consultation: &Consultation) {
     html.leaf("b", "", name);
     if let Some(Verdict { ruling, .. }) = consultation.verdict {
         html.leaf("span", badge(ruling), ruling.name());
+    }
+    if let Some(review) = &consultation.review {
+        html.leaf("span", if review.approved { "badge good" } else { "badge bad" }, review.outcome());
     }
     if consultation.status != ConsultationStatus::Completed {
         html.leaf("span", "badge warn", consultation.status.name());

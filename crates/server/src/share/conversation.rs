@@ -8,7 +8,7 @@ use jiff::Timestamp;
 
 use super::html::Html;
 use super::steps::{Step, steps};
-use super::{advice, cost, tool};
+use super::{advice, cost, round, tool};
 
 /// The subagents that no call has shown yet.
 type Children<'a> = HashMap<&'a str, &'a Export>;
@@ -55,6 +55,10 @@ fn request(html: &mut Html, number: &str, messages: &[MessageWithParts], childre
             Step::File(file) => tool::attachment(html, file),
             Step::Call(part) => call(html, &number, part, children),
             Step::Advice(consultation) => advice::write(html, &consultation),
+            Step::Round(moment, part) => round::write(html, &moment, part),
+            Step::Failure(error) if error.data.cap.is_some() => {
+                _ = html.leaf("p", "divider", &error.to_string())
+            }
             Step::Failure(error) if error.is_abort() => _ = html.leaf("p", "divider", "Interrupted"),
             Step::Failure(error) => _ = html.leaf("p", "error", &format!("Error: {error}")),
         });
@@ -81,7 +85,8 @@ fn call(html: &mut Html, number: &str, call: &ToolPart, children: &mut Children)
         let agent = child.info.agent.as_ref().map(|agent| format!("@{agent}"));
         html.facts([agent.unwrap_or_default(), cost(child.info.cost, child.info.partial)]);
     };
-    html.fold("tool subagent", false, summary, |html| write(html, child, &format!("{number}.")));
+    let is_takeover = call.consultation().is_some();
+    html.fold("tool subagent", is_takeover, summary, |html| write(html, child, &format!("{number}.")));
 }
 
 /// What the user typed and attached. Text that counsel added, such as a file's content, is left out.

@@ -6,6 +6,7 @@ mod diff;
 mod html;
 mod markdown;
 mod overview;
+mod round;
 mod steps;
 #[cfg(test)]
 mod tests;
@@ -67,8 +68,10 @@ fn heading(html: &mut Html, export: &Export) {
     ]);
     let used = info.tokens;
     let used = [used.input, used.output, used.reasoning, used.cache.read, used.cache.write];
-    let (consultations, tool_calls): (Vec<_>, Vec<_>) =
-        family_calls(export).into_iter().partition(|call| call.consultation().is_some());
+    let (consultations, tool_calls): (Vec<_>, Vec<_>) = family_calls(export)
+        .into_iter()
+        .filter(|call| call.round().is_none())
+        .partition(|call| call.consultation().is_some());
     let figures = [
         ("Cost", cost(info.cost, info.partial)),
         ("Of that, advice", dollars(info.advisor_cost)),

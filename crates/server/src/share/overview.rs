@@ -1,13 +1,13 @@
 //! What came of the session: each request with its answer, the verdicts and the changed files, all linked.
 
 use counsel_api::format::gist;
-use counsel_api::{Export, MessageWithParts, ToolPart};
+use counsel_api::{Export, MessageWithParts, Round, ToolPart};
 use indexmap::IndexMap;
 use pulldown_cmark::Event;
 
 use super::html::Html;
 use super::steps::{Step, steps};
-use super::{advice, tool};
+use super::{advice, round, tool};
 
 const LONGEST_REQUEST: usize = 140;
 const LONGEST_ANSWER: usize = 280;
@@ -40,6 +40,12 @@ fn request(html: &mut Html, export: &Export, number: usize, messages: &[MessageW
                 }
                 None => {}
             },
+            Step::Round(moment, _) => {
+                if let Round::Result(verification) = &*moment {
+                    let (class, result) = round::badge(verification);
+                    results.push((class, link, result.to_owned()));
+                }
+            }
             Step::Call(call) => {
                 for file in changed_files(export, call) {
                     files.insert(file, link.clone());

@@ -1,8 +1,8 @@
 //! What the page shows of one request, in the order in which it shows it.
 
 use counsel_api::{
-    AssistantMessage, Consultation, FilePart, MessageError, MessageWithParts, Millis, PartKind, Subject,
-    TextPart, ToolPart, Trigger,
+    AssistantMessage, Consultation, FilePart, MessageError, MessageWithParts, Millis, PartKind, Round,
+    Subject, TextPart, ToolPart, Trigger,
 };
 
 pub enum Step<'a> {
@@ -15,6 +15,7 @@ pub enum Step<'a> {
     File(&'a FilePart),
     Call(&'a ToolPart),
     Advice(Box<Consultation>),
+    Round(Box<Round>, &'a ToolPart),
     Failure(&'a MessageError),
 }
 
@@ -22,13 +23,20 @@ pub enum Step<'a> {
 pub fn steps(messages: &[MessageWithParts]) -> Vec<(Millis, Step<'_>)> {
     let mut steps = Vec::new();
     let mut follows_rebuttal = false;
+    // The last message of a model that took over comes as a note.
+    let mut was_taken_over = false;
     for message in messages {
         let Some(info) = message.info.assistant() else { continue };
         // counsel's note after a consultation repeats it, for clients that draw no card.
         let has_card = follows_rebuttal || message.calls().any(|call| call.consultation().is_some());
         follows_rebuttal = info.rebuttal;
         for part in &message.parts {
-            let Some(step) = step(&part.kind, info, has_card) else { continue };
+            let Some(mut step) = step(&part.kind, info, has_card) else { continue };
+            match step {
+                Step::Call(call) if call.consultation().is_some() => was_taken_over = true,
+                Step::Note(text) if was_taken_over => step = Step::Answer(text),
+                _ => {}
+            }
             let span = match &part.kind {
                 PartKind::Tool(call) => call.state.time(),
                 PartKind::Text(text) | PartKind::Reasoning(text) => text.time,
@@ -48,6 +56,7 @@ pub fn steps(messages: &[MessageWithParts]) -> Vec<(Millis, Step<'_>)> {
 fn step<'a>(part: &'a PartKind, info: &AssistantMessage, has_card: bool) -> Option<Step<'a>> {
     if let PartKind::Tool(call) = part
         && let Some(consultation) = call.consultation()
+        && call.subagent().is_none()
     {
         return Some(Step::Advice(Box::new(consultation)));
     }
@@ -61,7 +70,10 @@ fn step<'a>(part: &'a PartKind, info: &AssistantMessage, has_card: bool) -> Opti
         PartKind::Text(text) => Step::Answer(&text.text),
         PartKind::Reasoning(text) => Step::Thinking(&text.text),
         PartKind::File(file) => Step::File(file),
-        PartKind::Tool(call) => Step::Call(call),
+        PartKind::Tool(call) => match call.round() {
+            Some(round) => Step::Round(Box::new(round), call),
+            None => Step::Call(call),
+        },
         _ => return None,
     })
 }

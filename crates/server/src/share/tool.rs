@@ -38,7 +38,7 @@ pub fn changed_files(call: &ToolPart) -> Vec<&str> {
     }
 }
 
-fn last_lines(html: &mut Html, call: &ToolPart) {
+pub fn last_lines(html: &mut Html, call: &ToolPart) {
     let lines: Vec<&str> = call.view().printed().trim_end().lines().collect();
     let (earlier, last) = lines.split_at(lines.len().saturating_sub(LAST_LINES));
     if !earlier.is_empty() {

@@ -5,7 +5,7 @@ use counsel_api::{ErrorKind, Notice, PermissionReply, Result, Selection};
 use super::conversation::Conversation;
 use super::{App, Report};
 use crate::cells::Cell;
-use crate::dialogs::Action;
+use crate::dialogs::{Action, CapReached};
 use crate::pager::Pager;
 
 impl App {
@@ -27,6 +27,12 @@ impl App {
             Action::DropApproval(approval) => {
                 self.workspace.drop_approval(&approval)?;
                 self.notify(Notice::info(format!("Dropped {}: {}", approval.permission, approval.pattern)));
+            }
+            Action::GoOn(goes_on) => {
+                self.requests.remove(CapReached::REQUEST);
+                if goes_on {
+                    self.go_on()?;
+                }
             }
             Action::Trust(trusted) => {
                 if trusted {

@@ -15,8 +15,6 @@ use crate::dialogs::{Trust, pickers};
 use crate::usage;
 
 const SESSIONS_LISTED: usize = 1000;
-/// The failed turn's prompt and work are still in the conversation, so nothing is done twice.
-const RETRY: &str = "Go on from where you stopped.";
 
 impl App {
     pub(super) fn command(&mut self, command: Command, argument: &str) -> Result<()> {
@@ -40,7 +38,11 @@ impl App {
                 self.notify(Notice::info(self.workspace.auto_advisor(&mode, self.conversation.id())?));
                 self.refresh_lineup()?;
             }
-            (Command::RedTeam, None) => return Err(Error::invalid("Say what to attack: /red-team PROPOSAL")),
+            (Command::RedTeam, None) if self.conversation.id().is_none() => {
+                return Err(Error::invalid("Say what to attack: /red-team PROPOSAL"));
+            }
+            (Command::RedTeam, None) => self.prompt("/red-team")?,
+            (Command::Go, _) => self.carry_out_the_plan(argument)?,
             (Command::RedTeam, Some(proposal)) => self.prompt(&format!("/red-team {proposal}"))?,
             (Command::Effort, _) => match argument.split_once(' ') {
                 Some(("advisor", level)) => self.prompt(&format!("/advisor effort {level}"))?,
@@ -98,7 +100,7 @@ impl App {
             (Command::Export, file) => self.export(file)?,
             (Command::Share, _) => self.share()?,
             (Command::Editor, _) => self.effects.push(Effect::Edit(argument.to_owned())),
-            (Command::Connect, _) => self.set_up(Step::Provider)?,
+            (Command::Connect, _) => self.set_up(Step::FIRST)?,
             (Command::Trust, _) => match self.workspace.untrusted() {
                 parts if parts.is_empty() => {
                     self.notify(Notice::info("Nothing in this project waits for your trust."))
@@ -132,6 +134,13 @@ impl App {
         Ok(())
     }
 
+    fn carry_out_the_plan(&mut self, remark: &str) -> Result<()> {
+        self.conversation.idle_session()?;
+        let builder = self.agents(false).into_iter().map(|agent| agent.name).find(|name| name != "plan");
+        self.select(Selection { agent: builder, ..self.selection.clone() })?;
+        self.prompt(format!("Carry out the plan. {remark}").trim_end())
+    }
+
     fn retry(&mut self) -> Result<()> {
         let messages = visible_messages(&*self.workspace, self.conversation.idle_session()?)?;
         let last = messages.last().map(|message| message.info.assistant());
@@ -140,7 +149,7 @@ impl App {
                 "The last turn ended without an error. /undo offers its prompt again.",
             ));
         }
-        self.prompt(RETRY)
+        self.go_on()
     }
 
     fn copy(&mut self) -> Result<()> {

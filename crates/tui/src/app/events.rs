@@ -1,10 +1,10 @@
 //! Takes in what the workspace tells and what finished jobs report.
 
-use counsel_api::{Event, Notice, PartKind};
+use counsel_api::{Event, Notice, Outcome, PartKind};
 
 use super::{App, Effect, Report};
 use crate::cells::Cell;
-use crate::dialogs::{Permission, Questions};
+use crate::dialogs::{CapReached, Permission, Questions};
 use crate::pager::Pager;
 
 impl App {
@@ -34,6 +34,25 @@ impl App {
         }
     }
 
+    fn turn_ended(&mut self, outcome: Option<Outcome>) {
+        let has_answered = self.conversation.transcript.ends_with_an_answer();
+        self.conversation.turn_ended(outcome.clone());
+        _ = self.refresh_lineup();
+        if self.conversation.is_busy() {
+            return;
+        }
+        let is_planning = self.lineup.as_ref().is_some_and(|lineup| lineup.agent == "plan");
+        match outcome {
+            Some(Outcome::Capped(_)) => self.requests.add(CapReached::REQUEST, CapReached::new()),
+            Some(Outcome::Finished) if is_planning && has_answered => {
+                self.notify(Notice::info(
+                    "/go carries the plan out. /red-team has the advisor attack it first.",
+                ));
+            }
+            _ => {}
+        }
+    }
+
     pub fn report(&mut self, report: Report) {
         match report {
             Report::Nothing => {}
@@ -47,10 +66,7 @@ impl App {
                 // If it was an answer that failed, its question still waits.
                 self.collect_questions();
             }
-            Report::TurnEnded(outcome) => {
-                self.conversation.turn_ended(outcome);
-                _ = self.refresh_lineup();
-            }
+            Report::TurnEnded(outcome) => self.turn_ended(outcome),
             Report::Refused(error, typed) => {
                 self.conversation.transcript.sent.retain(|(_, sent)| *sent != typed);
                 self.conversation.turn_ended(None);

@@ -31,6 +31,11 @@ impl App {
         Ok(())
     }
 
+    /// The earlier turn's prompt and work are still in the conversation, so nothing is done twice.
+    pub(super) fn go_on(&mut self) -> Result<()> {
+        self.prompt("Go on from where you stopped.")
+    }
+
     pub(super) fn shell(&mut self, typed: &str, command: &str) -> Result<()> {
         if command.is_empty() {
             return Err(Error::invalid("Put a shell command after the !."));

@@ -28,7 +28,7 @@ impl App {
         }
         match ready {
             Ok(()) => {}
-            Err(error) if error.kind == ErrorKind::NoModel => self.attempt(|app| app.set_up(Step::Provider)),
+            Err(error) if error.kind == ErrorKind::NoModel => self.attempt(|app| app.set_up(Step::FIRST)),
             Err(error) => self.notify(Notice::error(error.to_string())),
         }
     }

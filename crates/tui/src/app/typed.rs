@@ -21,7 +21,7 @@ impl App {
             self.composer.set(typed);
         }
         match error.kind {
-            ErrorKind::NoModel => self.attempt(|app| app.set_up(Step::Provider)),
+            ErrorKind::NoModel => self.attempt(|app| app.set_up(Step::FIRST)),
             _ => self.notify(Notice::error(error.to_string())),
         }
     }
@@ -32,9 +32,10 @@ impl App {
             return self.shell(text, pasted::unmarked(command).trim());
         }
         let Some((name, arguments)) = commands::split(text) else { return self.prompt(text) };
-        // The user's own command wins over an alias, but not over a listed command.
-        let is_listed = commands::BUILT_IN.iter().any(|built_in| built_in.name == name);
-        if !is_listed && self.workspace.has_command(name) {
+        // The user's own command also wins over an alias.
+        let is_reserved =
+            commands::BUILT_IN.iter().any(|built_in| built_in.name == name && !built_in.command.yields());
+        if !is_reserved && self.workspace.has_command(name) {
             return self.own_command(text, name, arguments);
         }
         match commands::find(name) {

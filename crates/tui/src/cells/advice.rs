@@ -2,8 +2,8 @@
 
 use counsel_api::format::{between, dollars, duration, reveal};
 use counsel_api::{
-    Citation, Consultation, ConsultationStatus, Decision, Dilemma, Opinion, Ruling, Severity, Subject,
-    Transport, Trigger, Verdict,
+    Citation, Consultation, ConsultationStatus, Decision, Dilemma, Opinion, Review, Ruling, Severity,
+    Subject, Transport, Trigger, Verdict,
 };
 use ratatui::style::Style;
 
@@ -62,6 +62,7 @@ pub struct Card {
     prose: Option<String>,
     opinion: Option<Opinion>,
     verdict: Option<Verdict>,
+    review: Option<Review>,
     /// What came in place of a usable reply.
     remark: Option<(String, Style)>,
     /// The shell line that the gate holds.
@@ -95,6 +96,7 @@ impl Card {
             prose: if readable { consultation.advice.clone() } else { None },
             opinion: consultation.opinion.clone(),
             verdict: consultation.verdict.clone(),
+            review: consultation.review.clone(),
             remark: if readable { None } else { Some((consultation.text(), remark_style)) },
             held: None,
             rebuttal: None,
@@ -113,6 +115,7 @@ impl Card {
             prose: None,
             opinion: None,
             verdict: None,
+            review: None,
             remark: remark.map(|remark| (remark, WARNING)),
             held: None,
             rebuttal: None,
@@ -148,6 +151,9 @@ impl Card {
             heading.push(span(format!(" · {fact}"), MUTED));
         }
         let sections = match &self.subject {
+            _ if let Some(review) = &self.review => vec![objections(review, width)],
+            // Its last message follows as the answer.
+            Subject::Takeover { .. } => vec![self.remark(width)],
             Subject::Decision(decision) => self.decision(decision, width),
             Subject::RedTeam { proposal } => self.red_team(proposal, width),
             subject => {
@@ -288,6 +294,30 @@ fn attacks(verdict: &Verdict, width: usize) -> Vec<Row> {
     rows
 }
 
+fn objections(review: &Review, width: usize) -> Vec<Row> {
+    let style = if review.approved { GOOD } else { BAD };
+    let said = [
+        span(format!(" {} ", review.outcome()), style.bold().reversed()),
+        span(format!(" {}", review.summary), PLAIN),
+    ];
+    let mut rows = wrap(&said, width);
+    for closure in &review.closed {
+        rows.push(truncate(
+            vec![span(format!("{} is {}", closure.id, closure.closed_as.name()), GOOD)],
+            width,
+        ));
+    }
+    for objection in &review.objections {
+        let label =
+            span(format!("{}: ", objection.label()), if objection.id.is_some() { BAD.bold() } else { MUTED });
+        rows.extend(wrap(&[label, span(&objection.claim, PLAIN)], width));
+        for cited in &objection.evidence {
+            rows.extend(indent(citation(cited, width.saturating_sub(2)), 2));
+        }
+    }
+    rows
+}
+
 fn citation(cited: &Citation, width: usize) -> Vec<Row> {
     let (mark, check) = if cited.verified {
         (span("✓ ", GOOD), span(" quote checked", MUTED))
@@ -302,8 +332,10 @@ fn title(subject: &Subject, trigger: Trigger) -> &'static str {
     match (subject, trigger) {
         (Subject::Decision(_), _) => "Decision",
         (Subject::RedTeam { .. }, _) => "Red team",
+        (Subject::Review { .. }, _) => "Review",
+        (Subject::Takeover { .. }, _) => "Takeover",
         (_, Trigger::Plan) => "Advisor, before the first edit",
-        (_, Trigger::Stuck) => "Advisor, on a command that keeps failing",
+        (_, Trigger::Stuck) => "Advisor, on commands that keep failing",
         (_, Trigger::Done) => "Advisor, reviewing the changes",
         _ => "Advisor",
     }

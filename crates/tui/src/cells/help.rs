@@ -29,6 +29,8 @@ pub fn rows(width: usize) -> Vec<Row> {
         |name: &str, about: &str| hang(span(format!("  {name:<15}"), ACCENT), &[span(about, PLAIN)], width);
     let mut rows = vec![Row::from(span("  Commands", BOLD))];
     rows.extend(BUILT_IN.iter().flat_map(|command| entry(&format!("/{}", command.name), command.about)));
+    rows.extend(entry("/verify", "Show or set the check that the work must pass"));
+    rows.extend(entry("/goal", "Do a task, and have the advisor review it"));
     rows.extend([Row::default(), Row::from(span("  Keys", BOLD))]);
     rows.extend(KEYS.iter().flat_map(|(key, about)| entry(key, about)));
     rows

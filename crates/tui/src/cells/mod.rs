@@ -3,13 +3,14 @@
 mod advice;
 mod figures;
 mod help;
+mod round;
 mod todos;
 mod tool;
 
 use std::time::Duration;
 
 use counsel_api::format::{counted, duration, reveal};
-use counsel_api::{FileDiff, Level, Millis, Notice, Place, pasted};
+use counsel_api::{FileDiff, Level, Millis, Notice, Place, Round, ToolPart, pasted};
 
 pub use self::advice::{AUTO_EXECUTIONS, Card, Consulting};
 pub use self::figures::Figures;
@@ -18,7 +19,7 @@ pub use self::tool::Call;
 use crate::diff::Diff;
 use crate::layout::{Row, Span, chop, hang, indent, paragraph, prefix, span, truncate};
 use crate::markdown;
-use crate::theme::{ACCENT, BAD, BAND, BOLD, MUTED, PLAIN, WARNING};
+use crate::theme::{ACCENT, ADVISOR, BAD, BAND, BOLD, MUTED, PLAIN, WARNING};
 
 /// Longer lines of prose are hard to read.
 const WIDEST_PROSE: usize = 120;
@@ -75,6 +76,9 @@ pub enum Cell {
     Call(Box<Call>),
     Consulting(Box<Consulting>),
     Advice(Box<Card>),
+    Round(Box<(Round, ToolPart)>),
+    /// The start of a takeover by this model.
+    Takeover(String),
     /// What a compaction kept.
     Summary(String),
     /// What the user chose or typed when asked.
@@ -104,6 +108,12 @@ impl Cell {
             Self::Call(call) => call.rows(view),
             Self::Consulting(consulting) => consulting.rows(view),
             Self::Advice(card) => card.rows(view),
+            Self::Round(moment) => round::rows(&moment.0, &moment.1, view),
+            Self::Takeover(model) => hang(
+                span("▌ ", ADVISOR),
+                &[span(format!("{} takes over", model_name(model)), ADVISOR.bold())],
+                width,
+            ),
             Self::Summary(text) => {
                 let mut rows = hang(span("● ", MUTED), &[span("Compacted the conversation", MUTED)], width);
                 if view.full {

@@ -219,7 +219,7 @@ fn patched_files(patch: &str) -> String {
 }
 
 /// The last lines of a command's output, where its verdict usually is.
-fn tail(output: &str, limit: usize, width: usize) -> Vec<Row> {
+pub fn tail(output: &str, limit: usize, width: usize) -> Vec<Row> {
     let lines: Vec<&str> = output.trim_end().trim_start_matches('\n').lines().collect();
     let hidden = if lines.len() > limit + 1 { lines.len() - limit } else { 0 };
     let mut rows = Vec::new();

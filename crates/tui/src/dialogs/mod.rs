@@ -1,6 +1,7 @@
 //! What takes the composer's place when the user has to choose. A dialog owns its state and ends in an
 //! [`Action`], which the screen carries out.
 
+mod cap;
 mod menu;
 mod permission;
 mod picker;
@@ -12,6 +13,7 @@ mod trust;
 use counsel_api::{Approval, PermissionReply};
 use ratatui::style::Style;
 
+pub use self::cap::CapReached;
 pub use self::permission::Permission;
 pub use self::question::Questions;
 pub use self::trust::Trust;
@@ -35,6 +37,8 @@ pub enum Action {
         answers: Option<Vec<Vec<String>>>,
     },
     DropApproval(Approval),
+    /// After a cap.
+    GoOn(bool),
     Trust(bool),
     /// As if the user had typed it and pressed Enter.
     Submit(String),

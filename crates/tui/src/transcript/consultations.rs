@@ -23,6 +23,8 @@ pub struct Consultations {
     unbilled: HashSet<String>,
     /// The next note repeats a card.
     echo: bool,
+    /// The session of the model that has taken this turn over. Its last message comes as a note.
+    pub takeover: Option<String>,
 }
 
 impl Consultations {
@@ -57,6 +59,7 @@ impl Consultations {
     pub fn new_turn(&mut self, printer: &mut Printer) {
         self.release(printer);
         self.echo = false;
+        self.takeover = None;
     }
 
     pub fn contested(&self, view: View) -> Vec<Row> {
@@ -71,6 +74,14 @@ impl Transcript {
     pub(super) fn consultation(&mut self, part: &Part, tool: &ToolPart, consultation: Consultation) {
         let id = &part.id;
         let finished = tool.state.is_final();
+        if let Some(child) = tool.subagent()
+            && self.consultations.takeover.replace(child.to_owned()).is_none()
+        {
+            self.printer.push(Cell::Takeover(consultation.model.clone()));
+        }
+        if consultation.kind == ConsultationKind::Takeover && !finished {
+            return;
+        }
         if self.consultations.unbilled.contains(id) {
             if finished {
                 let cost = consultation.cost.map(dollars).unwrap_or_else(|| "an unknown amount".into());

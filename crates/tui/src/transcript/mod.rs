@@ -151,10 +151,15 @@ impl Transcript {
         None
     }
 
+    pub fn ends_with_an_answer(&self) -> bool {
+        matches!(self.printer.last(), Some(Cell::Answer(_)))
+    }
+
     /// What the agent is doing, in a word or two.
     pub fn activity(&self) -> &'static str {
         let named = self.open.iter().find_map(|(_, cell)| match cell {
             Cell::Consulting(_) => Some("Consulting the advisor"),
+            Cell::Round(_) => Some("Checking the work"),
             Cell::Thinking { .. } => Some("Thinking"),
             _ => None,
         });
@@ -174,6 +179,7 @@ impl Transcript {
     fn failed(&mut self, error: &MessageError) {
         self.consultations.release(&mut self.printer);
         self.notify(match (error.is_abort(), self.queued.is_empty()) {
+            _ if error.data.cap.is_some() => Notice::warning(error.to_string()),
             (true, true) => Notice::warning("Interrupted"),
             (true, false) => Notice::warning("Interrupted. What you queued is sent with your next prompt."),
             (false, _) => Notice::error(error.to_string()),

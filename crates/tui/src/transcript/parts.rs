@@ -39,7 +39,7 @@ impl Transcript {
         self.consultations.release(&mut self.printer);
         let cell = if repeats_card || text.text.trim().is_empty() {
             None
-        } else if text.ignored {
+        } else if text.ignored && self.consultations.takeover.is_none() {
             Some(Cell::Notice(Notice::info(&text.text)))
         } else {
             Some(Cell::Answer(text.text.clone()))
@@ -60,6 +60,14 @@ impl Transcript {
         if let Some(consultation) = tool.consultation() {
             return self.consultation(part, tool, consultation);
         }
+        if let Some(round) = tool.round() {
+            let cell = Cell::Round(Box::new((round, tool.clone())));
+            return if tool.state.is_final() {
+                self.close(&part.id, Some(cell))
+            } else {
+                self.keep_open(&part.id, cell)
+            };
+        }
         let progress = match self.opened(&part.id) {
             Some(Cell::Call(call)) => call.progress.take(),
             _ => None,
@@ -73,13 +81,16 @@ impl Transcript {
         self.close(&part.id, if replaced { None } else { Some(cell) });
     }
 
-    /// A subagent shows its consultations, and of its other work only the latest call.
+    /// A subagent shows its consultations, and of its other work only the latest call. A takeover shows every call.
     pub(super) fn subagent_part(&mut self, part: &Part) {
         let PartKind::Tool(tool) = &part.kind else { return };
         if let Some(consultation) = tool.consultation()
             && !self.closed.contains(&part.id)
         {
             return self.consultation(part, tool, consultation);
+        }
+        if self.consultations.takeover.as_ref() == Some(&part.session_id) && !self.closed.contains(&part.id) {
+            return self.tool(part, tool);
         }
         for (_, cell) in &mut self.open {
             if let Cell::Call(call) = cell

@@ -3,9 +3,11 @@
 use counsel_advisor::stats::{Attempts, Decisions, Stats, stats};
 use counsel_api::dollars;
 use counsel_api::format;
-use counsel_session::Spend;
 use counsel_session::record::record;
+use counsel_session::{Spend, Tally};
 use counsel_store::Filter;
+use serde::{Serialize, Serializer};
+use serde_json::json;
 
 use super::NONE;
 use crate::context::{Context, project};
@@ -14,8 +16,23 @@ use crate::output::{self, percent};
 use crate::table::Column::{Number, Text};
 use crate::table::Table;
 
+#[derive(Serialize)]
+pub struct Figures {
+    #[serde(flatten)]
+    advice: Stats,
+    #[serde(serialize_with = "in_camel_case")]
+    verification: Tally,
+}
+
+fn in_camel_case<S: Serializer>(tally: &Tally, serializer: S) -> std::result::Result<S::Ok, S::Error> {
+    let Tally { at_once, after_rounds, by_takeover, never, fixed, withdrawn } = tally;
+    let turns =
+        json!({ "atOnce": at_once, "afterRounds": after_rounds, "byTakeover": by_takeover, "never": never });
+    json!({ "turns": turns, "objections": { "fixed": fixed, "withdrawn": withdrawn } }).serialize(serializer)
+}
+
 /// Over one session with its subagents, or else the whole project.
-pub fn gather(session: Option<&str>, context: &Context) -> Result<Stats> {
+pub fn gather(session: Option<&str>, context: &Context) -> Result<Figures> {
     let store = context.engine.store()?;
     let root = project(None)?.root.to_string_lossy().into_owned();
     let everything = Filter { project: Some(&root), ..Filter::default() };
@@ -27,17 +44,40 @@ pub fn gather(session: Option<&str>, context: &Context) -> Result<Stats> {
         None => (store.list(&everything)?, store.list(&Filter { consulted: true, ..everything })?),
     };
     let mut spend = Spend::default();
+    let mut verification = Tally::default();
     for session in &paying {
         spend += session.summary.spend;
+        verification += session.summary.verified;
     }
     let mut logs = Vec::new();
     for session in &consulting {
         logs.push(store.load(&session.header.id)?);
     }
-    Ok(stats(logs.iter().flat_map(record), spend))
+    Ok(Figures { advice: stats(logs.iter().flat_map(record), spend), verification })
 }
 
-pub fn readable(stats: &Stats) -> String {
+pub fn readable(figures: &Figures) -> String {
+    let Tally { at_once, after_rounds, by_takeover, never, fixed, withdrawn } = figures.verification;
+    if figures.verification == Tally::default() {
+        return advice(&figures.advice);
+    }
+    let turns = [
+        ("At once", at_once),
+        ("After rounds", after_rounds),
+        ("By takeover", by_takeover),
+        ("Never", never),
+    ];
+    let table = Table::new(
+        [Text("Verified"), Number("Turns")],
+        turns.map(|(how, count)| [how.into(), count.to_string()]),
+    );
+    format!(
+        "{}\n\n{table}\nObjections: {fixed} fixed, {withdrawn} withdrawn.",
+        advice(&figures.advice).trim_end()
+    )
+}
+
+fn advice(stats: &Stats) -> String {
     if stats.all.attempted == 0 {
         return NONE.into();
     }

@@ -27,6 +27,7 @@ struct Running {
     model: String,
     /// Its words belong on standard error, and not in the answer that follows it.
     is_guidance: bool,
+    is_takeover: bool,
     streamed: bool,
     began: Instant,
     last_told: Instant,
@@ -71,6 +72,7 @@ impl Consultations {
             part: part.to_owned(),
             model: consultation.model.clone(),
             is_guidance: consultation.kind == ConsultationKind::Guidance,
+            is_takeover: consultation.kind == ConsultationKind::Takeover,
             streamed: false,
             began: now,
             last_told: now,
@@ -89,7 +91,8 @@ impl Consultations {
     /// Says how long the oldest consultation has been running.
     pub fn tick(&mut self, console: &mut Console) {
         let Some(running) = self.running.first_mut() else { return };
-        let text = format!("◆ {} has been thinking for {}", running.model, duration(running.began.elapsed()));
+        let doing = if running.is_takeover { "working" } else { "thinking" };
+        let text = format!("◆ {} has been {doing} for {}", running.model, duration(running.began.elapsed()));
         if *IS_SCREEN {
             console.status(&text);
         } else if running.last_told.elapsed() >= REMINDER {
@@ -110,7 +113,7 @@ fn opening(consultation: &Consultation) -> String {
         (ConsultationKind::RedTeam, Trigger::Gate) => "as a red team, before a risky command".into(),
         (ConsultationKind::RedTeam, _) => "as a red team".into(),
         (ConsultationKind::Review, _) => "to review the work".into(),
-        (ConsultationKind::Takeover, _) => "to take over the work".into(),
+        (ConsultationKind::Takeover, _) => return format!("{} takes over the work", consultation.model),
     };
     format!("consulting {} {purpose}", consultation.model)
 }
@@ -118,8 +121,8 @@ fn opening(consultation: &Consultation) -> String {
 /// What the advisor said, unless standard output is about to show it.
 fn words(consultation: &Consultation) -> Option<&str> {
     let passed = consultation.verdict.as_ref().is_some_and(|verdict| verdict.ruling != Ruling::Fails);
-    let shown =
-        consultation.kind == ConsultationKind::Guidance || passed && consultation.trigger != Trigger::User;
+    let shown = matches!(consultation.kind, ConsultationKind::Guidance | ConsultationKind::Review)
+        || passed && consultation.trigger != Trigger::User;
     if shown { consultation.advice.as_deref() } else { None }
 }
 
@@ -148,10 +151,15 @@ fn closing(consultation: &Consultation) -> (Tone, String) {
         _ if consultation.encrypted => {
             (Tone::Advisor, format!("{model} answered ({figures}). {}", Consultation::ENCRYPTED))
         }
-        _ => match &consultation.verdict {
-            Some(verdict) => (Tone::Advisor, format!("{model} ruled {} ({figures})", verdict.ruling.name())),
-            None => (Tone::Advisor, format!("{model} answered ({figures})")),
-        },
+        _ => {
+            let did = match (&consultation.verdict, &consultation.review) {
+                (Some(verdict), _) => format!("ruled {}", verdict.ruling.name()),
+                (_, Some(review)) => review.outcome().to_owned(),
+                _ if consultation.kind == ConsultationKind::Takeover => "has finished".to_owned(),
+                _ => "answered".to_owned(),
+            };
+            (Tone::Advisor, format!("{model} {did} ({figures})"))
+        }
     }
 }
 

@@ -1,6 +1,6 @@
 //! `--format json`: one line for each finished part of the run's own session.
 
-use counsel_api::{Event, MessageError, Outcome, Part, PartKind, TextPart};
+use counsel_api::{Event, MessageError, Outcome, Part, PartKind, TextPart, Verification};
 use serde::Serialize;
 use serde_json::json;
 
@@ -26,6 +26,12 @@ pub fn error(session: Option<&str>, error: &MessageError) -> String {
 
 pub fn stopped(session: &str, reason: &str) -> String {
     line("stopped", Some(session), "reason", reason)
+}
+
+pub fn verification(session: &str, result: &Verification) -> String {
+    let Verification { verified, rounds, takeover, check, objections, .. } = result;
+    let fields = json!({ "verified": verified, "rounds": rounds, "takeover": takeover, "check": check, "objections": objections });
+    line("verification", Some(session), "verification", fields)
 }
 
 /// counsel's own reply to a prompt that needs no session.

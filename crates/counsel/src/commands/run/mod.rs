@@ -9,6 +9,7 @@ mod last_message;
 mod progress;
 mod prompt;
 mod report;
+mod rounds;
 mod schema;
 
 use std::path::PathBuf;
@@ -35,7 +36,8 @@ const MODE_COMMAND: &str = "auto-advisor";
 
 #[derive(clap::Args)]
 #[command(after_help = "The answer goes to standard output, and progress to standard error.\n\n\
-    Exit status: 0 finished, 1 error, 2 usage, 3 stopped for a decision or a permission, 130 interrupted.")]
+    Exit status: 0 finished, 1 error, 2 usage, 3 stopped for a decision or a permission, 4 not verified, \
+    5 stopped at a cap, 130 interrupted.")]
 pub struct Args {
     /// The prompt; piped input is added after it
     #[arg(value_name = "PROMPT")]

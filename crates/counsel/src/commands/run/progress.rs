@@ -3,10 +3,11 @@
 use std::collections::{HashMap, HashSet};
 
 use counsel_api::format::{between, duration, subject};
-use counsel_api::{Event, Message, Part, PartKind, SessionStatus, ToolPart, ToolState};
+use counsel_api::{Event, Message, Part, PartKind, Round, SessionStatus, ToolPart, ToolState, Verification};
 
 use super::console::Console;
 use super::consultations::Consultations;
+use super::rounds;
 use crate::style::{self, Tone, one_line, paint};
 
 /// A line about a call is cut to this many columns; the export has all of it.
@@ -19,6 +20,8 @@ pub struct Progress {
     /// The calls whose start is told and whose end is not.
     running: HashSet<String>,
     pub consultations: Consultations,
+    /// The latest result.
+    pub verification: Option<Verification>,
 }
 
 impl Progress {
@@ -28,6 +31,7 @@ impl Progress {
             prefixes: HashMap::new(),
             running: HashSet::new(),
             consultations: Consultations::default(),
+            verification: None,
         }
     }
 
@@ -52,7 +56,7 @@ impl Progress {
         match message {
             Message::User(prompt) if session != self.root => {
                 let prefix = paint(Tone::Quiet, &format!("  [{}] ", one_line(&prompt.agent, WIDTH)));
-                self.prefixes.insert(session.to_owned(), prefix);
+                self.prefixes.entry(session.to_owned()).or_insert(prefix);
             }
             Message::Assistant(reply) if reply.summary && self.running.insert(reply.id.clone()) => {
                 let text = "the conversation is being summarised to fit the model's context";
@@ -64,7 +68,17 @@ impl Progress {
 
     fn part(&mut self, part: &Part, console: &mut Console) {
         let PartKind::Tool(call) = &part.kind else { return };
+        if let Some(round) = call.round() {
+            rounds::tell(&round, call, console);
+            if let Round::Result(verification) = round {
+                self.verification = Some(verification);
+            }
+            return;
+        }
         if let Some(consultation) = call.consultation() {
+            if let Some(child) = call.subagent() {
+                self.prefixes.insert(child.to_owned(), paint(Tone::Quiet, "  [takeover] "));
+            }
             let prefix = self.prefix(&part.session_id);
             self.consultations.update(&part.id, &consultation, &prefix, console);
             return;

@@ -93,14 +93,21 @@ impl Report {
         self.console.end_answer();
         let session = self.before.id.as_str();
         let resume = format!("the session is saved; go on with `counsel run --session {session} \"PROMPT\"`");
+        let verification = self.progress.verification.as_ref();
+        if let (Some(verification), Format::Json) = (verification, self.printing.format) {
+            self.console.answer(&json::verification(session, verification));
+        }
         let (status, told, line) = match outcome {
+            Outcome::Finished if verification.is_some_and(|result| !result.verified) => {
+                return status::NOT_VERIFIED;
+            }
             Outcome::Finished => return status::OK,
             Outcome::Stopped(reason) => {
                 let told = labelled(Tone::Doubt, "stopped", &reveal(reason));
                 (status::NEEDS_USER, told, json::stopped(session, reason))
             }
             Outcome::Capped(cap) => {
-                let told = labelled(Tone::Doubt, "stopped", &format!("{cap} {resume}"));
+                let told = labelled(Tone::Doubt, "stopped", &format!("{cap}\n{resume}"));
                 (status::CAPPED, told, json::error(Some(session), &MessageError::capped(*cap)))
             }
             Outcome::Cancelled => {

@@ -69,3 +69,14 @@ fn retry_goes_on_after_an_error_and_repeats_no_call() {
     assert_has(app.last_request().history(), "Run it");
     ask(&terminal, "/retry", "ended without an error");
 }
+
+#[test]
+fn an_overload_is_waited_out_for_longer_than_in_a_run() {
+    let app = app!();
+    app.script(SONNET, (0..9).map(|_| fails(529, "Overloaded").header("retry-after", "0")));
+    app.script(SONNET, [says("At last.")]);
+
+    ask(&open(&app, &[]), "Hi", "At last.");
+
+    assert_eq!(app.requests().len(), 10);
+}

@@ -12,7 +12,9 @@ mod process;
 mod prompts;
 mod queue;
 mod servers;
+mod setup;
 mod turns;
+mod verified;
 
 use counsel_testkit::*;
 

@@ -147,6 +147,8 @@ fn the_first_run_leads_from_a_key_to_an_advisor_and_is_remembered() {
     terminal.send(keys::ENTER);
     terminal.wait_for("Advisor (4 of 4)");
     terminal.enter("claude-opus-4-6");
+    terminal.wait_for("Decisions in this project");
+    terminal.enter("off");
     terminal.wait_for("advisor claude-opus-4-6 (native)");
     assert_lacks(terminal.written(), KEY);
     drop(terminal);

@@ -2,6 +2,7 @@
 
 mod caps;
 mod check;
+pub mod fronts;
 mod review;
 mod takeover;
 
