@@ -32,6 +32,7 @@ fn cargo() {
 }
 
 #[test]
+#[ignore = "needs Node.js"]
 fn npm() {
     let test =
         "const server = require('net').createServer(socket => socket.end()).listen(0, '127.0.0.1', () =>
