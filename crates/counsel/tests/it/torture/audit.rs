@@ -11,6 +11,8 @@ struct Account {
     /// What the provider charged for the session, and what counsel last said of it.
     billed: f64,
     recorded: f64,
+    /// The part of `billed` that went to `LARGE`, which only advises.
+    advice: f64,
     /// Everything that the session is known to have held.
     kept: BTreeSet<u64>,
 }
@@ -22,6 +24,8 @@ pub struct Audit {
     requests: usize,
     bills: usize,
     pids: usize,
+    /// The results of verification that earlier checks have seen, by their time.
+    results: BTreeSet<u64>,
 }
 
 impl Audit {
@@ -33,6 +37,8 @@ impl Audit {
         no_command_ran_twice_or_unasked(app, notes);
         let export = app.export_of(session);
         self.nothing_is_lost(app, session, &export, notes.first_mark);
+        self.verification_is_honest(app, &export);
+        self.budget_holds(app, session, notes.budget);
         self.cost_is_honest(app, session, &export["info"], closed);
     }
 
@@ -57,6 +63,38 @@ impl Audit {
         account.kept = held;
     }
 
+    /// A result lists every objection that no review has closed, and work is verified only as the check saw it.
+    fn verification_is_honest(&mut self, app: &App, export: &Value) {
+        let mut open: Vec<&Value> = Vec::new();
+        for part in items(&export["messages"]).flat_map(|message| items(&message["parts"])) {
+            let review = &part["state"]["metadata"]["consultation"]["review"];
+            open.retain(|id| items(&review["closed"]).all(|closure| closure["id"] != **id));
+            open.extend(items(&review["objections"]).map(|objection| &objection["id"]));
+            let result = &part["state"]["metadata"]["round"]["result"];
+            if result.is_null() {
+                continue;
+            }
+            assert_eq!(items(&result["objections"]).map(|objection| &objection["id"]).collect::<Vec<_>>(), open);
+            let is_new = self.results.insert(part["state"]["time"]["start"].as_u64().expect("a time"));
+            if is_new && result["verified"] == true {
+                assert!(open.is_empty(), "verified with {open:?} open");
+                assert_eq!(app.sh("cksum ./*.txt 2>&1; true"), app.read("trace/checked"), "verified on other files");
+            }
+        }
+    }
+
+    /// A consultation is sent only if it cannot pass the budget.
+    fn budget_holds(&mut self, app: &App, session: &str, budget: Option<f64>) {
+        let account = self.accounts.entry(session.to_owned()).or_default();
+        let ledger = app.ledger();
+        let advice = ledger[self.bills..].iter().filter(|bill| bill.model == wire_id(LARGE));
+        let added: f64 = advice.map(Bill::dollars).sum();
+        account.advice += added;
+        if let Some(budget) = budget {
+            assert!(added == 0.0 || account.advice <= budget, "${} of advice on a budget of ${budget}", account.advice);
+        }
+    }
+
     fn cost_is_honest(&mut self, app: &App, session: &str, info: &Value, closed: bool) {
         const ROUNDING: f64 = 1e-9;
         let (account, ledger) = (self.accounts.entry(session.to_owned()).or_default(), app.ledger());
@@ -71,6 +109,10 @@ impl Audit {
             account.billed
         );
     }
+}
+
+fn items(list: &Value) -> impl Iterator<Item = &Value> {
+    list.as_array().into_iter().flatten()
 }
 
 fn no_command_ran_twice_or_unasked(app: &App, notes: &Notes) {

@@ -5,6 +5,7 @@
 
 mod audit;
 mod models;
+mod undo;
 
 use std::collections::BTreeMap;
 use std::sync::{Arc, Mutex, MutexGuard};
@@ -19,6 +20,10 @@ use models::{Blow, Models};
 /// A store is replaced after this many hits, so that a long run stays quick.
 const HITS_PER_STORE: u64 = 25;
 const COMPACT: &str = "/compact";
+/// Room for a few of `LARGE`'s consultations.
+const BUDGET: f64 = 0.6;
+/// It notes the files that it saw, and fails in one run of two.
+const CHECK: &str = "cksum ./*.txt > trace/checked 2>&1; echo >> trace/checks; [ $(($(wc -l < trace/checks) % 2)) = 0 ]";
 const STALL_TIMEOUT_MS: u32 = 1500;
 
 fn setting(name: &str, default: u64) -> u64 {
@@ -36,12 +41,14 @@ struct Torture {
 
 impl Torture {
     fn new(mut rng: Rng) -> Self {
-        let (app, models) = (app!(), Arc::new(Mutex::new(Models::new(rng.fork()))));
+        let app = app!();
+        let models = Arc::new(Mutex::new(Models::new(rng.fork(), app.project.clone())));
         let shared = models.clone();
         app.respond(move |request| shared.lock().expect("the models are sound").answer(request));
         app.write(".gitignore", "trace/\n");
         app.write("trace/ran", "");
         app.write("trace/pids", "");
+        app.write("trace/checks", "");
         app.run("Hello").ok();
         let mut torture = Self { session: app.session(), app, models, audit: Audit::default(), rng };
         torture.check(true);
@@ -56,9 +63,9 @@ impl Torture {
         choices[self.rng.usize(..choices.len())].clone()
     }
 
-    /// Writes a random config, and returns the executor.
-    fn reconfigure(&mut self, blow: &Blow) -> &'static str {
-        let (executor, advisor) = self.pick(&[
+    /// Writes a random config, and returns the executor. A calm run, which has no blow, has nothing that can fail.
+    fn reconfigure(&mut self, blow: Option<&Blow>) -> &'static str {
+        let (executor, mut advisor) = self.pick(&[
             (SONNET, json!({ "model": OPUS })),
             (SONNET, json!({ "model": OPUS })),
             (NEW_SONNET, json!({ "model": NEW_OPUS })),
@@ -67,14 +74,23 @@ impl Torture {
             (SMALL, json!({ "model": LARGE, "checkpoints": ["plan", "stuck", "done"] })),
             (REASONER, json!({ "model": LARGE })),
         ]);
+        let budget = Some(BUDGET).filter(|_| blow.is_some() && advisor["model"] == LARGE && self.rng.bool());
+        if let Some(budget) = budget {
+            advisor["budget"] = budget.into();
+        }
+        self.models().notes.budget = budget;
         let advised = json!({ "advisor": advisor });
         let agents = json!({ "build": advised, "general": advised, "advisor": { "model": LARGE } });
         let mode = self.pick(&["off", "lite", "full", "full"]);
         self.app.configure(json!({ "autoAdvisorMode": mode, "agent": agents }));
-        let timeout = if blow.is_stall() { json!(STALL_TIMEOUT_MS) } else { json!(false) };
+        let timeout = if blow.is_some_and(Blow::is_stall) { json!(STALL_TIMEOUT_MS) } else { json!(false) };
         let providers = ["anthropic", "proxy", "local", "remote"]
             .map(|id| (id, json!({ "options": { "chunkTimeout": timeout } })));
-        self.app.configure_user(json!({ "provider": Value::from_iter(providers) }));
+        let mut config = json!({ "provider": Value::from_iter(providers) });
+        if blow.is_some() && self.rng.bool() {
+            config["verify"] = json!({ "check": CHECK, "review": self.rng.bool(), "takeover": true, "rounds": self.rng.u8(..2) });
+        }
+        self.app.configure_user(config);
         executor
     }
 
@@ -85,7 +101,7 @@ impl Torture {
         let (kill, interrupt, stream) =
             (Blow::Signal(Signal::KILL), Blow::Signal(Signal::INT), Blow::Stream(fault));
         let blow = self.pick(&[kill.clone(), kill, interrupt, stream.clone(), stream, Blow::TooManyRequests]);
-        let executor = self.reconfigure(&blow);
+        let executor = self.reconfigure(Some(&blow));
         let opening = self.pick(&["", "", "", "", "", "", "", "@advisor ", "/red-team ", COMPACT]);
         let at = if opening.is_empty() { self.rng.usize(..7) } else { 0 };
         let mark = self.models().begin(Some((blow.clone(), at)));
@@ -112,12 +128,16 @@ impl Torture {
         }
         let ended = run.finish().omits("panicked");
         let landed = self.models().struck() || ended.status == 130 || ended.status < 0;
-        assert!([0, 1, 3, 130, -2, -9].contains(&ended.status), "status {}\n{ended}", ended.status);
-        assert!(ended.status != 1 || self.models().may_fail(), "a needless failure\n{ended}");
+        assert!([0, 1, 3, 4, 130, -2, -9].contains(&ended.status), "status {}\n{ended}", ended.status);
+        let is_refused = ended.to_string().contains("budget of");
+        assert!(ended.status != 1 || is_refused || self.models().may_fail(), "a needless failure\n{ended}");
         self.session = self.app.sessions().into_iter().find(|id| !known.contains(id)).unwrap_or(session);
         self.check(ended.status != -9);
+        if self.rng.u8(..4) == 0 {
+            undo::spares_what_the_user_did_since(&self.app, &self.session, &mark);
+        }
 
-        let executor = self.reconfigure(&Blow::TooManyRequests);
+        let executor = self.reconfigure(None);
         let prompt = self.models().begin(None);
         self.app.counsel(["run", "--model", executor, "--session", &self.session, &prompt]).ok();
         self.check(true);
@@ -146,6 +166,7 @@ fn no_hit_loses_work_repeats_work_hides_cost_or_bricks_a_session() {
         for kind in torture.app.recorded(&["kind", "transport"]) {
             *met.entry(kind).or_default() += 1;
         }
+        *met.entry("checks".into()).or_default() += torture.app.read("trace/checks").len();
         let requests = torture.app.requests();
         *met.entry("requests".into()).or_default() += requests.len();
         *met.entry("summaries".into()).or_default() +=

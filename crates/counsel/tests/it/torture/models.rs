@@ -1,6 +1,7 @@
 //! Models that improvise. All that they say and run carries a mark, by which the audit finds it again.
 
 use std::collections::HashSet;
+use std::path::PathBuf;
 use std::time::Duration;
 
 use counsel_testkit::*;
@@ -56,6 +57,7 @@ pub struct Models {
     run: Run,
     /// The native calls that the provider has begun to run.
     resumed: HashSet<String>,
+    project: PathBuf,
     pub notes: Notes,
 }
 
@@ -68,6 +70,8 @@ pub struct Notes {
     pub forbidden: Vec<u64>,
     /// Each time that something was bought twice.
     pub repeats: Vec<String>,
+    /// The budget for advice in the current run.
+    pub budget: Option<f64>,
 }
 
 /// The numbers of the marks in `text`.
@@ -76,8 +80,8 @@ pub fn marks(text: &str) -> impl Iterator<Item = u64> {
 }
 
 impl Models {
-    pub fn new(rng: Rng) -> Self {
-        Self { rng, marks: 0, run: Run::default(), resumed: HashSet::new(), notes: Notes::default() }
+    pub fn new(rng: Rng, project: PathBuf) -> Self {
+        Self { rng, marks: 0, run: Run::default(), resumed: HashSet::new(), project, notes: Notes::default() }
     }
 
     /// Starts a run, and returns its prompt.
@@ -143,7 +147,7 @@ impl Models {
     /// A reply, and whether it runs a native consultation.
     fn improvise(&mut self, request: &Request, pending: usize) -> (Reply, bool) {
         if is_advisor(request) {
-            return (self.advise(request), false);
+            return (self.advise(request).usage(100, 2000), false);
         }
         let mut reply = (0..pending).fold(nothing(), |reply, _| reply + self.native_result());
         reply = reply + thinks("Let me see.") + says(self.mark());
@@ -195,6 +199,21 @@ impl Models {
         ))
     }
 
+    /// Meanwhile the user may save a file.
+    fn review(&mut self, request: &Request, luck: u8, mark: &str) -> Reply {
+        if self.rng.bool() {
+            std::fs::write(self.project.join("meanwhile.txt"), mark).expect("the user saves a file");
+        }
+        let history = request.history();
+        let open = history.split("- O").skip(1).filter_map(|rest| rest.split_once(':'));
+        let open: Vec<String> = open.map(|(number, _)| format!("O{number}")).collect();
+        match luck {
+            1 => reviews(&[mark], &[]),
+            2 => reviews(&[], &[]),
+            _ => reviews(&[], &open.iter().map(String::as_str).collect::<Vec<_>>()),
+        }
+    }
+
     fn advise(&mut self, request: &Request) -> Reply {
         if request.offers("read") && request.results().is_empty() && self.rng.bool() {
             return reads("calc.py");
@@ -202,6 +221,9 @@ impl Models {
         let mark = self.mark();
         match self.rng.u8(0..5) {
             0 => says(mark),
+            luck if request.offers("review") => self.review(request, luck, &mark),
+            1 | 2 if request.offers("write") => writes(&format!("{mark}.txt"), "Better.\n"),
+            1 if request.offers("proceed") => calls("proceed", json!({})),
             luck if request.offers("opinion") => opines("FACTUAL", "right", 6 + luck, &mark),
             luck if request.offers("verdict") => {
                 judges(if luck == 1 { "FAILS" } else { "HOLDS" }, &mark, "None.")

@@ -2,6 +2,7 @@
 
 use std::collections::BTreeSet;
 
+use counsel_advisor::verify::{Progress, open_objections};
 use counsel_session::{Body, Log, Outcome, record, recovery};
 
 use super::generated_log::{Author, CIPHERTEXT, WAYS};
@@ -9,11 +10,14 @@ use super::generated_log::{Author, CIPHERTEXT, WAYS};
 const ENTRIES: usize = 70;
 
 fn check_cut(cut: Log, seed: u64) -> Vec<String> {
+    let objections = open_objections(&cut);
     let mut recovered = Author::new(cut, seed);
     if recovery::is_open(&recovered.log) {
         recovered.close(Outcome::Cancelled);
     }
     assert!(!recovery::is_open(&recovered.log));
+    assert_eq!(open_objections(&recovered.log), objections);
+    assert!(!Progress::of(&recovered.log).has_begun, "a round would be taken up again");
     assert!(record::record(&recovered.log).iter().all(|consultation| consultation.status().is_some()));
     let requests = WAYS.map(|way| {
         let mut next = recovered.clone();
@@ -30,7 +34,7 @@ fn any_log_cut_anywhere_gives_a_valid_request_on_every_route() {
     let seeds = std::env::var("CUT_SEEDS").map_or(24, |count| count.parse().expect("CUT_SEEDS is a number"));
     let mut met = BTreeSet::new();
     let on_the_wire =
-        [CIPHERTEXT, "signature", "no advice came", "So far.", "counsel_", "reasoning_content", "rs_"];
+        [CIPHERTEXT, "signature", "no advice came", "So far.", "counsel_", "reasoning_content", "rs_", "open objections", "took over"];
     for seed in 0..seeds {
         println!("seed {seed}");
         let mut author = Author::new(Log::default(), seed);

@@ -1,10 +1,13 @@
 //! Seeded logs of sessions that use everything a log can hold, written as the engine would write them.
 
+use counsel_advisor::reply;
+use counsel_advisor::verify::{self, Move, brief};
+use counsel_config::VerifySettings;
 use counsel_provider::catalogue::ModelEntry;
 use counsel_provider::{Endpoint, Request};
 use counsel_session::conversation::{Route, conversation};
 use counsel_session::turn::{self, Next};
-use counsel_session::{
+use counsel_session::{CheckEnd, CheckStatus, ConsultEnd, ConsultStart, Reply, Round, RoundEvent, Subject, Trigger,
     Advice, Block, Body, Compaction, Context, Delivery, Ending, Entry, Failure, FailureKind, Log,
     LoggedBlock, Meaning, ModelRef, NativeAdvisor, Outcome, Pos, Prompt, PromptContent, PromptPart, Protocol,
     Purpose, Repair, StepEnd, StepStart, Stop, Tokens, ToolCall, ToolEnd, ToolSpec, ToolStart, ToolStatus,
@@ -185,11 +188,65 @@ impl Author {
                 Next::Abandon(call) => Body::Abandon { call },
                 Next::Deliver => Body::Deliver { prompt: self.log.queued()[0] },
                 Next::Remind(reminder) => Body::Reminder(reminder),
+                Next::Finish if self.sometimes(2) && self.verify() => continue,
                 Next::Finish | Next::OutOfSteps | Next::Fail(_) => return self.close(Outcome::Finished),
             };
             self.push(body);
         }
         self.close(Outcome::Cancelled);
+    }
+
+    /// Follows the policy of verification until it concludes, or sends the executor back, which gives true.
+    fn verify(&mut self) -> bool {
+        let settings = VerifySettings { check: Some("make".into()), review: true, takeover: true, rounds: 1, ..VerifySettings::default() };
+        loop {
+            match verify::next(&self.log, &settings, true) {
+                Move::Check(command) => {
+                    let start = self.round(RoundEvent::Check { command });
+                    let status = CheckStatus::Exited(self.rng.i32(0..2));
+                    self.push(Body::CheckEnd(CheckEnd { start, status, output: String::new(), tree: None }));
+                }
+                Move::Review => {
+                    let subject = verify::review_subject(&self.log);
+                    let objections = json!([{ "severity": "blocking", "claim": self.log.len().to_string() }]);
+                    let input = json!({ "objections": objections });
+                    let call = ToolCall { id: String::new(), name: "review".into(), input, malformed: None };
+                    let review = reply::of_call(&subject, &call, |_, _| true).expect("a review");
+                    self.consult(subject, review);
+                }
+                Move::SendBack(sent_back) if !sent_back.takeover => {
+                    let text = brief::for_worker(&self.log, &sent_back);
+                    self.round(RoundEvent::SentBack(sent_back));
+                    self.push(Body::Reminder(turn::remind(&self.log, text)));
+                    return true;
+                }
+                Move::SendBack(sent_back) => {
+                    self.round(RoundEvent::SentBack(sent_back));
+                    self.take_over();
+                }
+                Move::TakeOver => self.take_over(),
+                Move::Conclude(failure) => {
+                    self.round(RoundEvent::Result(verify::result(&self.log, failure, Vec::new())));
+                    return false;
+                }
+            }
+        }
+    }
+
+    fn round(&mut self, event: RoundEvent) -> Pos {
+        self.push(Body::Round(Round { id: String::new(), message_id: String::new(), event }))
+    }
+
+    fn take_over(&mut self) {
+        self.consult(Subject::Takeover { session: "child".into() }, Reply::Prose("Mended.".into()));
+        self.push(Body::Reminder(turn::remind(&self.log, brief::after_takeover("advisor", "Mended."))));
+    }
+
+    fn consult(&mut self, subject: Subject, reply: Reply) {
+        let (id, message_id, model) = Default::default();
+        let start = ConsultStart { id, message_id, call: None, trigger: Trigger::Verify, model, subject };
+        let start = self.push(Body::ConsultStart(start));
+        self.push(Body::ConsultEnd(ConsultEnd { start, reply }));
     }
 
     /// Cuts anywhere at all, which is more than the engine may do.
