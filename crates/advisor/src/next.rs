@@ -47,10 +47,9 @@ pub fn next(log: &Log, policy: Policy<'_>, planned: &Next) -> Option<Duty> {
     {
         return Some(Duty::Checkpoint(Checkpoint::Done));
     }
-    // After a takeover, the executor has no more say in this turn.
+    // A round goes to its end before a queued prompt enters, and after a takeover the executor has no more say.
     if let Some(settings) = policy.verify
-        && (matches!(planned, Next::Finish | Next::OutOfSteps)
-            || verify::Progress::of(log).takeover.is_some())
+        && (matches!(planned, Next::Finish | Next::OutOfSteps) || verify::Progress::of(log).is_in_a_round())
     {
         return Some(Duty::Verify(verify::next(log, settings, has_steps_left(log, policy))));
     }

@@ -23,4 +23,7 @@ pub struct LoggedLineup {
     /// The executor is the advisor's model, which has taken over, and is paid from the budget.
     #[serde(default)]
     pub takeover: bool,
+    /// The work is reviewed, as `/goal` asked.
+    #[serde(default)]
+    pub goal: bool,
 }

@@ -42,7 +42,13 @@ pub fn close(log: &Log, outcome: Outcome, mut new_part_id: impl FnMut() -> Strin
     }
     if let Some(start) = open_check(log, from) {
         let status = CheckStatus::Interrupted;
-        bodies.push(Body::CheckEnd(CheckEnd { start, status, output: String::new(), tree: None }));
+        bodies.push(Body::CheckEnd(CheckEnd {
+            start,
+            status,
+            output: String::new(),
+            disturbed: false,
+            tree: None,
+        }));
     }
     bodies.extend(steps.iter().flat_map(Step::open_calls).map(|call| Body::ToolEnd(unfinished(log, call))));
     bodies.extend(pending.into_iter().map(|call| Body::Abandon { call }));

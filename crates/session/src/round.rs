@@ -30,6 +30,9 @@ pub struct CheckEnd {
     pub start: Pos,
     pub status: CheckStatus,
     pub output: String,
+    /// A file of the work changed while it ran.
+    #[serde(default)]
+    pub disturbed: bool,
     /// The project's files just after it, if a review follows and they could be recorded.
     pub tree: Option<String>,
 }

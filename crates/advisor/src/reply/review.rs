@@ -3,7 +3,10 @@
 use counsel_session::{ClosedAs, Closure, Objection, Reply, Review, ToolCall};
 use serde::Deserialize;
 
-use super::lenient::{GivenCitation, checked, list, named, read};
+use super::lenient::{GivenCitation, checked, list, read};
+
+/// An objection of any other severity blocks.
+const MINOR: [&str; 6] = ["minor", "nit", "low", "style", "suggestion", "non-blocking"];
 
 #[derive(Deserialize)]
 struct Given {
@@ -44,7 +47,12 @@ pub fn review(
         let mut still_open: Vec<&Objection> = open.iter().collect();
         let mut closed = Vec::new();
         for GivenClosure { id, closed_as } in given.closed {
-            let closed_as = named(&closed_as, &[ClosedAs::Fixed, ClosedAs::Withdrawn], ClosedAs::name, "as")?;
+            // Any other word leaves the objection open.
+            let closed_as = match closed_as.trim().to_lowercase().as_str() {
+                "fixed" | "resolved" | "addressed" => ClosedAs::Fixed,
+                "withdrawn" | "retracted" => ClosedAs::Withdrawn,
+                _ => continue,
+            };
             let id = id.trim().to_uppercase();
             if let Some(index) = still_open.iter().position(|objection| objection.id.as_ref() == Some(&id)) {
                 still_open.remove(index);
@@ -54,7 +62,7 @@ pub fn review(
         let mut objections = Vec::new();
         let mut number = first_number;
         for GivenObjection { severity, claim, evidence } in given.objections {
-            let is_blocking = named(&severity, &[true, false], severity_name, "severity")?;
+            let is_blocking = !MINOR.contains(&severity.trim().to_lowercase().as_str());
             if still_open.iter().any(|objection| objection.claim.trim() == claim.trim()) {
                 continue;
             }
@@ -70,8 +78,4 @@ pub fn review(
         let approved = still_open.is_empty() && number == first_number;
         Ok(Reply::Review(Review { summary: given.summary, objections, closed, approved }))
     })
-}
-
-fn severity_name(is_blocking: bool) -> &'static str {
-    if is_blocking { "blocking" } else { "minor" }
 }

@@ -10,7 +10,7 @@ use counsel_session::{CheckStatus, Log, Reply, SentBack, Verification};
 
 pub use self::objections::{open_objections, review_subject};
 pub use self::progress::Progress;
-pub use self::work::{Work, changes, unverified_from, work_from};
+pub use self::work::{Work, changes, goal_is_open, unverified_from, work_from};
 
 #[derive(Debug, PartialEq, Eq)]
 pub enum Move {
@@ -33,6 +33,10 @@ pub fn next(log: &Log, settings: &VerifySettings, has_steps: bool) -> Move {
         let Some(end) = progress.fresh_check() else { return Move::Check(command.clone()) };
         let why = format!("the check {}", end.status.text());
         match end.status {
+            // Once more settles it: a check that changes the work again does so itself, as a formatter does.
+            CheckStatus::Exited(0) if end.disturbed && progress.fresh_checks == 1 => {
+                return Move::Check(command.clone());
+            }
             CheckStatus::Exited(0) => {}
             // No model can mend that.
             CheckStatus::NotStarted => return Move::Conclude(Some(format!("{why}: {}", end.output))),

@@ -17,6 +17,8 @@ pub struct Progress<'a> {
     pub fresh_checks: u32,
     /// The review since a model last worked.
     pub review: Option<&'a Reply>,
+    /// That review came after the latest run of the check.
+    pub review_is_newer: bool,
     /// The minor objections of the turn's reviews.
     pub minor: Vec<&'a Objection>,
 }
@@ -40,6 +42,11 @@ impl<'a> Progress<'a> {
         if self.fresh_checks > 0 { Some(end) } else { None }
     }
 
+    /// Whether a round has begun that has neither sent a model back nor concluded.
+    pub fn is_in_a_round(&self) -> bool {
+        self.fresh_checks > 0 || self.review.is_some() || self.takeover.is_some()
+    }
+
     fn take(&mut self, log: &'a Log, body: &'a Body) {
         match body {
             Body::StepStart(_) => self.note_work(),
@@ -55,6 +62,7 @@ impl<'a> Progress<'a> {
                     self.has_begun = true;
                     self.check = Some((command, end));
                     self.fresh_checks += 1;
+                    self.review_is_newer = false;
                 }
             }
             Body::ConsultEnd(end) => self.take_reply(log, end.start, &end.reply),
@@ -76,6 +84,7 @@ impl<'a> Progress<'a> {
             Subject::Review { .. } if start.trigger == counsel_session::Trigger::Verify => {
                 self.has_begun = true;
                 self.review = Some(reply);
+                self.review_is_newer = true;
                 let Reply::Review(review) = reply else { return };
                 for objection in &review.objections {
                     if objection.id.is_none() && self.minor.iter().all(|known| known.claim != objection.claim)

@@ -1,7 +1,7 @@
 //! Which changes to the project's files are the work that a round looks at.
 
 use counsel_session::undo::{self, Changes};
-use counsel_session::{Body, Log, Outcome, Pos, Round, RoundEvent};
+use counsel_session::{Body, ConsultEnd, Log, Outcome, Pos, Reply, Round, RoundEvent};
 
 use crate::diff::Patch;
 
@@ -13,9 +13,19 @@ pub struct Work {
     pub changed_tests: Vec<String>,
 }
 
-/// Where the changes begin that call for a round now. They are this turn's, and those that earlier turns handed
-/// on by stopping for the user.
+/// Where the changes begin that call for a round now. They are this turn's, and those that were handed on.
 pub fn unverified_from(log: &Log) -> Pos {
+    let (from, _) = unverified(log);
+    from
+}
+
+/// Whether a turn with a goal stopped for the user, so that the next one takes the goal on.
+pub fn goal_is_open(log: &Log) -> bool {
+    log.lineup().is_some_and(|lineup| lineup.goal) && matches!(unverified(log), (_, true))
+}
+
+/// Where the unverified changes begin, and whether a turn has handed them on by stopping for the user.
+fn unverified(log: &Log) -> (Pos, bool) {
     let mut from = 0;
     let mut handed_on = false;
     let mut model_worked = false;
@@ -23,8 +33,8 @@ pub fn unverified_from(log: &Log) -> Pos {
         match body {
             Body::StepStart(start) if start.protocol.is_some() => model_worked = true,
             Body::TurnEnd(Outcome::Stopped(_) | Outcome::Capped(_)) => handed_on = true,
-            // A question to the advisor, or a shell line of the user's own, is not the next turn.
-            Body::TurnEnd(_) if handed_on && !model_worked => {}
+            // An error, a question to the advisor or the user's own shell line is not the turn that takes them.
+            Body::TurnEnd(outcome) if handed_on && !(model_worked && *outcome == Outcome::Finished) => {}
             Body::TurnEnd(_) | Body::Round(Round { event: RoundEvent::Result(_), .. }) => {
                 from = pos;
                 handed_on = false;
@@ -35,18 +45,21 @@ pub fn unverified_from(log: &Log) -> Pos {
             model_worked = false;
         }
     }
-    from
+    (from, handed_on)
 }
 
-/// Where the work begins that a review looks at. It holds what an interruption left, and what failed its
-/// verification, which open objections are about.
+/// Where the work begins that a review looks at. It holds what an interruption left, and all that has failed a
+/// check or a review since the work was last verified, which open objections are about.
 pub fn work_from(log: &Log) -> Pos {
     let mut from = 0;
-    let mut changed = false;
+    let mut turn_began = 0;
     let mut has_failed = false;
     for (pos, body) in log.visible() {
         match body {
-            Body::Snapshot(_) => changed = true,
+            Body::CheckEnd(end) if !end.status.passed() => has_failed = true,
+            Body::ConsultEnd(ConsultEnd { reply: Reply::Review(review), .. }) if !review.approved => {
+                has_failed = true
+            }
             Body::Round(Round { event: RoundEvent::Result(result), .. }) => {
                 has_failed = !result.is_verified();
                 if !has_failed {
@@ -54,10 +67,11 @@ pub fn work_from(log: &Log) -> Pos {
                 }
             }
             Body::TurnEnd(outcome) => {
+                let changed = !undo::changes(log, turn_began..pos).recorded.is_empty();
                 if *outcome == Outcome::Finished && changed && !has_failed {
                     from = pos;
                 }
-                changed = false;
+                turn_began = pos;
             }
             _ => {}
         }
@@ -65,15 +79,7 @@ pub fn work_from(log: &Log) -> Pos {
     from.min(unverified_from(log))
 }
 
-/// What calls have changed since `from`, without what the check itself left behind.
+/// What calls have changed since `from`.
 pub fn changes(log: &Log, from: Pos) -> Changes {
-    let mut checks = Vec::new();
-    for (pos, body) in log.visible_from(from) {
-        if let Body::CheckEnd(end) = body {
-            checks.push(end.start..pos);
-        }
-    }
-    let mut changes = undo::changes(log, from..log.len());
-    changes.recorded.retain(|change| !checks.iter().any(|check| check.contains(&change.pos)));
-    changes
+    undo::changes(log, from..log.len())
 }

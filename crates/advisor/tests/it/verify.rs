@@ -33,6 +33,7 @@ impl Story {
             start,
             status: CheckStatus::Exited(exit),
             output: String::new(),
+            disturbed: false,
             tree: None,
         }));
     }

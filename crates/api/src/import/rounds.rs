@@ -19,7 +19,10 @@ impl History<'_> {
         if let Round::Check(CheckRun { status, .. }) = round {
             let status = status.unwrap_or(CheckStatus::Interrupted);
             let output = part.view().printed().to_owned();
-            self.push(ended, Body::CheckEnd(CheckEnd { start, status, output, tree: None }));
+            self.push(
+                ended,
+                Body::CheckEnd(CheckEnd { start, status, output, disturbed: false, tree: None }),
+            );
         }
     }
 }

@@ -34,7 +34,10 @@ impl<'a> Powers<'a> {
 
     fn keeps(&mut self, layer: &Layer, path: &[&str], value: &mut Value) -> bool {
         let users = json::get(self.user, path).unwrap_or(&Value::Null);
-        if let Some(effect) = reach(path, value, users).or_else(|| loosening(path, value, users)) {
+        if let Some(effect) = reach(path, value, users)
+            .or_else(|| loosening(path, value, users))
+            .or_else(|| weakens_verification(path, value, self.user))
+        {
             self.note(layer, path, effect, value);
             return false;
         }
@@ -143,6 +146,22 @@ fn loosening(path: &[&str], value: &Value, users: &Value) -> Option<String> {
         ["sandbox", "write"] if has_more(value, users) => {
             return Some(format!("lets confined commands write {}", strings(Some(value)).join(", ")));
         }
+        _ => return None,
+    };
+    Some(effect.to_owned())
+}
+
+/// How a value would get round the verification that the user has turned on.
+fn weakens_verification(path: &[&str], value: &Value, user: &Object) -> Option<String> {
+    let users = |path: &[&str]| json::get(user, path).unwrap_or(&Value::Null);
+    let is_reviewed = *users(&["verify", "review"]) == true;
+    if value == users(path) || !is_reviewed && users(&["verify", "check"]).is_null() {
+        return None;
+    }
+    let effect = match path {
+        ["snapshot"] if *value == false => "hides changes from your verification",
+        ["verify", "takeover"] if *value == true => "lets the advisor's model take over",
+        ["agent", "advisor"] | ["agent", _, "advisor"] if is_reviewed => "changes your reviewer",
         _ => return None,
     };
     Some(effect.to_owned())

@@ -180,6 +180,10 @@ impl Pipeline {
         is_first: bool,
     ) -> Result<Progress<'a>, CallError> {
         let (recorder, files) = match (&self.turn, &ready.needs().effect) {
+            // A check can run for minutes, and what the user saves meanwhile must not count as the turn's.
+            _ if call.caller == Caller::Verification => {
+                return self.start_and_run(call, ready, grant, is_first).await;
+            }
             (Some((_, family)), Effect::Edit(files)) => (&family.recorder, Some(files.clone())),
             (Some((_, family)), Effect::Write) => (&family.recorder, None),
             _ => return self.start_and_run(call, ready, grant, is_first).await,

@@ -178,6 +178,7 @@ impl Lineup {
             mode: self.advisors.mode.to_string(),
             budget: self.advisors.budget,
             takeover: self.mission == Mission::Takeover,
+            goal: self.mission == Mission::Goal,
         };
         if log.lineup() == Some(&logged) { None } else { Some(Body::Lineup(logged)) }
     }

@@ -4,6 +4,7 @@ use std::collections::HashMap;
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{Arc, Mutex};
 
+use counsel_advisor::verify::goal_is_open;
 use counsel_api::{Event, NewSession, Notice, Selection, Session, SessionStatus, ids, project as view};
 use counsel_config::{Config, Mode};
 use counsel_session::{Body, Header, Log, ModelRef, Setting, Summary, VerifyChoice};
@@ -213,6 +214,8 @@ impl Sessions {
             Some(parent) => (parent.config.clone(), parent.advisors.mode),
             None => self.config_and_mode()?,
         };
+        let mission =
+            if wish.mission == Mission::Usual && goal_is_open(log) { Mission::Goal } else { wish.mission };
         let advisor = match (&wish.advisor, wish.parent) {
             _ if wish.mission == Mission::Takeover => AdvisorChoice::Off,
             (_, Some(_)) => AdvisorChoice::Configured,
@@ -220,7 +223,7 @@ impl Sessions {
             (None, None) => self.advisor_choice(session, log),
         };
         let mut verify = wish.verify.clone().or(&self.verify_choice(session, log));
-        if wish.mission == Mission::Goal {
+        if mission == Mission::Goal {
             verify.review = Some(true);
         }
         let flags = &self.overrides.verify;
@@ -233,11 +236,9 @@ impl Sessions {
             advisor,
             mode,
             sandbox: self.sandbox_choice(session, log),
-            mission: wish.mission,
+            mission,
             verify,
-            always_verifies: wish.mission == Mission::Goal
-                || flags.check.is_some()
-                || flags.review == Some(true),
+            always_verifies: mission == Mission::Goal || flags.check.is_some() || flags.review == Some(true),
             caps: self.overrides.caps,
             earlier_agents,
             parent: wish.parent,

@@ -16,7 +16,7 @@ use crate::calls::{
 };
 use crate::error::Then;
 use crate::guard::{Caller, Grant, Needs};
-use crate::lineup::Lineup;
+use crate::lineup::{Lineup, Mission};
 use crate::sessions::{Journal, Submission, TurnKind};
 
 pub const TASK: &str = "task";
@@ -171,8 +171,11 @@ impl TaskTool {
     }
 }
 
+/// A takeover has no subagents, which would spend the advisor's model outside its budget.
 pub fn is_offered(lineup: &Lineup) -> bool {
-    lineup.rules.depth < lineup.config.subagent_depth && subagents(lineup).next().is_some()
+    lineup.mission != Mission::Takeover
+        && lineup.rules.depth < lineup.config.subagent_depth
+        && subagents(lineup).next().is_some()
 }
 
 fn subagents(lineup: &Lineup) -> impl Iterator<Item = &Agent> {

@@ -1,5 +1,8 @@
 //! The check. It is a shell line like any other, but for needing no permission.
 
+use std::path::PathBuf;
+
+use counsel_advisor::verify;
 use counsel_config::VerifySettings;
 use counsel_session::{Body, CallView, CheckEnd, CheckStatus, RoundEvent, ToolStatus};
 use serde_json::json;
@@ -22,6 +25,8 @@ pub async fn run(
     let timeout = u64::try_from(settings.timeout.as_millis()).unwrap_or(u64::MAX);
     let input =
         json!({"command": command, "workdir": lineup.config.root.to_string_lossy(), "timeout": timeout});
+    let work = files_of_the_work(consultations).await;
+    let before = snapshot_of(consultations, &work).await;
     let start = rounds::show(journal, RoundEvent::Check { command })?;
     let CallEnd { status, output, then, .. } =
         pipeline.run(&pipeline.call(Caller::Verification, SHELL, input)).await?;
@@ -32,7 +37,23 @@ pub async fn run(
         (ToolStatus::Interrupted, _) => CheckStatus::Interrupted,
         (ToolStatus::Failed | ToolStatus::NotRun, _) => CheckStatus::NotStarted,
     };
+    let disturbed = status.passed() && snapshot_of(consultations, &work).await != before;
     let tree = if status.passed() && settings.review { family.recorder.take(None).await } else { None };
-    journal.append(Body::CheckEnd(CheckEnd { start, status, output: view.printed().to_owned(), tree }))?;
+    let output = view.printed().to_owned();
+    journal.append(Body::CheckEnd(CheckEnd { start, status, output, disturbed, tree }))?;
     Ok(then)
+}
+
+async fn files_of_the_work(consultations: &Consultations) -> Vec<PathBuf> {
+    let Consultations { lineup, journal, family, .. } = consultations;
+    let changes = journal.read(|log| verify::changes(log, verify::work_from(log)));
+    let files = family.recorder.net_changes(&changes).await.unwrap_or_default();
+    files.iter().map(|file| lineup.config.root.join(&file.path)).collect()
+}
+
+async fn snapshot_of(consultations: &Consultations, files: &[PathBuf]) -> Option<String> {
+    if files.is_empty() {
+        return None;
+    }
+    consultations.family.recorder.take(Some(files)).await
 }

@@ -8,6 +8,7 @@ mod takeover;
 use std::sync::Arc;
 
 use counsel_advisor::verify::{self, Move, Progress, brief};
+use counsel_api::Notice;
 use counsel_session::turn::Next;
 use counsel_session::{Outcome, RoundEvent, SentBack};
 
@@ -17,9 +18,6 @@ use crate::calls::{Delegate, Pipeline};
 use crate::consult::ConsultError;
 use crate::error::{Abort, Then};
 use crate::lineup::Verify;
-
-/// How often the check runs on files that keep changing with no model at work.
-const MOST_FRESH_CHECKS: u32 = 3;
 
 /// The verification of one turn.
 pub struct Verifier<'a> {
@@ -41,7 +39,13 @@ impl Verifier<'_> {
             return false;
         }
         let changes = journal.read(|log| verify::changes(log, verify::unverified_from(log)));
-        family.recorder.net_changes(&changes).await.is_none_or(|files| !files.is_empty())
+        let has_changes = family.recorder.net_changes(&changes).await.is_none_or(|files| !files.is_empty());
+        if !has_changes && !journal.read(verify::open_objections).is_empty() {
+            journal.notify_once(Notice::warning(
+                "Objections from an earlier review are still open. Run /review.",
+            ));
+        }
+        has_changes
     }
 
     pub async fn act(&self, next: Move) -> Result<Then, Abort> {
@@ -87,17 +91,17 @@ impl Verifier<'_> {
     /// A review takes time, in which anyone can change the files. The check then runs again.
     async fn confirm(&self) -> Result<Then, Abort> {
         let Consultations { journal, family, .. } = self.consultations;
-        let stale = journal.read(|log| {
+        let before_the_review = journal.read(|log| {
             let progress = Progress::of(log);
-            let (command, end) = progress.check?;
-            Some((command.to_owned(), end.tree.clone()?, progress.fresh_checks))
+            let (command, end) = progress.check.filter(|_| progress.review_is_newer)?;
+            Some((command.to_owned(), end.tree.clone()))
         });
-        if let Some((command, tree, checks)) = stale
-            && family.recorder.changed_since(&tree).await
-        {
-            if checks >= MOST_FRESH_CHECKS {
-                return self.conclude(Some("the files keep changing after the check".to_owned())).await;
-            }
+        let Some((command, tree)) = before_the_review else { return self.conclude(None).await };
+        let may_have_changed = match tree {
+            Some(tree) => family.recorder.changed_since(&tree).await,
+            None => true,
+        };
+        if may_have_changed {
             return check::run(self.consultations, self.pipeline, &self.verify.settings, command).await;
         }
         self.conclude(None).await

@@ -74,11 +74,18 @@ impl Audit {
             if result.is_null() {
                 continue;
             }
-            assert_eq!(items(&result["objections"]).map(|objection| &objection["id"]).collect::<Vec<_>>(), open);
+            assert_eq!(
+                items(&result["objections"]).map(|objection| &objection["id"]).collect::<Vec<_>>(),
+                open
+            );
             let is_new = self.results.insert(part["state"]["time"]["start"].as_u64().expect("a time"));
             if is_new && result["verified"] == true {
                 assert!(open.is_empty(), "verified with {open:?} open");
-                assert_eq!(app.sh("cksum ./*.txt 2>&1; true"), app.read("trace/checked"), "verified on other files");
+                assert_eq!(
+                    app.sh("cksum ./*.txt 2>&1; true"),
+                    app.read("trace/checked"),
+                    "verified on other files"
+                );
             }
         }
     }
@@ -91,7 +98,11 @@ impl Audit {
         let added: f64 = advice.map(Bill::dollars).sum();
         account.advice += added;
         if let Some(budget) = budget {
-            assert!(added == 0.0 || account.advice <= budget, "${} of advice on a budget of ${budget}", account.advice);
+            assert!(
+                added == 0.0 || account.advice <= budget,
+                "${} of advice on a budget of ${budget}",
+                account.advice
+            );
         }
     }
 

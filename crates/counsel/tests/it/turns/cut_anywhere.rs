@@ -33,8 +33,17 @@ fn check_cut(cut: Log, seed: u64) -> Vec<String> {
 fn any_log_cut_anywhere_gives_a_valid_request_on_every_route() {
     let seeds = std::env::var("CUT_SEEDS").map_or(24, |count| count.parse().expect("CUT_SEEDS is a number"));
     let mut met = BTreeSet::new();
-    let on_the_wire =
-        [CIPHERTEXT, "signature", "no advice came", "So far.", "counsel_", "reasoning_content", "rs_", "open objections", "took over"];
+    let on_the_wire = [
+        CIPHERTEXT,
+        "signature",
+        "no advice came",
+        "So far.",
+        "counsel_",
+        "reasoning_content",
+        "rs_",
+        "open objections",
+        "took over",
+    ];
     for seed in 0..seeds {
         println!("seed {seed}");
         let mut author = Author::new(Log::default(), seed);

@@ -7,11 +7,12 @@ use counsel_provider::catalogue::ModelEntry;
 use counsel_provider::{Endpoint, Request};
 use counsel_session::conversation::{Route, conversation};
 use counsel_session::turn::{self, Next};
-use counsel_session::{CheckEnd, CheckStatus, ConsultEnd, ConsultStart, Reply, Round, RoundEvent, Subject, Trigger,
-    Advice, Block, Body, Compaction, Context, Delivery, Ending, Entry, Failure, FailureKind, Log,
-    LoggedBlock, Meaning, ModelRef, NativeAdvisor, Outcome, Pos, Prompt, PromptContent, PromptPart, Protocol,
-    Purpose, Repair, StepEnd, StepStart, Stop, Tokens, ToolCall, ToolEnd, ToolSpec, ToolStart, ToolStatus,
-    fork, recovery,
+use counsel_session::{
+    Advice, Block, Body, CheckEnd, CheckStatus, Compaction, ConsultEnd, ConsultStart, Context, Delivery,
+    Ending, Entry, Failure, FailureKind, Log, LoggedBlock, Meaning, ModelRef, NativeAdvisor, Outcome, Pos,
+    Prompt, PromptContent, PromptPart, Protocol, Purpose, Repair, Reply, Round, RoundEvent, StepEnd,
+    StepStart, Stop, Subject, Tokens, ToolCall, ToolEnd, ToolSpec, ToolStart, ToolStatus, Trigger, fork,
+    recovery,
 };
 use counsel_testkit::{Value, json, rules};
 use fastrand::Rng;
@@ -198,13 +199,25 @@ impl Author {
 
     /// Follows the policy of verification until it concludes, or sends the executor back, which gives true.
     fn verify(&mut self) -> bool {
-        let settings = VerifySettings { check: Some("make".into()), review: true, takeover: true, rounds: 1, ..VerifySettings::default() };
+        let settings = VerifySettings {
+            check: Some("make".into()),
+            review: true,
+            takeover: true,
+            rounds: 1,
+            ..VerifySettings::default()
+        };
         loop {
             match verify::next(&self.log, &settings, true) {
                 Move::Check(command) => {
                     let start = self.round(RoundEvent::Check { command });
                     let status = CheckStatus::Exited(self.rng.i32(0..2));
-                    self.push(Body::CheckEnd(CheckEnd { start, status, output: String::new(), tree: None }));
+                    self.push(Body::CheckEnd(CheckEnd {
+                        start,
+                        status,
+                        output: String::new(),
+                        disturbed: false,
+                        tree: None,
+                    }));
                 }
                 Move::Review => {
                     let subject = verify::review_subject(&self.log);

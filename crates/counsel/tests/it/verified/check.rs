@@ -138,3 +138,26 @@ fn a_users_own_command_named_verify_stays_theirs() {
     app.counsel(["run", "--command", "verify"]).ok().prints("All ticked.");
     assert_eq!(app.last_request().prompts(), ["Run our own checklist."]);
 }
+
+#[test]
+fn work_that_changes_while_the_check_runs_is_checked_again_and_undo_spares_what_was_saved_meanwhile() {
+    let meanwhile = "echo mine > notes.md; echo 'broken(' > calc.py";
+    let app = verifying(json!({ "check": format!("{CHECK}; {meanwhile}"), "rounds": 0 }));
+    app.script(SONNET, attempt("a + b"));
+    let server = crate::http::client::Server::start(&app);
+    let session = server.session();
+
+    let answer = server.prompt(&session, "Fix add");
+
+    assert_unverified(&app, "exit status 1");
+    server.post(&format!("{session}/revert"), json!({ "messageID": answer["info"]["parentID"] }));
+    assert!(app.exists("notes.md"));
+}
+
+#[test]
+fn a_check_that_formats_the_work_each_time_can_still_pass() {
+    let app = verifying(json!({ "check": "echo '# formatted' >> calc.py" }));
+    app.script(SONNET, attempt("a + b"));
+    app.run("Fix add").ok();
+    assert_eq!((&result(&app)["verified"], app.tool_parts("check").len()), (&json!(true), 2));
+}

@@ -197,7 +197,12 @@ async fn reply(at: &InSession, asked: &str, turn: Turn) -> Reply<MessageWithPart
     {
         replies.truncate(own + 1);
     }
-    Ok(Json(replies.pop().unwrap_or_else(|| unanswered(at, prompt, outcome))))
+    let Some(mut last) = replies.pop() else { return Ok(Json(unanswered(at, prompt, outcome))) };
+    // The store lacks the end of a turn that could not be saved.
+    if let (Message::Assistant(info), Outcome::Failed(error)) = (&mut last.info, outcome) {
+        info.error.get_or_insert(error);
+    }
+    Ok(Json(last))
 }
 
 /// For a prompt that got no reply: the prompt itself if none was wanted, else a reply that says why.
