@@ -60,6 +60,7 @@ pub use json::merge;
 pub use memory::Memory;
 pub use model::{Capabilities, Limits, Model, Options};
 pub use prices::{Doubled, Prices};
+pub use proxy::proxy_obstacle;
 pub use quirks::{Quirks, Vendor};
 pub use request::{Encoded, Request};
 pub use stream::Stream;

@@ -3,6 +3,11 @@
 use hyper_util::client::proxy::matcher::Matcher;
 use url::Url;
 
+/// Why the proxy that this process's environment names for `url` cannot be used, if there is such a one.
+pub fn proxy_obstacle(url: &Url) -> Option<String> {
+    Proxy::for_url(url, |name| std::env::var(name).ok())?.obstacle()
+}
+
 pub(crate) struct Proxy {
     pub variable: &'static str,
     /// It may hold a password.

@@ -6,11 +6,11 @@ use reqwest::header::{HeaderName, HeaderValue};
 use rmcp::transport::StreamableHttpClientTransport;
 use rmcp::transport::auth::AuthClient;
 use rmcp::transport::streamable_http_client::StreamableHttpClientTransportConfig;
-use url::{Host, Url};
+use url::Url;
 
 use super::config::OAuth;
 use super::oauth;
-use crate::http::{client, root_cause};
+use crate::http::{client, is_loopback, root_cause};
 
 pub type Client = AuthClient<reqwest::Client>;
 
@@ -48,14 +48,5 @@ impl Remote {
             self.client.clone(),
             config.custom_headers(self.headers.clone()),
         )
-    }
-}
-
-/// A proxy's loopback is not ours, and it has no business with a local server's headers.
-fn is_loopback(url: &Url) -> bool {
-    match url.host() {
-        Some(Host::Ipv4(address)) => address.is_loopback(),
-        Some(Host::Ipv6(address)) => address.is_loopback(),
-        host => host == Some(Host::Domain("localhost")),
     }
 }

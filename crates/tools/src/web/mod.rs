@@ -12,6 +12,7 @@ use std::io;
 use std::net::SocketAddr;
 use std::time::{Duration, Instant};
 
+use counsel_provider::proxy_obstacle;
 use counsel_session::ToolSpec;
 use reqwest::Response;
 use reqwest::header::{ACCEPT, LOCATION};
@@ -165,6 +166,8 @@ impl Fetch {
         let mut client = client().resolve_to_addrs(self.url.domain().unwrap_or_default(), addresses);
         if place.as_ref().is_ok_and(|place| place.private_address().is_some()) {
             client = client.no_proxy();
+        } else if let Some(obstacle) = proxy_obstacle(&self.url) {
+            return Err(ToolError::failed(format!("Cannot fetch {}: {obstacle}.", self.url)));
         }
         let accept = match self.format {
             Format::Markdown => "text/markdown, text/html;q=0.9, */*;q=0.8",

@@ -2,6 +2,7 @@
 
 use std::sync::Arc;
 
+use counsel_provider::proxy_obstacle;
 use rmcp::transport::auth::{
     AuthError, AuthorizationManager, OAuthClientConfig, OAuthHttpClient, OAuthHttpClientFuture,
     OAuthHttpRequest,
@@ -9,15 +10,20 @@ use rmcp::transport::auth::{
 use url::Url;
 
 use super::store::Store;
-use crate::http::{install_tls, root_cause};
+use crate::http::{install_tls, is_loopback, root_cause};
 use crate::limits::clip;
 use crate::mcp::config::OAuth;
 use crate::web::is_private;
 
+/// The error is why no request can go there.
 pub fn server_url(url: &str) -> Result<Url, String> {
-    match Url::parse(url) {
-        Ok(url) if matches!(url.scheme(), "http" | "https") => Ok(url),
-        _ => Err("its \"url\" does not start with http:// or https://".to_owned()),
+    let url = match Url::parse(url) {
+        Ok(url) if matches!(url.scheme(), "http" | "https") => url,
+        _ => return Err("its \"url\" does not start with http:// or https://".to_owned()),
+    };
+    match proxy_obstacle(&url) {
+        Some(obstacle) if !is_loopback(&url) => Err(obstacle),
+        _ => Ok(url),
     }
 }
 
