@@ -13,6 +13,9 @@ const ON_LOOPBACK: &str = "data:text/javascript,import { Server } from 'node:net
         return ready ? this.once('listening', ready) : bound ?? this;\
     };";
 
+/// Its metadata names another issuer than the one that it is published for, which RFC 8414 says to refuse.
+const WRONG_ISSUER: &str = "auth/2025-03-26-oauth-metadata-backcompat";
+
 /// The client that the suite starts. It passes on what it is given, and ends when the test is done.
 const RELAY: &str = r#"printf '%s' "${MCP_CONFORMANCE_CONTEXT:-null}" >context; echo "$1" >url.new; mv url.new url
 until [ -e done ]; do sleep 0.1; done"#;
@@ -98,11 +101,12 @@ fn failure(scenario: &str) -> Option<String> {
 
 #[test]
 #[ignore = "needs curl, and NODE_22 and MCP_CONFORMANCE set to Node.js 22 and the suite's dist/index.js"]
-fn the_client_scenarios_pass() {
+fn the_client_scenarios_pass_but_for_one_with_a_wrong_issuer() {
     let listing = suite(&app!(), &["list", "--client"]).output().ok().stdout;
     let released = listing.lines().filter(|line| line.contains(" [20"));
     let scenarios: Vec<&str> = released.filter_map(|line| line.split_whitespace().nth(1)).collect();
     assert!(scenarios.len() >= 20, "{listing}");
-    let failures: Vec<String> = scenarios.into_iter().filter_map(failure).collect();
+    let mut failures: Vec<String> = scenarios.into_iter().filter_map(failure).collect();
+    failures.retain(|report| !(report.starts_with(WRONG_ISSUER) && report.contains("issuer mismatch")));
     assert!(failures.is_empty(), "{}", failures.join("\n"));
 }
