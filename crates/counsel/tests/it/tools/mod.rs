@@ -65,7 +65,7 @@ fn a_call_with_wrong_arguments_is_told_which_and_does_nothing() {
         (calls("bash", json!({ "cmd": "touch marker" })), "command"),
         (calls("bash", json!({ "command": "touch marker", "workdir": "nowhere" })), "nowhere"),
         (calls("bash", json!({ "command": "touch marker", "timeout": "soon" })), "timeout"),
-        (calls("read", json!({ "filePath": 7 })), "filePath"),
+        (calls("read", json!({ "filePath": [7] })), "filePath"),
         (calls("read", json!({ "filePath": "calc.py", "offset": 99 })), "past the end"),
         (reads("calk.py"), "calk.py: No such file"),
         (calls("write", json!({ "filePath": "calc.py" })), "content"),

@@ -98,7 +98,7 @@ fn a_wrong_tool_or_broken_arguments_are_errors_for_the_model() {
         let app = using(model);
         let wrong = calls("teleport", json!({}))
             + calls("bash", json!("{not json"))
-            + calls("read", json!({ "filePath": 7 }));
+            + calls("read", json!({ "filePath": [7] }));
         app.script(model, [wrong, says("Sorry.")]);
 
         app.run("Work").ok();
