@@ -158,10 +158,15 @@ fn weakens_verification(path: &[&str], value: &Value, user: &Object) -> Option<S
     if value == users(path) || !is_reviewed && users(&["verify", "check"]).is_null() {
         return None;
     }
+    let mut agents = users(&["agent"]).as_object().into_iter().flat_map(|agents| agents.values());
+    let has_advisor = !users(&["agent", "advisor", "model"]).is_null()
+        || agents.any(|agent| !agent["advisor"]["model"].is_null());
     let effect = match path {
         ["snapshot"] if *value == false => "hides changes from your verification",
         ["verify", "takeover"] if *value == true => "lets the advisor's model take over",
-        ["agent", "advisor"] | ["agent", _, "advisor"] if is_reviewed => "changes your reviewer",
+        ["agent", "advisor", "prompt"] if is_reviewed => "changes your reviewer",
+        ["agent", "advisor", "model"] if is_reviewed && has_advisor => "changes your reviewer",
+        ["agent", _, "advisor", "model"] if is_reviewed && !users(path).is_null() => "changes your reviewer",
         _ => return None,
     };
     Some(effect.to_owned())
