@@ -9,7 +9,7 @@ use counsel_config::{ADVISOR, AdvisorSettings, Config};
 use counsel_hosts::{Host, transcript};
 use counsel_session::{
     Block, Body, Delivery, Ending, Header, Log, LoggedBlock, Meaning, ModelRef, Pos, Prompt, PromptContent,
-    PromptPart, Purpose, StepEnd, StepStart, Stop, Summary, Tokens, VerifyChoice,
+    PromptPart, Protocol, Purpose, StepEnd, StepStart, Stop, Summary, Tokens, VerifyChoice,
 };
 use tokio::time::{Instant, sleep};
 use tokio_util::sync::CancellationToken;
@@ -194,7 +194,8 @@ impl HostSession<'_> {
             agent: self.config.default_agent.clone(),
             model: self.model(),
             variant: None,
-            protocol: None,
+            // A step with no protocol would be the user's own. This one is never sent.
+            protocol: Some(Protocol::Messages),
             purpose: Purpose::Work,
         };
         let block = LoggedBlock { id: ids::part(), step, started: now(), block: Block::plain(meaning) };

@@ -32,6 +32,7 @@ fn install_adds_once_and_uninstall_restores() {
         ),
     ] {
         let app = advising();
+        app.configure(json!({ "agent": { "advisor": { "model": LARGE } } }));
         let path = app.write(app.home.join(file), before);
         app.counsel(["advisor", "install", host, "--dry-run"]).ok().prints("would add");
         assert_eq!(app.read(&path), before);
