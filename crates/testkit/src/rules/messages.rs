@@ -2,11 +2,11 @@
 
 use std::collections::HashSet;
 
-use serde_json::{Value, json};
+use serde_json::Value;
 
 use super::claude::Claude;
-use super::{Refusals, is_identifier, signature};
-use crate::json::{list, text, unmarked};
+use super::{Refusals, blocks, content, is_identifier, signature};
+use crate::json::{list, text};
 
 pub const ADVISOR_BETA: &str = "advisor-tool-2026-03-01";
 const BINDING_BETA: &str = "thinking-binding-controls-2026-08-01";
@@ -51,20 +51,6 @@ pub fn messages(body: &Value, endpoint: Endpoint<'_>) -> Vec<String> {
         &mut refusals,
     );
     refusals.0
-}
-
-/// Content as blocks without cache marks.
-pub(crate) fn content(content: &Value) -> Vec<Value> {
-    match content {
-        Value::String(text) => vec![json!({ "type": "text", "text": text })],
-        blocks => list(blocks).iter().map(unmarked).collect(),
-    }
-}
-
-/// Every block with its role. Message boundaries are left out, since the API joins neighbours of one role.
-pub(crate) fn blocks(body: &Value) -> Vec<(&str, Value)> {
-    let per_message = list(&body["messages"]).iter().map(|m| (text(&m["role"]), content(&m["content"])));
-    per_message.flat_map(|(role, blocks)| blocks.into_iter().map(move |block| (role, block))).collect()
 }
 
 pub(crate) fn advisor_tool(body: &Value) -> Option<&Value> {

@@ -11,12 +11,16 @@ mod signature;
 
 use std::collections::HashSet;
 
+use serde_json::{Value, json};
+
 pub use converse::converse;
 pub use gemini::gemini;
 pub use messages::{ADVISOR_BETA, Endpoint, messages};
-pub(crate) use messages::{advisor_tool, blocks, content, pending_calls};
+pub(crate) use messages::{advisor_tool, pending_calls};
 pub use openai::{chat, responses};
 pub use signature::sign;
+
+use crate::json::{list, text, unmarked};
 
 #[derive(Default)]
 struct Refusals(Vec<String>);
@@ -42,4 +46,18 @@ impl Refusals {
 
 fn is_identifier(id: &str) -> bool {
     !id.is_empty() && id.bytes().all(|byte| byte.is_ascii_alphanumeric() || matches!(byte, b'_' | b'-'))
+}
+
+/// Content as blocks without cache marks.
+pub(crate) fn content(content: &Value) -> Vec<Value> {
+    match content {
+        Value::String(text) => vec![json!({ "type": "text", "text": text })],
+        blocks => list(blocks).iter().map(unmarked).collect(),
+    }
+}
+
+/// Every block with its role. Message boundaries are left out, since the API joins neighbours of one role.
+pub(crate) fn blocks(body: &Value) -> Vec<(&str, Value)> {
+    let per_message = list(&body["messages"]).iter().map(|m| (text(&m["role"]), content(&m["content"])));
+    per_message.flat_map(|(role, blocks)| blocks.into_iter().map(move |block| (role, block))).collect()
 }

@@ -32,27 +32,11 @@ const ENGINE_ORDER: &[&str] = &[
     "error",
 ];
 
-/// The folders that still hold a circle, and `engine order` while that is not kept. This list only shrinks.
-#[rustfmt::skip]
-const EXCEPTIONS: &[&str] = &[
-    "testkit/rules",
-
-
-];
-
 #[test]
 fn modules_import_one_way() {
-    let findings = findings();
     let mut report = String::new();
-    for (place, lines) in &findings {
-        if !EXCEPTIONS.contains(&place.as_str()) {
-            report += &format!("{place}:\n  {}\n", lines.join("\n  "));
-        }
-    }
-    for exception in EXCEPTIONS {
-        if !findings.contains_key(*exception) {
-            report += &format!("`{exception}` is in order now. Take it out of EXCEPTIONS.\n");
-        }
+    for (place, lines) in findings() {
+        report += &format!("{place}:\n  {}\n", lines.join("\n  "));
     }
     assert!(report.is_empty(), "\n{report}");
 }
