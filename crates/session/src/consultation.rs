@@ -3,7 +3,7 @@
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
-use crate::{Citation, ModelRef, Objection, Pos, Review};
+use crate::{Citation, FailureKind, ModelRef, Objection, Pos, Review};
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct ConsultStart {
@@ -119,6 +119,15 @@ pub struct ConsultCall {
 pub struct ConsultEnd {
     pub start: Pos,
     pub reply: Reply,
+    /// How the provider failed, if it did.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub fault: Option<FailureKind>,
+}
+
+impl ConsultEnd {
+    pub fn new(start: Pos, reply: Reply) -> Self {
+        Self { start, reply, fault: None }
+    }
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]

@@ -11,6 +11,7 @@ pub mod compaction;
 mod consultation;
 pub mod conversation;
 mod entry;
+mod failure;
 pub mod fork;
 mod header;
 mod lineup;
@@ -37,10 +38,11 @@ pub use consultation::{
     Reply, Ruling, Severity, Subject, Trigger, Verdict,
 };
 pub use entry::{
-    Body, Compaction, Context, Delivery, Ending, Entry, Failure, FailureKind, FileStamp, LoggedBlock,
-    NativeAdvisor, Note, Outcome, Prompt, PromptContent, PromptPart, Purpose, Reminder, Repair, Setting,
-    Snapshot, StepEnd, StepStart, Stop, ToolEnd, ToolSpec, ToolStart, ToolStatus, typed,
+    Body, Compaction, Context, Delivery, Ending, Entry, FileStamp, LoggedBlock, NativeAdvisor, Note, Outcome,
+    Prompt, PromptContent, PromptPart, Purpose, Reminder, Repair, Setting, Snapshot, StepEnd, StepStart,
+    Stop, ToolEnd, ToolSpec, ToolStart, ToolStatus, typed,
 };
+pub use failure::{Failure, FailureKind};
 pub use header::{Header, Summary};
 pub use lineup::LoggedLineup;
 pub use log::Log;

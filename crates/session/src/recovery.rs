@@ -38,7 +38,7 @@ pub fn close(log: &Log, outcome: Outcome, mut new_part_id: impl FnMut() -> Strin
     }
     for (pos, start) in open_consultations(log, from) {
         bodies.push(lost_advice(log, pos, start));
-        bodies.push(Body::ConsultEnd(ConsultEnd { start: pos, reply: Reply::Abandoned }));
+        bodies.push(Body::ConsultEnd(ConsultEnd::new(pos, Reply::Abandoned)));
     }
     if let Some(start) = open_check(log, from) {
         let status = CheckStatus::Interrupted;

@@ -47,7 +47,7 @@ impl Story {
             model,
             subject,
         }));
-        self.add(Body::ConsultEnd(ConsultEnd { start, reply }));
+        self.add(Body::ConsultEnd(ConsultEnd::new(start, reply)));
         start
     }
 

@@ -32,7 +32,7 @@ impl History<'_> {
         };
         let start = self.push(consultation.time, Body::ConsultStart(start));
         self.charge_consultation(start, consultation);
-        self.push(ended(consultation), Body::ConsultEnd(ConsultEnd { start, reply: reply(consultation) }));
+        self.push(ended(consultation), Body::ConsultEnd(ConsultEnd::new(start, reply(consultation))));
         if let Some(count) = consultation.auto_execution {
             self.follow(Body::AutoExecute { consultation: start, count });
         } else if let (Subject::Decision(decision), Some(_)) = (&consultation.subject, &consultation.outcome)

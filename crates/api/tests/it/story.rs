@@ -186,7 +186,7 @@ impl Story {
         let start = ConsultStart { id: ids::part(), message_id, call, trigger, model: advisor(), subject };
         let start = self.add(Body::ConsultStart(start));
         self.charge(Role::Advisor, "0.05", None, Some(start));
-        self.add(Body::ConsultEnd(ConsultEnd { start, reply }));
+        self.add(Body::ConsultEnd(ConsultEnd::new(start, reply)));
         start
     }
 

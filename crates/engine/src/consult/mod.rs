@@ -8,7 +8,7 @@ mod tests;
 use counsel_api::{PartAddress, ids};
 use counsel_provider::Finish;
 use counsel_session::{
-    Body, ConsultEnd, ConsultStart, Log, ModelRef, Outcome, Pos, Reply, ToolStatus, Trigger,
+    Body, ConsultEnd, ConsultStart, Failure, Log, ModelRef, Outcome, Pos, Reply, ToolStatus, Trigger,
 };
 
 pub use self::inquiry::{Advisor, Inquiry};
@@ -74,8 +74,9 @@ pub async fn consult(
         model: model.clone(),
         subject: inquiry.subject().clone(),
     }))?;
-    let reply = converse(&mut inquiry, start, &shown_in, with).await?;
-    journal.append(Body::ConsultEnd(ConsultEnd { start, reply: reply.clone() }))?;
+    let end = converse(&mut inquiry, start, &shown_in, with).await?;
+    let reply = end.reply.clone();
+    journal.append(Body::ConsultEnd(end))?;
     Ok(Consulted { start, message_id, model, reply })
 }
 
@@ -84,7 +85,7 @@ async fn converse(
     start: Pos,
     shown_in: &PartAddress,
     with: Resources<'_>,
-) -> Result<Reply, Abort> {
+) -> Result<ConsultEnd, Abort> {
     let journal = &with.exchange.meter.journal;
     let is_prose = inquiry.answers_in_prose();
     let mut latest_prose = String::new();
@@ -103,13 +104,13 @@ async fn converse(
         };
         let (blocks, stop) = match with.exchange.complete(&order, show).await {
             Ok((blocks, Finish::Stopped(stop))) => (blocks, stop),
-            Ok((_, Finish::Discarded(failure))) => return Ok(failed(inquiry, failure.message)),
-            Err(Break::Provider(error)) => return Ok(failed(inquiry, error.message)),
-            Err(Break::OverBudget(limit)) => return Ok(failed(inquiry, limit.to_string())),
+            Ok((_, Finish::Discarded(failure))) => return Ok(faulted(inquiry, start, failure)),
+            Err(Break::Provider(error)) => return Ok(faulted(inquiry, start, error.to_failure())),
+            Err(Break::OverBudget(limit)) => return Ok(failed(inquiry, start, limit.to_string())),
             Err(Break::Abort(abort)) => return Err(abort),
         };
         match inquiry.take(blocks, stop) {
-            Response::Answer(reply) => return Ok(reply),
+            Response::Answer(reply) => return Ok(ConsultEnd::new(start, reply)),
             Response::AskedAgain => steps_left = 1,
             Response::Calls { prose, calls } => {
                 let step = looks::run(inquiry, with.readers, start, &prose, calls).await?;
@@ -119,11 +120,16 @@ async fn converse(
         }
     }
     let why = format!("it used its {MOST_STEPS} steps without answering");
-    Ok(inquiry.malformed_reply().unwrap_or(Reply::Malformed { text: latest_prose, why }))
+    let reply = inquiry.malformed_reply().unwrap_or(Reply::Malformed { text: latest_prose, why });
+    Ok(ConsultEnd::new(start, reply))
 }
 
-fn failed(inquiry: &Inquiry<'_>, cause: String) -> Reply {
-    inquiry.malformed_reply().unwrap_or(Reply::Failed(cause))
+fn failed(inquiry: &Inquiry<'_>, start: Pos, cause: String) -> ConsultEnd {
+    ConsultEnd::new(start, inquiry.malformed_reply().unwrap_or(Reply::Failed(cause)))
+}
+
+fn faulted(inquiry: &Inquiry<'_>, start: Pos, failure: Failure) -> ConsultEnd {
+    ConsultEnd { fault: Some(failure.kind), ..failed(inquiry, start, failure.message) }
 }
 
 fn latest_message(log: &Log) -> Option<String> {

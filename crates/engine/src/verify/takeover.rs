@@ -5,7 +5,7 @@ use std::sync::Arc;
 use counsel_advisor::verify::{self, Progress, brief};
 use counsel_api::{Selection, ids};
 use counsel_session::{
-    Body, ConsultEnd, ConsultStart, ModelRef, Outcome, Pos, PromptContent, Reply, Spend, Subject, Trigger,
+    Body, ConsultEnd, ConsultStart, ModelRef, Outcome, PromptContent, Reply, Spend, Subject, Trigger,
 };
 
 use super::rounds;
@@ -60,17 +60,18 @@ pub async fn work(
     let Report { outcome, last_words, spend, .. } = match delegate.run(lineup, submission).await {
         Ok(report) => report,
         Err(error) => {
-            end(journal, start, Reply::Failed(error.message), Spend::default())?;
+            end(journal, ConsultEnd::new(start, Reply::Failed(error.message)), Spend::default())?;
             return Ok(Then::GoOn);
         }
     };
     let said = if last_words.is_empty() { "It ended without a message.".to_owned() } else { last_words };
+    let fault = if let Outcome::Failed(failure) = &outcome { Some(failure.kind) } else { None };
     let (reply, then) = match outcome {
         Outcome::Finished => (Reply::Prose(said.clone()), Then::GoOn),
         Outcome::Failed(failure) => (Reply::Failed(failure.message), Then::GoOn),
         outcome => (Reply::Abandoned, Then::End(outcome)),
     };
-    end(journal, start, reply, spend)?;
+    end(journal, ConsultEnd { start, reply, fault }, spend)?;
     journal.remind(brief::after_takeover(&model.to_string(), &said))?;
     Ok(then)
 }
@@ -87,11 +88,9 @@ pub fn show_answer(journal: &Journal) -> Result<()> {
     }
 }
 
-fn end(journal: &Journal, start: Pos, reply: Reply, spend: Spend) -> Result<()> {
-    journal.append_all(vec![
-        Body::TakeoverSpend { consultation: start, spend },
-        Body::ConsultEnd(ConsultEnd { start, reply }),
-    ])?;
+fn end(journal: &Journal, end: ConsultEnd, spend: Spend) -> Result<()> {
+    journal
+        .append_all(vec![Body::TakeoverSpend { consultation: end.start, spend }, Body::ConsultEnd(end)])?;
     Ok(())
 }
 

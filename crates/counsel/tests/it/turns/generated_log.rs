@@ -259,7 +259,7 @@ impl Author {
         let (id, message_id, model) = Default::default();
         let start = ConsultStart { id, message_id, call: None, trigger: Trigger::Verify, model, subject };
         let start = self.push(Body::ConsultStart(start));
-        self.push(Body::ConsultEnd(ConsultEnd { start, reply }));
+        self.push(Body::ConsultEnd(ConsultEnd::new(start, reply)));
     }
 
     /// Cuts anywhere at all, which is more than the engine may do.
