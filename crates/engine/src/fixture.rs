@@ -21,8 +21,11 @@ pub fn app() -> App {
 pub fn sessions(app: &App) -> Sessions {
     let environment = Environment::new(&app.home, []);
     let clients = Arc::new(Clients::new(Attendance::Headless));
-    let config =
-        ConfigSource::open(&environment, &app.project, true, clients.clone()).expect("a valid config");
+    let config = ConfigSource::new(
+        counsel_config::load(&environment, &app.project, true).expect("a valid config"),
+        true,
+        clients.clone(),
+    );
     Sessions::new(Arc::new(Storage::new(environment.data_dir())), clients, config, Overrides::default())
 }
 

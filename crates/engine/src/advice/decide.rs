@@ -5,7 +5,7 @@ use std::sync::Arc;
 use async_trait::async_trait;
 use counsel_advisor::decision::{self, Judgement};
 use counsel_advisor::tools;
-use counsel_config::{Mode, mode};
+use counsel_config::Mode;
 use counsel_session::{Body, Decision, PendingChoice, Pos, Subject, ToolStatus, Trigger};
 use serde_json::Value;
 
@@ -75,8 +75,8 @@ impl DecideTool {
     /// A user who leaves `full` in the middle of a turn is asked from then on. Entering it waits for the next.
     fn mode_now(&self) -> Mode {
         let lineup = &self.consultations.lineup;
-        match mode::read(&lineup.config.origin.root, &lineup.config.origin.directory) {
-            Ok((Mode::Full, _)) => lineup.advisors.mode,
+        match lineup.config.mode() {
+            Ok(Mode::Full) => lineup.advisors.mode,
             _ => Mode::Lite,
         }
     }

@@ -1,6 +1,6 @@
 //! The config of one directory, loaded again when its files change.
 
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 use std::sync::{Arc, Mutex};
 
 use counsel_api::Notice;
@@ -23,21 +23,15 @@ pub struct ConfigSource {
 
 impl ConfigSource {
     /// `trust` trusts the project for as long as this process runs.
-    pub fn open(
-        environment: &Environment,
-        directory: &Path,
-        trust: bool,
-        clients: Arc<Clients>,
-    ) -> Result<Self> {
-        let config = counsel_config::load(environment, directory, trust).map_err(of_config)?;
-        Ok(Self {
-            environment: environment.clone(),
-            directory: directory.to_owned(),
+    pub fn new(config: Config, trust: bool, clients: Arc<Clients>) -> Self {
+        Self {
+            environment: config.environment.clone(),
+            directory: config.directory.clone(),
             trust,
             clients,
             loaded: Mutex::new(Arc::new(config)),
             enclosure: Arc::default(),
-        })
+        }
     }
 
     /// The config as its files are now.

@@ -253,8 +253,7 @@ impl Sessions {
         {
             config = Arc::new(with_safe_prices);
         }
-        let (mode, _) =
-            counsel_config::mode::read(&config.origin.root, &config.origin.directory).map_err(of_config)?;
+        let mode = config.mode().map_err(of_config)?;
         Ok((config, mode))
     }
 

@@ -6,7 +6,7 @@ use std::sync::{Arc, Mutex};
 use std::time::Duration;
 
 use counsel_api::{Lineup, VerifyChoice, Workspace};
-use counsel_config::Environment;
+use counsel_config::{Config, Environment};
 use counsel_hosts::caller::Caller;
 use counsel_hosts::hook::{Answer, Payload};
 use counsel_provider::Client;
@@ -66,6 +66,11 @@ impl Engine {
         Ok(self.project(directory, options)?)
     }
 
+    /// The workspace of a config that the caller has made, such as a trial's.
+    pub fn open_with(&self, config: Config, options: Options) -> Arc<dyn Workspace> {
+        self.add_project(config, options)
+    }
+
     /// Who would answer as each agent of `directory`, subagents included, or why nobody could.
     pub fn lineups(&self, directory: &Path) -> Result<Vec<Result<Lineup>>> {
         Ok(catalog::lineups(&self.project(directory, Options::default())?.services.sessions))
@@ -113,14 +118,20 @@ impl Engine {
         if let Some(project) = lock(&self.projects).get(&key) {
             return Ok(project.clone());
         }
-        let project = Project { services: Arc::new(self.services(&key.0, &key.1)?) };
-        Ok(lock(&self.projects).entry(key).or_insert(Arc::new(project)).clone())
+        let config = counsel_config::load(&self.environment, &key.0, key.1.trust).map_err(of_config)?;
+        Ok(self.add_project(config, key.1))
     }
 
-    fn services(&self, directory: &Path, options: &Options) -> Result<Services> {
+    fn add_project(&self, config: Config, options: Options) -> Arc<Project> {
+        let directory = config.directory.clone();
+        let project = Project { services: Arc::new(self.services(config, &options)) };
+        lock(&self.projects).entry((directory, options)).or_insert(Arc::new(project)).clone()
+    }
+
+    fn services(&self, config: Config, options: &Options) -> Services {
         let clients = Arc::new(Clients::new(options.attendance));
-        let config = ConfigSource::open(&self.environment, directory, options.trust, clients.clone())?;
-        let advisor = options.advisor.as_deref().map(|name| AdvisorChoice::parse(&config.loaded(), name));
+        let advisor = options.advisor.as_deref().map(|name| AdvisorChoice::parse(&config, name));
+        let config = ConfigSource::new(config, options.trust, clients.clone());
         let overrides = Overrides {
             advisor: advisor.unwrap_or_default(),
             sandbox: options.sandbox,
@@ -129,6 +140,6 @@ impl Engine {
         };
         let sessions = Sessions::new(self.storage.clone(), clients, config, overrides);
         let approvals = SavedApprovals::new(options.auto).with_lasting(&sessions.config.loaded());
-        Ok(Services::new(sessions, self.client.clone(), approvals))
+        Services::new(sessions, self.client.clone(), approvals)
     }
 }
