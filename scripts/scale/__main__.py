@@ -1,6 +1,6 @@
 """Measures how counsel scales. Needs Linux, git, openssl and GNU time.
 
-Usage: python3 scripts/scale BINARY [https] [files] [sessions] [streams]
+Usage: python3 scripts/scale BINARY [https] [files] [sessions] [streams] [evaluation]
 """
 
 import ssl
@@ -13,6 +13,7 @@ from http.client import HTTPConnection
 from pathlib import Path
 from statistics import median
 
+import trials
 from model import STREAM, STREAM_DELTAS, WORK, Model
 from sandbox import Sandbox, sandbox
 
@@ -114,8 +115,22 @@ def streams(binary: Path) -> None:
             )
 
 
+def evaluation(binary: Path) -> None:
+    """A trial is a fresh copy, the turn of `files`, and grading in another copy."""
+    for file_count, trial_count in ((5000, 10), (50, 10), (50, 500)):
+        with sandbox(binary, Model()) as place:
+            fill(place, file_count)
+            trials.mine(place)
+            started = time.perf_counter()
+            peak_mb = place.peak_mb(*trials.run(place, trial_count))
+            trial_ms = (time.perf_counter() - started) * 1e3 / trial_count
+            if trials.solved(place) != trial_count:
+                sys.exit("a trial did not solve its task")
+            report(f"{file_count} files, {trial_count} trials", trial_ms=trial_ms, peak_mb=peak_mb)
+
+
 def main() -> None:
-    measurements = {measure.__name__: measure for measure in (https, files, sessions, streams)}
+    measurements = {measure.__name__: measure for measure in (https, files, sessions, streams, evaluation)}
     if len(sys.argv) < 2 or not set(sys.argv[2:]) <= measurements.keys():
         sys.exit(__doc__)
     for name in sys.argv[2:] or measurements:

@@ -2,9 +2,10 @@
 //!
 //! The binary, its tools and its store are real, in a temporary home and project. Only the models are scripted.
 
+mod evaluation;
 mod scenarios;
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
 use std::time::Duration;
 
@@ -25,7 +26,7 @@ const STALL_SHOWN: Duration = Duration::from_secs(2);
 #[command(name = "tour", after_help = menu())]
 struct Options {
     #[arg(default_value = SCENARIOS[0].name, hide_possible_values = true)]
-    #[arg(value_parser = PossibleValuesParser::new(SCENARIOS.iter().map(|it| it.name).chain([ALL])))]
+    #[arg(value_parser = PossibleValuesParser::new(SCENARIOS.iter().map(|it| it.name).chain([evaluation::NAME, ALL])))]
     scenario: String,
     /// Open the terminal interface in place of `counsel run`
     #[arg(short, long)]
@@ -33,7 +34,8 @@ struct Options {
 }
 
 fn menu() -> String {
-    let rows = SCENARIOS.iter().map(|it| (it.name, it.about)).chain([(ALL, "Each of these in turn")]);
+    let others = [(evaluation::NAME, evaluation::ABOUT), (ALL, "Each of these in turn")];
+    let rows = SCENARIOS.iter().map(|it| (it.name, it.about)).chain(others);
     rows.fold("Scenarios:".to_owned(), |menu, (name, about)| format!("{menu}\n  {name:<10} {about}"))
 }
 
@@ -47,6 +49,9 @@ fn main() -> Result<()> {
     for scenario in SCENARIOS.iter().filter(|it| [it.name, ALL].contains(&options.scenario.as_str())) {
         let app = App::new(&binary);
         play(&app, scenario, options.interface)?;
+    }
+    if [evaluation::NAME, ALL].contains(&options.scenario.as_str()) {
+        evaluate(&App::new(&binary), &binary.with_file_name("tour-report.html"))?;
     }
     println!(
         "\nThe temporary project and its sessions are gone. To see another:\n  cargo run --example tour -- SCENARIO [--interface]\n\n{}",
@@ -107,6 +112,14 @@ fn play(app: &App, scenario: &Scenario, interface: bool) -> Result<()> {
         println!("({resuming} of the {} requests resumed a paused consultation)", requests.len());
     }
     show(app, &["advisor", "log"], false).map(drop)
+}
+
+fn evaluate(app: &App, page: &Path) -> Result<()> {
+    println!("\n== {}: {}", evaluation::NAME, evaluation::ABOUT);
+    for arguments in evaluation::stage(app, page) {
+        ensure!(show(app, &arguments, false)? == Some(0), "counsel should have ended with status 0");
+    }
+    Ok(())
 }
 
 /// Echoes a command line and runs it on the tour's own terminal.

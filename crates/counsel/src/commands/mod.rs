@@ -8,6 +8,7 @@ mod bounds;
 mod completion;
 mod debug;
 mod doctor;
+mod eval;
 mod export;
 mod import;
 pub mod interface;
@@ -34,6 +35,8 @@ pub enum Command {
     /// See what the advisor said and cost, set its mode, or give it to another agent
     #[command(subcommand)]
     Advisor(advisor::Command),
+    /// Replay this project's commits as tasks, to see which set-up pays
+    Eval(eval::Args),
     /// List or delete the project's sessions
     #[command(subcommand)]
     Session(session::Command),
@@ -86,6 +89,7 @@ impl Command {
     pub async fn run(self, context: &Context) -> Result<u8> {
         match self {
             Self::Run(args) => return run::run(*args, context).await,
+            Self::Eval(args) => return eval::run(args, context).await,
             Self::Doctor(args) => return doctor::run(args, context),
             Self::Advisor(command) => advisor::run(command, context).await,
             Self::Session(command) => session::run(command, context).await,

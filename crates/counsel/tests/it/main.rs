@@ -5,6 +5,7 @@ mod advisor;
 mod architecture;
 mod cli;
 mod clients;
+mod eval;
 mod guards;
 mod history;
 mod hooks;
