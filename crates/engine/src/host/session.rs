@@ -162,7 +162,8 @@ impl HostSession<'_> {
 
     /// The advisor also fills the executor's seat, which nobody uses, so that no other model needs a key.
     pub fn lineup(&self, verify: VerifyChoice) -> Result<Lineup> {
-        let model = hosts_advisor(&self.config).ok().map(|model| model.to_string());
+        let seated = hosts_advisor(&self.config).or_else(|_| models::default_model(&self.config))?;
+        let model = Some(seated.to_string());
         let selection = Selection { model, agent: Some(self.config.default_agent.clone()), variant: None };
         let verify = VerifyChoice { takeover: Some(false), ..verify };
         let wish = LineupWish { advisor: Some(AdvisorChoice::Off), verify, ..LineupWish::of(&selection) };
