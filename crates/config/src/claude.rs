@@ -32,12 +32,29 @@ pub fn users_layer(reader: &mut Reader<'_>) -> Option<Layer> {
 
 pub fn projects_layers(reader: &mut Reader<'_>, owner: Owner) -> Vec<Layer> {
     let paths = projects_files(reader.environment, &reader.project.root);
+    if paths.iter().any(|path| switches_hooks_off(path))
+        || switches_hooks_off(&users_file(reader.environment))
+    {
+        for path in &paths {
+            reader.watched.look(path);
+        }
+        return Vec::new();
+    }
     let mut layers = Vec::new();
     for path in paths {
         let path = reader.find(&path);
         layers.extend(layer(reader, &path, owner));
     }
     layers
+}
+
+fn switches_hooks_off(path: &Path) -> bool {
+    let Ok(Some(text)) = files::read(path) else { return false };
+    Layer::from_json(path, &text, true).is_ok_and(|layer| is_off(&layer))
+}
+
+fn is_off(layer: &Layer) -> bool {
+    layer.get(&["disableAllHooks"]).is_some_and(|off| *off == true)
 }
 
 /// The settings that hold hooks which counsel could run.
@@ -59,7 +76,7 @@ fn layer(reader: &mut Reader<'_>, path: &Path, owner: Owner) -> Option<Layer> {
 
 fn read(path: &Path, from_project: bool, notices: &mut Notices) -> Result<Option<Layer>, ConfigError> {
     let mut layer = Layer::from_json(path, &files::read(path)?.unwrap_or_default(), from_project)?;
-    let is_off = layer.get(&["disableAllHooks"]).is_some_and(|off| *off == true);
+    let is_off = is_off(&layer);
     layer.value.retain(|key, _| key == "hooks" && !is_off);
     layer.normalise(notices);
     layer.check()?;

@@ -44,7 +44,7 @@ fn has_commands(group: &mut Value, event: &str, notices: &mut Vec<String>) -> bo
     });
     if hooks.iter().any(|hook| hook.get("if").is_some()) {
         notices.push(format!(
-            "hooks.{event}: `if` is ignored, so that hook runs for every call that it matches"
+            "hooks.{event}: `if` is ignored, so that hook runs for every call that it matches, and cannot allow one"
         ));
     }
     !hooks.is_empty()

@@ -153,6 +153,7 @@ pub fn hooks(config: &RawConfig) -> Vec<Hook> {
                     matcher: group.matcher.clone().filter(|matcher| matcher != "*"),
                     command: raw.command.clone(),
                     timeout: raw.timeout.unwrap_or(event.usual_timeout()),
+                    is_conditional: raw.condition.is_some(),
                 });
             }
         }

@@ -39,6 +39,8 @@ pub struct Hook {
     /// A shell line.
     pub command: String,
     pub timeout: Duration,
+    /// It has an `if`, which counsel cannot judge, so its `allow` spares no question.
+    pub is_conditional: bool,
 }
 
 #[derive(Debug, Deserialize, JsonSchema)]
@@ -57,6 +59,9 @@ pub struct RawHook {
     #[serde(default, deserialize_with = "seconds")]
     #[schemars(with = "Option<f64>", extend("default" = null))]
     pub timeout: Option<Duration>,
+    #[serde(default, rename = "if")]
+    #[schemars(skip)]
+    pub condition: Option<serde_json::Value>,
 }
 
 impl HookEvent {

@@ -85,7 +85,15 @@ pub fn our_input(tool: &str, input: &Value) -> Option<Value> {
 fn renamed(input: &Value, other_name: impl Fn(&str) -> Option<&'static str>) -> Value {
     let mut fields = Map::new();
     for (key, value) in input.as_object().into_iter().flatten() {
-        fields.insert(other_name(key).unwrap_or(key).to_owned(), value.clone());
+        // The field that the tool reads wins over a stray one that already has the other name.
+        match other_name(key) {
+            Some(name) => {
+                fields.insert(name.to_owned(), value.clone());
+            }
+            None => {
+                fields.entry(key).or_insert_with(|| value.clone());
+            }
+        }
     }
     fields.into()
 }

@@ -66,8 +66,12 @@ impl Hooks {
         let payload = self.payload(event, fields);
         let results = join_all(hooks.iter().map(|hook| process::run(hook, &self.config, &payload))).await;
         for (hook, result) in hooks.iter().zip(results) {
+            let allowed = answer.allows;
             if let Err(why) = result.and_then(|exited| answer.add(event, &exited)) {
                 self.notify(Notice::warning(printable(&format!("{} failed: {why}.", named(hook)))));
+            }
+            if hook.is_conditional {
+                answer.allows = allowed;
             }
         }
         for text in answer.texts_mut() {

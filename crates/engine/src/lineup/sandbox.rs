@@ -13,7 +13,7 @@ const DEFINITIONS: [&str; 10] =
     ["agent", "agents", "command", "commands", "mode", "modes", "plugin", "plugins", "tool", "tools"];
 
 /// Claude Code's settings, whose hooks counsel runs too if it is asked to.
-const HOOK_FILES: [&str; 2] = [".claude/settings.json", ".claude/settings.local.json"];
+const HOOK_FILES: [&str; 3] = [".claude/settings.json", ".claude/settings.local.json", ".claude/hooks"];
 
 /// `choice` is the user's, from a flag or a command, and beats the config.
 pub fn settings(config: &Config, choice: Option<bool>) -> Option<SandboxSettings> {

@@ -60,9 +60,14 @@ pub fn is_our_hook(hook: &Value) -> bool {
     hook["command"].as_str().is_some_and(|command| command.trim_end().ends_with(HOOK))
 }
 
+/// An entry that the user has wrapped in another program is theirs.
 pub fn is_our_server(entry: &Value) -> bool {
-    let words = entry["args"].as_array().or(entry["command"].as_array());
-    words.is_some_and(|words| words.ends_with(&SERVE.map(Value::from)))
+    let arguments = match (entry["args"].as_array(), entry["command"].as_array()) {
+        (Some(arguments), _) => Some(arguments.as_slice()),
+        (None, Some(words)) => words.get(1..),
+        (None, None) => None,
+    };
+    arguments == Some(&SERVE.map(Value::from))
 }
 
 pub fn files(host: Host, environment: &Environment, launch: &Launch) -> Vec<SettingsFile> {

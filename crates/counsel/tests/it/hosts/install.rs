@@ -84,6 +84,10 @@ fn nothing_changes_where_settings_are_broken_or_the_name_is_taken_or_there_is_no
     for (text, cause) in [
         ("{broken", "not valid JSON"),
         (r#"{"mcpServers": {"counsel": {"command": "law"}}}"#, "another MCP server"),
+        (
+            r#"{"mcpServers": {"counsel": {"command": "op", "args": ["counsel", "advisor", "serve"]}}}"#,
+            "another MCP",
+        ),
     ] {
         let app = advising();
         let path = app.write(app.home.join(".claude.json"), text);
