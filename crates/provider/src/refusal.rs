@@ -177,8 +177,9 @@ impl Complaint {
             _ if self.says(&["tool_use_failed"]) => ErrorKind::RejectedCall,
             401 | 403 => ErrorKind::Auth,
             408 | 409 | 429 => transient,
+            // A server's own failure may name a prompt and a limit by chance.
+            500.. if !self.says(OVERFLOW) => transient,
             _ if status == 413 || self.is_overflow() => ErrorKind::ContextOverflow,
-            500.. => transient,
             _ if self.says(NO_ADVISOR) => ErrorKind::AdvisorUnsupported,
             _ if self.says(BAD_ADVICE) => ErrorKind::RefusedAdvice,
             _ if self.says(BAD_REASONING) => ErrorKind::RefusedReasoning,

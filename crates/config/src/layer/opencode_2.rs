@@ -127,14 +127,7 @@ impl Conversion<'_> {
             self.doubt_name(rule["action"].as_str().unwrap_or_default(), &format!("{prefix}permissions"));
         }
         for (old, new) in [("bash", "shell"), ("task", "subagent")] {
-            if !rules.iter().any(|rule| rule["action"] == old) {
-                continue;
-            }
-            if self.is_version_2 {
-                rules.retain(|rule| rule["action"] != old);
-                self.notices
-                    .push(format!("{prefix}permissions: a rule for `{old}` matches nothing; write `{new}`"));
-            } else {
+            if rules.iter().any(|rule| rule["action"] == old) {
                 self.differences.push(format!(
                     "{prefix}permissions: a rule for `{old}` holds; in OpenCode 2 it matches nothing, so write `{new}`"
                 ));

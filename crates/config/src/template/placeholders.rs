@@ -82,7 +82,9 @@ fn candidates(segment: &Segment<'_>) -> Vec<Mark> {
                 marks.push(Mark::Escape(at - 1));
             }
         } else if placeholder == Placeholder::All
-            || !(before.ends_with('$') || is_price(segment.kind, after) || is_in_script(before, after))
+            || !(before.ends_with('$')
+                || is_price(segment.kind, before, after)
+                || is_in_script(before, after))
         {
             marks.push(Mark::Fill(at..end, placeholder));
         }
@@ -103,8 +105,9 @@ fn placeholder(text: &str) -> Option<(Placeholder, usize)> {
 }
 
 /// Whether the text after `$1` makes it an amount: `$1.50`, `$1,000`, `$1k`, `$1/month`, `$1 a day`.
-fn is_price(kind: Kind, after: &str) -> bool {
-    if kind == Kind::Shell {
+fn is_price(kind: Kind, before: &str, after: &str) -> bool {
+    let is_in_a_name = before.ends_with(|last: char| last.is_ascii_lowercase() || last == '/' || last == '_');
+    if kind == Kind::Shell || is_in_a_name {
         return false;
     }
     if let Some(fraction) = after.strip_prefix(['.', ','])

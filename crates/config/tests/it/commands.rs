@@ -83,6 +83,7 @@ fn ordinary_markdown_is_no_directive_and_typed_words_are_kept() {
         assert_eq!(expand(template, "for us"), [Text(format!("{template}\n\nfor us"))]);
     }
     assert_eq!(expand(r"Pay \$1 to $1", "Ann"), [Text("Pay $1 to Ann".into())]);
+    assert_eq!(expand("Make src/$1/user.ts", "a"), [Text("Make src/a/user.ts".into())]);
     assert_eq!(expand("Close `$1` for $40", "a"), [Text("Close `a` for $40".into())]);
     assert_eq!(
         expand("!`ps | awk '{print $2}' | grep $1`", "x"),

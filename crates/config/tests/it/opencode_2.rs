@@ -81,8 +81,8 @@ fn the_new_spelling_wins_only_in_a_file_that_version_1_cannot_use() {
     both["providers"] = json!({});
     let config = Setup::with(both, json!({})).load();
     assert_eq!((config.agents["a"].prompt.as_deref(), config.agents["a"].steps), (Some("New"), None));
-    assert_eq!(action(&config, "a", "bash", "ls"), Allow);
-    assert_has(&config.notices.join("\n"), &["agent.a is ignored", "`bash` matches nothing"]);
+    assert_eq!(action(&config, "a", "bash", "ls"), Deny);
+    assert_has(&config.notices.join("\n"), &["agent.a is ignored"]);
 }
 
 #[test]

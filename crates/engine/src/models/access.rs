@@ -8,6 +8,7 @@ use counsel_provider::Credential;
 use counsel_provider::catalogue::Cloud;
 use counsel_provider::credential::chatgpt::{Login, State};
 
+use super::address;
 use super::clouds::{bedrock, vertex};
 use super::error::ModelError;
 use super::provider::Provider;
@@ -79,7 +80,7 @@ fn own_credential(provider: &Provider<'_>, auth: &Auth) -> (Option<Credential>, 
     if let Some(token) = options.auth_token.clone() {
         return (Some(Credential::Bearer(token)), Access::Token(KeySource::Config));
     }
-    if provider.id == "openai" && options.api_key.is_none() {
+    if provider.id == "openai" && options.api_key.is_none() && address::is_openai_or_local(provider) {
         let login = chatgpt_login(&config.environment);
         if login.state() != State::SignedOut {
             return (Some(Credential::ChatGpt(login)), Access::Plan);

@@ -30,6 +30,17 @@ pub(super) fn base_url(provider: &Provider<'_>, route: &Route, package: &Package
     Ok(url)
 }
 
+/// Whether requests go to OpenAI itself, or stay on this machine. A ChatGPT sign-in is sent to no gateway.
+pub(super) fn is_openai_or_local(provider: &Provider<'_>) -> bool {
+    let route = Route::default();
+    let Some((text, _)) = stated(provider, &route) else { return true };
+    let url = Url::parse(text.trim()).ok();
+    matches!(
+        url.as_ref().and_then(Url::host_str),
+        Some("api.openai.com" | "127.0.0.1" | "localhost" | "[::1]")
+    )
+}
+
 /// The first address that config or the catalogue gives, and the setting that holds it.
 fn stated<'a>(provider: &'a Provider<'_>, route: &'a Route) -> Option<(&'a str, String)> {
     let (id, options) = (provider.id, provider.options());

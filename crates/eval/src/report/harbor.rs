@@ -89,6 +89,9 @@ impl Evidence {
                 .caveats
                 .push(format!("A task was edited between trials {times}, and each version counts apart."));
         }
+        evidence
+            .caveats
+            .push("Unless the job closed the network, a model could have fetched later code.".to_owned());
         evidence.caveats.push("Harbor keeps no cost for an attempt that it retried, and no diff.".to_owned());
         Ok(evidence)
     }

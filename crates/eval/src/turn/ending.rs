@@ -56,14 +56,16 @@ impl Ending {
 }
 
 /// The engine carries on past an advisor that fails. But a refused key never mends itself, and a turn whose review
-/// or takeover was lost is no trial of its set-up.
+/// or takeover was lost, or whose advisor never answered, is no trial of its set-up.
 fn advisors_fault(log: &Log) -> Option<Ending> {
     let mut verifying = Vec::new();
+    let mut faults = Vec::new();
     for (pos, body) in log.own() {
         match body {
             Body::ConsultStart(start) if start.trigger == Trigger::Verify => verifying.push(pos),
             Body::ConsultEnd(end) => {
                 let cause = if let Reply::Failed(cause) = &end.reply { cause } else { "no reply came" };
+                faults.push(end.fault);
                 match end.fault {
                     Some(FailureKind::Auth) => return Some(Ending::RefusedKey(cause.to_owned())),
                     Some(FailureKind::Api) if verifying.contains(&end.start) => {
@@ -75,5 +77,6 @@ fn advisors_fault(log: &Log) -> Option<Ending> {
             _ => {}
         }
     }
-    None
+    let never_answered = !faults.is_empty() && faults.iter().all(|fault| *fault == Some(FailureKind::Api));
+    never_answered.then(|| Ending::Fault("the advisor failed every consultation".to_owned()))
 }

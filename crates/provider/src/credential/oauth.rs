@@ -71,7 +71,10 @@ pub(super) fn read(page: Page, mask: &Mask) -> Result<Grant, Denied> {
         return Err(Denied::ForNow(format!("HTTP {} came, and no token", status.as_u16())));
     }
     let cause = mask.apply(&said.join(": ")).trim_end_matches('.').to_owned();
-    Err(if matches!(status.as_u16(), 400 | 401 | 403) {
+    // Any other refusal, such as one for the user's region, says nothing about the grant either.
+    let is_about_the_grant =
+        ["invalid_", "refresh_token", "unauthorized_client"].iter().any(|code| cause.contains(code));
+    Err(if matches!(status.as_u16(), 400 | 401 | 403) && is_about_the_grant {
         Denied::ForGood(cause)
     } else {
         Denied::ForNow(cause)
