@@ -31,6 +31,8 @@ pub struct Command {
     pub directories: Vec<PathBuf>,
     /// It runs on another machine or in a container.
     pub remote: bool,
+    /// Commands with the same number are joined by `&&`: a later one runs only if the earlier ones succeeded.
+    pub chain: usize,
 }
 
 #[derive(Clone, Debug)]

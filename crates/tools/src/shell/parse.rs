@@ -23,8 +23,13 @@ const COST_OF_A_WORD: usize = 100;
 const PARSE_TIME: Duration = Duration::from_secs(2);
 
 pub fn analyse(script: &str, directory: &Path) -> Line {
-    let mut walker =
-        Walker { line: Line::default(), depth: 0, copied: 0, deadline: Instant::now() + PARSE_TIME };
+    let mut walker = Walker {
+        line: Line::default(),
+        depth: 0,
+        chain: 0,
+        copied: 0,
+        deadline: Instant::now() + PARSE_TIME,
+    };
     walker.script(script, &mut Scope::new(directory));
     if walker.line.opaque {
         walker.copied = 0;
@@ -37,6 +42,8 @@ pub fn analyse(script: &str, directory: &Path) -> Line {
 struct Walker {
     line: Line,
     depth: usize,
+    /// The number of the current `&&` chain.
+    chain: usize,
     copied: usize,
     deadline: Instant,
 }
@@ -66,6 +73,7 @@ impl Walker {
             });
             let command = Command { words: words.collect(), ..Command::default() };
             if !command.words.is_empty() {
+                self.chain += 1;
                 self.record(command, &mut Scope::new(directory));
             }
         }
@@ -126,6 +134,10 @@ impl Walker {
             "subshell" | "command_substitution" | "process_substitution" => {
                 self.sequence(node, script, &mut scope.clone())
             }
+            "negated_command" => {
+                self.visit_all(&children(node), script, scope);
+                self.chain += 1;
+            }
             "program" | "compound_statement" | "do_group" => self.sequence(node, script, scope),
             "if_statement"
             | "case_statement"
@@ -164,6 +176,9 @@ impl Walker {
         let statements = children(node);
         for (index, statement) in statements.iter().enumerate().filter(|(_, statement)| statement.is_named())
         {
+            if statements[..index].iter().any(Node::is_named) {
+                self.chain += 1;
+            }
             if statements.get(index + 1).is_some_and(|next| next.kind() == "&") {
                 self.visit(*statement, script, &mut scope.clone(), &[]);
             } else {
@@ -187,6 +202,7 @@ impl Walker {
                 scope.join(&before);
             }
             self.visit(child, script, scope, &[]);
+            self.chain += 1;
             scope.go_on_regardless();
         }
         scope.join(&before);
@@ -201,6 +217,7 @@ impl Walker {
                 "list" => pending.extend(children(part).into_iter().rev()),
                 "&&" => scope.may_stop_here(),
                 "||" => {
+                    self.chain += 1;
                     scope.go_on_regardless();
                     alternative_to = Some(scope.clone());
                 }
@@ -208,6 +225,7 @@ impl Walker {
                 _ => {
                     self.visit(part, script, scope, if pending.is_empty() { redirects } else { &[] });
                     if let Some(before) = alternative_to.take() {
+                        self.chain += 1;
                         scope.join(&before);
                     }
                 }
@@ -220,6 +238,7 @@ impl Walker {
         for (index, stage) in stages.iter().enumerate().filter(|(_, stage)| stage.is_named()) {
             let mut inner = scope.clone();
             if index > 0 {
+                self.chain += 1;
                 inner.input = self.line.commands.last().and_then(output_of);
             }
             self.visit(*stage, script, &mut inner, if index + 1 == stages.len() { redirects } else { &[] });
@@ -302,6 +321,7 @@ impl Walker {
         }
         command.directories.clone_from(&scope.directories);
         command.remote = scope.remote;
+        command.chain = self.chain;
         if let Some(name) = command.words.first()
             && !scope.remote
         {

@@ -136,7 +136,7 @@ fn transfers(inquiry: &Inquiry<'_>, command: &Command) -> Vec<(PathBuf, PathBuf)
 fn replaced(inquiry: &Inquiry<'_>, command: &Command) -> Vec<PathBuf> {
     let mut replaced = Vec::new();
     for (source, target) in transfers(inquiry, command) {
-        if source.exists() && !inquiry.toolbox.activity.wrote(&source) {
+        if source.exists() && (is_secret(&target) || !inquiry.toolbox.activity.wrote(&source)) {
             replaced.push(target);
         }
     }
@@ -277,12 +277,12 @@ fn stakes_in(inquiry: &Inquiry<'_>, harm: Harm, paths: Vec<PathBuf>) -> Vec<Stak
                 if path == repository.top {
                     stakes.push(Stake::History(path.join(".git")));
                 }
-                // git ignores such a file because it is secret, not because it can be made again.
-                if kind.is_file() && is_secret(&path) && !is_own && harm != Harm::Overwrite {
-                    stakes.push(Stake::Untracked(path.clone()));
-                }
                 let mut pathspec = OsString::from(":(literal)");
                 pathspec.push(&path);
+                // git ignores such a file because it is secret, not because it can be made again.
+                if kind.is_file() && is_secret(&path) && !is_own && !repository.tracks(&pathspec) {
+                    stakes.push(Stake::Untracked(path.clone()));
+                }
                 by_repository.entry(repository.top).or_default().push(pathspec);
             }
             _ if is_own || is_empty_folder(&path) || is_litter(&path) => {}
@@ -291,8 +291,7 @@ fn stakes_in(inquiry: &Inquiry<'_>, harm: Harm, paths: Vec<PathBuf>) -> Vec<Stak
     }
     for (top, pathspecs) in by_repository {
         for pathspecs in pathspecs.chunks(500) {
-            let found =
-                Repository::around(inquiry, &top).and_then(|git| git.uncommitted(Work::IN_FILES, pathspecs));
+            let found = Repository::around(inquiry, &top).and_then(|git| unsaved(&git, harm, pathspecs));
             stakes.extend(
                 found.unwrap_or_else(|| vec![Stake::Unknown("files that git could not list".to_owned())]),
             );
@@ -306,6 +305,16 @@ fn stakes_in(inquiry: &Inquiry<'_>, harm: Harm, paths: Vec<PathBuf>) -> Vec<Stak
         _ => true,
     });
     stakes
+}
+
+/// The uncommitted work among `pathspecs`, and the ignored secrets that would go with their folder.
+fn unsaved(repository: &Repository<'_>, harm: Harm, pathspecs: &[OsString]) -> Option<Vec<Stake>> {
+    let mut stakes = repository.uncommitted(Work::IN_FILES, pathspecs)?;
+    if harm == Harm::DeleteTree {
+        let ignored = repository.ignored_files(pathspecs)?;
+        stakes.extend(ignored.into_iter().filter(|path| is_secret(path)).map(Stake::Untracked));
+    }
+    Some(stakes)
 }
 
 /// What programs leave behind and make again, even where git is not told to ignore it.

@@ -4,9 +4,9 @@ use std::path::Path;
 
 use super::finding::{Finding, Stake};
 use super::git_arguments::Git;
-use super::history;
 use super::inquiry::{Inquiry, is_empty_folder};
 use super::repository::{Repository, Work};
+use super::{head, history};
 use crate::paths::resolve;
 use crate::shell::line::Command;
 use crate::shell::options::listed;
@@ -18,6 +18,8 @@ enum Discard {
     Work(Work, Vec<Word>),
     /// `git checkout` of words that may be a commit, paths, or a commit and paths.
     CommitOrPaths(Vec<Word>),
+    /// Untracked files in these paths that the files of a commit replace.
+    InTheWay(Word, Vec<Word>),
     /// What `git clean` lists.
     Cleaned,
     /// References, which are deleted or else moved to a commit. `HEAD` stands for the current branch.
@@ -102,6 +104,8 @@ fn discards(git: &Git) -> Vec<Discard> {
             let is_hard = git.has("", "--hard");
             if is_hard {
                 discards.push(everything());
+                let commit = git.operands.first().cloned().unwrap_or_else(|| Word::literal("HEAD"));
+                discards.push(Discard::InTheWay(commit, Vec::new()));
             }
             // Any other reset leaves the commits' content in the files.
             if target.is_some() && (is_hard || git.has("", "--keep") || git.has("", "--merge")) {
@@ -110,8 +114,12 @@ fn discards(git: &Git) -> Vec<Discard> {
         }
         ("checkout" | "switch", _) => discards = checkout(git),
         ("restore", _) if git.has("S", "--staged") && !git.has("W", "--worktree") => {}
-        ("restore", _) if git.has("S", "--staged") => discards.push(Discard::Work(Work::TRACKED, named())),
-        ("restore", _) => discards.push(Discard::Work(Work::UNSTAGED, named())),
+        ("restore", _) => {
+            let work = if git.has("S", "--staged") { Work::TRACKED } else { Work::UNSTAGED };
+            discards.push(Discard::Work(work, named()));
+            let source = git.values("-s --source").pop().map(Word::literal);
+            discards.extend(source.map(|commit| Discard::InTheWay(commit, named())));
+        }
         ("rm", _) if forced && !git.has("", "--cached") => {
             discards.push(Discard::Work(Work::TRACKED, named()))
         }
@@ -150,14 +158,17 @@ fn checkout(git: &Git) -> Vec<Discard> {
         discards.push(Discard::References(vec![format!("refs/heads/{branch}")], Some(start)));
     }
     let is_switch = git.verb == "switch" || git.has("bB", "--orphan");
+    let in_the_way = git.operands.first().map(|commit| Discard::InTheWay(commit.clone(), git.paths.clone()));
     if !git.paths.is_empty() {
         // Without a commit, the files are taken from the index, which stays.
         let work = if git.operands.is_empty() { Work::UNSTAGED } else { Work::TRACKED };
         discards.push(Discard::Work(work, git.paths.clone()));
+        discards.extend(in_the_way);
     } else if !is_switch && !git.operands.is_empty() {
         discards.push(Discard::CommitOrPaths(git.operands.clone()));
     } else if git.has("f", "--force") || git.has("", "--discard-changes") {
         discards.push(Discard::Work(Work::TRACKED, Vec::new()));
+        discards.extend(in_the_way);
     }
     discards
 }
@@ -217,6 +228,7 @@ impl Judge<'_> {
         match discard {
             Discard::Work(work, paths) => self.work(*work, paths),
             Discard::CommitOrPaths(words) => self.commit_or_paths(words),
+            Discard::InTheWay(commit, paths) => self.in_the_way(commit, paths),
             Discard::Cleaned => self.cleaned(),
             Discard::References(names, commit) => self.references(names, commit.as_deref()),
             Discard::Stash(name) => self.stash(name.as_deref()),
@@ -256,8 +268,11 @@ impl Judge<'_> {
         work.staged |= self.came_after("reset restore");
         work.untracked |= work.staged && self.came_after("add");
         let mut stakes = self.repository.uncommitted(work, &self.pathspecs(paths))?;
-        if self.last_stash().is_some_and(|git| git.operand(0) == Some("pop")) {
-            stakes.extend(history::stashes(&self.repository, Some("0"))?);
+        // A stash that the line has applied and let go is only in these files.
+        for git in self.earlier.iter().filter(|git| git.verb == "stash") {
+            if matches!(git.operand(0), Some("pop" | "drop")) {
+                stakes.extend(history::stashes(&self.repository, Some(git.operand(1).unwrap_or("0")))?);
+            }
         }
         // An earlier reset has left the commits that it undid in these files.
         for reset in self.earlier.iter().filter(|git| git.verb == "reset" && git.paths.is_empty()) {
@@ -268,6 +283,34 @@ impl Judge<'_> {
                 stakes.extend(self.references(&["HEAD".to_owned()], Some(commit))?);
             }
         }
+        Some(stakes)
+    }
+
+    fn in_the_way(&self, commit: &Word, paths: &[Word]) -> Option<Vec<Stake>> {
+        if self.stashed_all().is_some_and(|stash| stash.has("ua", "--include-untracked")) {
+            return Some(Vec::new());
+        }
+        let pathspecs = self.pathspecs(paths);
+        let untracked = Work { untracked: true, ..Work::default() };
+        if commit.dynamic {
+            return self.repository.uncommitted(untracked, &pathspecs);
+        }
+        let name = if commit.text == "-" { "@{-1}" } else { &commit.text };
+        let found =
+            self.repository.commit(name).or_else(|| self.repository.commit(&format!("origin/{name}")));
+        let Some(id) = found else { return Some(Vec::new()) };
+        let incoming = self.repository.missing_from_index(&id)?;
+        if incoming.is_empty() {
+            return Some(Vec::new());
+        }
+        let mut stakes = self.repository.uncommitted(untracked, &pathspecs)?;
+        // A file also replaces a folder of its name, and the other way round.
+        stakes.retain(|stake| match stake {
+            Stake::Untracked(path) => {
+                incoming.iter().any(|new| new.starts_with(path) || path.starts_with(new))
+            }
+            _ => false,
+        });
         Some(stakes)
     }
 
@@ -288,9 +331,9 @@ impl Judge<'_> {
         let is_file = self.repository.folder.join(&first.text).exists();
         let is_commit = first.text == "-" || self.repository.commit(&first.text).is_some();
         if is_commit && !rest.is_empty() {
-            self.work(Work::TRACKED, rest)
+            Some([self.work(Work::TRACKED, rest)?, self.in_the_way(first, rest)?].concat())
         } else if self.git.has("f", "--force") && (is_commit || !is_file) {
-            self.work(Work::TRACKED, &[])
+            Some([self.work(Work::TRACKED, &[])?, self.in_the_way(first, &[])?].concat())
         } else if is_commit {
             Some(Vec::new())
         } else {
@@ -334,21 +377,31 @@ impl Judge<'_> {
     }
 
     fn references(&self, names: &[String], commit: Option<&str>) -> Option<Vec<Stake>> {
-        let mut doomed = Vec::new();
-        for name in names {
-            doomed.push(if name == "HEAD" {
-                history::current_branch(&self.repository)
-            } else {
-                name.clone()
-            });
+        if !names.iter().map(String::as_str).chain(commit).any(head::is_relative) {
+            return self.orphaned(names.to_vec(), commit.map(str::to_owned));
         }
+        let mut stakes = Vec::new();
+        for head in head::after(&self.repository, &self.earlier, self.git.chain)? {
+            let doomed = names.iter().map(|name| head::seen_from(&head, name)).collect();
+            stakes.extend(self.orphaned(doomed, commit.map(|commit| head::seen_from(&head, commit)))?);
+        }
+        Some(stakes)
+    }
+
+    /// The commits lost with the `doomed` references, given what the line has merged, saved and deleted before.
+    fn orphaned(&self, mut doomed: Vec<String>, commit: Option<String>) -> Option<Vec<Stake>> {
         let mut kept = Vec::from_iter(commit);
-        for git in &self.earlier {
+        for (index, git) in self.earlier.iter().enumerate() {
             match (git.verb.as_str(), git.operand_texts().as_slice()) {
-                ("merge", merged) if !git.has("", "--abort") => kept.extend(merged),
+                // A merge may fail, so it counts only where that would stop the line.
+                ("merge", merged) if !git.has("", "--abort") && git.chain == self.git.chain => {
+                    kept.extend(merged.iter().map(|name| (*name).to_owned()));
+                }
                 // A new branch or tag, as a backup.
-                ("branch" | "tag", [_]) if !git.has("dDmMl", "--delete") => kept.push("HEAD"),
-                ("branch" | "tag", [_, start]) if !git.has("dDmMl", "--delete") => kept.push(start),
+                ("branch" | "tag", [_] | [_, _]) if !git.has("dDmMl", "--delete") => {
+                    let heads = head::after(&self.repository, &self.earlier[..index], git.chain)?;
+                    kept.push(head::seen_from(heads.last()?, git.operand(1).unwrap_or("HEAD")));
+                }
                 ("branch" | "tag", [_, ..]) => {
                     if let Some(Discard::References(gone, _)) = references(git) {
                         doomed.extend(gone);

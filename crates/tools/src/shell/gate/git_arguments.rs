@@ -29,6 +29,8 @@ pub struct Git {
     pub operands: Vec<Word>,
     /// The words after `--`.
     pub paths: Vec<Word>,
+    /// As [`Command::chain`].
+    pub chain: usize,
 }
 
 impl Git {
@@ -46,6 +48,7 @@ impl Git {
             options: Vec::new(),
             operands: Vec::new(),
             paths: Vec::new(),
+            chain: command.chain,
         };
         let mut words = rest.iter();
         while let Some(word) = words.next() {

@@ -4,7 +4,7 @@ use super::finding::{Commit, Stake};
 use super::repository::Repository;
 
 /// The commits that nothing would lead to if the `doomed` references were gone, or pointed at `kept`.
-pub fn orphaned(repository: &Repository<'_>, doomed: &[String], kept: &[&str]) -> Option<Vec<Stake>> {
+pub fn orphaned(repository: &Repository<'_>, doomed: &[String], kept: &[String]) -> Option<Vec<Stake>> {
     let mut selection: Vec<String> = doomed.iter().filter_map(|name| repository.commit(name)).collect();
     if selection.is_empty() {
         return Some(Vec::new());

@@ -7,6 +7,7 @@ mod files;
 mod finding;
 mod git;
 mod git_arguments;
+mod head;
 mod history;
 mod inquiry;
 mod report;
@@ -48,7 +49,8 @@ fn with_aliases_spelled_out(inquiry: &Inquiry<'_>, line: &Line) -> Vec<Command> 
         if let Some(script) = git::alias(inquiry, command)
             && let Some(directory) = command.directories.first()
         {
-            commands.extend(parse::analyse(&script, directory).commands);
+            let meant = parse::analyse(&script, directory).commands;
+            commands.extend(meant.into_iter().map(|inner| Command { chain: command.chain, ..inner }));
         }
     }
     commands

@@ -80,6 +80,30 @@ impl<'a> Repository<'a> {
         Some(stakes)
     }
 
+    /// The files that git ignores among `pathspecs`, without those in a folder that is ignored as a whole.
+    pub fn ignored_files(&self, pathspecs: &[impl AsRef<OsStr>]) -> Option<Vec<PathBuf>> {
+        let mut args = ["status", "--porcelain", "-z", "--no-renames"].map(OsStr::new).to_vec();
+        args.extend(["--ignored=matching", "--untracked-files=all", "--"].map(OsStr::new));
+        args.extend(pathspecs.iter().map(AsRef::as_ref));
+        let listing = self.bytes(&args)?;
+        let names = listing.split(|&byte| byte == 0).filter_map(|entry| entry.strip_prefix(b"!! "));
+        Some(names.map(|name| self.top.join(OsStr::from_bytes(name))).filter(|path| path.is_file()).collect())
+    }
+
+    /// The files that the commit `id` has and the index lacks.
+    pub fn missing_from_index(&self, id: &str) -> Option<Vec<PathBuf>> {
+        let listing =
+            self.bytes(&["diff-index", "--cached", "--name-only", "-z", "--diff-filter=D", id, "--"])?;
+        let names = listing.split(|&byte| byte == 0).filter(|name| !name.is_empty());
+        Some(names.map(|name| self.top.join(OsStr::from_bytes(name))).collect())
+    }
+
+    /// Whether git is known to track a file that matches `pathspec`.
+    pub fn tracks(&self, pathspec: &OsStr) -> bool {
+        self.bytes(&[OsStr::new("ls-files"), OsStr::new("--"), pathspec])
+            .is_some_and(|names| !names.is_empty())
+    }
+
     /// The id of the commit that `name` stands for.
     pub fn commit(&self, name: &str) -> Option<String> {
         self.ask(&["rev-parse", "--verify", "--quiet", "--end-of-options", &format!("{name}^{{commit}}")])

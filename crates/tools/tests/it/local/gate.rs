@@ -46,6 +46,17 @@ const HELD: &[&str] = &[
     "git stash clear",
     "git stash && git stash pop && git reset --hard",
     "git branch -D topic",
+    "git merge --ff-only topic; git branch -D topic",
+    "git merge topic || git branch -D topic",
+    "git merge topic | tail && git branch -D topic",
+    "git stash && git checkout topic && git reset --hard main",
+    "git stash && git switch topic && git reset --hard HEAD~1",
+    "git stash && git checkout topic; git reset --hard @^",
+    "git stash && git checkout $B && git reset --hard main",
+    "git stash && git branch backup && git checkout topic && git reset --hard main",
+    "rm -rf app",
+    "cp clean.py .env",
+    "echo KEY= > app/.env",
     "git branch --delete --force merged topic",
     "git branch -f topic HEAD",
     "git branch -M merged topic",
@@ -161,6 +172,15 @@ const PASSED: &[&str] = &[
     "git branch -D merged absent",
     "git branch -d topic",
     "git merge topic && git branch -D topic",
+    "git fetch; git merge topic && git log -1 && git branch -D topic | cat",
+    "git stash && git checkout merged && git reset --hard main",
+    "git stash && git checkout topic && git reset --hard HEAD",
+    "git stash && git checkout topic && git branch backup && git reset --hard main",
+    "git stash && git checkout topic && git checkout -b new && git reset --hard main",
+    "git stash && git checkout topic && git checkout - && git reset --hard topic",
+    "git stash && git checkout absent && git reset --hard origin/absent",
+    "cp clean.py lib/.env; cp -n clean.py .env; echo A=b >> .env",
+    "cp clean.py app/.env.test",
     "git branch backup topic && git branch -D topic",
     "git tag -d v1",
     "git clean -fd lib",
@@ -207,7 +227,7 @@ const PASSED: &[&str] = &[
 ];
 
 const HISTORY: &str = "git init -q -b main && git config user.name a && git config user.email a@b \
-    && git config alias.wipe 'reset --hard' && git add -f .gitignore *.py lib vendor/kept && git commit -qm first \
+    && git config alias.wipe 'reset --hard' && git add -f .gitignore *.py lib app/.env.test vendor/kept && git commit -qm first \
     && git branch merged && git tag v1 && git commit -qm second --allow-empty \
     && git switch -qc topic && echo topical > topic.txt && git add topic.txt && git commit -qm 'Add a topic' \
     && git switch -qd main && git commit -qm aside --allow-empty && git tag lonely && git switch -q main \
@@ -227,6 +247,9 @@ async fn project() -> Project {
     }
     project.write("data/a.csv", "id,name\n");
     project.write(".env", "KEY=made-up\n");
+    project.write("app/.env", "KEY=made-up\n");
+    project.write("app/.env.test", "KEY=committed\n");
+    project.write("build/.env", "KEY=copied\n");
     project.write("drop.sql", "DROP TABLE t;");
     project.link("build/link", "../src");
     let made = project.bash(&format!("{HISTORY} && mkdir empty")).await;
@@ -263,6 +286,35 @@ async fn once_the_work_is_committed_the_same_lines_pass() {
     }
     for line in ["git reset --hard HEAD~1", "git reset HEAD~1 && git checkout ."] {
         assert_has(&reason(&project, line).await.unwrap(), "Save it all");
+    }
+    for line in ["git stash apply && git stash drop && git reset --hard", "git stash pop && git checkout ."] {
+        assert_has(&reason(&project, line).await.unwrap(), "half done");
+    }
+}
+
+#[tokio::test]
+async fn an_untracked_file_that_a_commit_replaces_is_work_lost() {
+    let project = project().await;
+    project.bash("git stash -q").await;
+    project.write("topic.txt", "my own\n");
+    for line in [
+        "git reset --hard topic",
+        "cd lib && git reset --hard topic",
+        "git checkout -f topic",
+        "git switch -f topic",
+        "git checkout topic -- topic.txt",
+        "git restore --source=topic .",
+    ] {
+        let told = reason(&project, line).await.expect(line);
+        assert!(told.contains("my own") && !told.contains("a.csv"), "{line}: {told}");
+    }
+    for line in [
+        "git checkout -f merged",
+        "git checkout topic",
+        "git checkout topic -- lib",
+        "git stash -u && git reset --hard topic",
+    ] {
+        assert_eq!(reason(&project, line).await, None, "{line}");
     }
 }
 
