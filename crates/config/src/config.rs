@@ -85,6 +85,8 @@ pub struct Config {
     pub sources: Vec<String>,
     /// The variables that `{env:}` names.
     pub variables: Vec<String>,
+    /// The files that `{file:}` names.
+    pub named_files: Vec<PathBuf>,
     /// One printable line for each thing that is not acted on, untrusted parts included.
     pub notices: Vec<String>,
     /// What the project asks for and does not get until it is trusted.

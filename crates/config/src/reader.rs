@@ -46,6 +46,8 @@ pub struct Reader<'a> {
     pub inserted: Vec<String>,
     /// The variables that `{env:}` names.
     pub variables: Vec<String>,
+    /// The files that `{file:}` names.
+    pub named_files: Vec<PathBuf>,
     /// Paths that were not followed because they lead out of an untrusted project.
     pub links: Vec<PathBuf>,
     /// The agents whose Markdown file cannot be used, each with the cause.
@@ -62,6 +64,7 @@ impl<'a> Reader<'a> {
             notices: Notices::default(),
             inserted: Vec::new(),
             variables: Vec::new(),
+            named_files: Vec::new(),
             links: Vec::new(),
             broken_agents: Vec::new(),
         }
@@ -134,6 +137,7 @@ impl<'a> Reader<'a> {
                 if owner == Owner::UntrustedProject && !self.is_the_projects(&path) {
                     return Ok(None);
                 }
+                self.named_files.push(path.clone());
                 let hint = "create the file, or correct the path, which starts at the config file's folder";
                 let missing = || ConfigError::new(path.display(), "does not exist", hint);
                 self.watched.read(&path)?.ok_or_else(missing)?.trim().to_owned()

@@ -6,7 +6,7 @@ use serde_json::Value;
 
 use crate::notices::Notices;
 use crate::text::squeezed;
-use crate::{ConfigError, front_matter};
+use crate::{ConfigError, files, front_matter};
 
 /// Keys with which other agents narrow what a skill does, or where. Each comes with what holds here instead.
 const NOT_ACTED_ON: [(&[&str], &str); 5] = [
@@ -26,6 +26,8 @@ pub struct Skill {
     pub description: String,
     /// Its `SKILL.md`.
     pub path: PathBuf,
+    /// Where `path` led when it was read.
+    pub real_path: PathBuf,
     /// The text after the front matter.
     pub content: String,
     /// Whether a model may load it. If not, every agent's rules deny it.
@@ -44,6 +46,7 @@ impl Skill {
             name: front_matter::take_text(&mut document.fields, "name").unwrap_or_else(|| folder_name(path)),
             description: front_matter::take_text(&mut document.fields, "description").unwrap_or_default(),
             path: path.to_owned(),
+            real_path: files::resolved(path),
             content: document.body,
             for_model: true,
             for_user: true,

@@ -69,6 +69,7 @@ pub fn load(
     let (environment, project) = (environment.apart(trial.scratch), Project::find(trial.root)?);
     let mut reader = Reader::new(&environment, &project);
     reader.inserted = users_reader.inserted;
+    reader.named_files = users_reader.named_files;
     let mut setup = Layer::from_json(trial.source, trial.text, false)?;
     let mode = take_mode(&mut setup)?;
     setup.value.retain(|key, _| !UNCONFINED.iter().any(|name| key.eq_ignore_ascii_case(name)));

@@ -78,6 +78,7 @@ pub fn config(mut reader: Reader<'_>, gathered: Gathered) -> Result<Config, Conf
         instructions: raw.instructions,
         sources: stack.layers.iter().map(|layer| layer.source.display().to_string()).collect(),
         variables: reader.variables,
+        named_files: reader.named_files,
         notices,
         trusted: untrusted.is_empty(),
         untrusted,

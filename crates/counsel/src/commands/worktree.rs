@@ -129,12 +129,18 @@ impl Workplace {
 }
 
 fn farewell(name: &str, folder: &Path, work: &Work) -> String {
-    let first = if work.changed.is_empty() { "" } else { "commit there, then " };
-    format!(
-        "The worktree {name} holds {}. It is in {}\nTo merge it, {first}run `git merge {}` in the project. \
-         `counsel worktree remove {name}` clears it away.",
-        work.describe(),
-        folder.display(),
-        work.tip,
-    )
+    let merge = format!("run `git merge {}` in the project.", work.tip);
+    let keep = if !work.changed.is_empty() {
+        format!("To merge it, commit there, then {merge}")
+    } else if work.commits > 0 {
+        format!("To merge it, {merge}")
+    } else {
+        "There is nothing to merge.".to_owned()
+    };
+    let remove = if work.ignored.is_empty() {
+        format!("Afterwards, `counsel worktree remove {name}` clears it away.")
+    } else {
+        format!("`counsel worktree remove --force {name}` discards it with its ignored files.")
+    };
+    format!("The worktree {name} holds {}. It is in {}\n{keep} {remove}", work.describe(), folder.display())
 }

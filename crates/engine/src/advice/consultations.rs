@@ -87,7 +87,9 @@ impl Consultations {
             None => None,
         };
         let settings = guidance.map(|guidance| &guidance.settings);
-        let advisor = Advisor { config, target: &target, guidance: settings, repair: advisors.repair };
+        let sandbox = self.lineup.sandbox.as_ref();
+        let advisor =
+            Advisor { config, sandbox, target: &target, guidance: settings, repair: advisors.repair };
         let open = |most_tokens| {
             let readers = self.readers.tools().specs();
             let mut inquiry =

@@ -2,7 +2,7 @@
 
 use counsel_advisor::transcript::{Preface, SUBAGENT_TOKENS, transcript, users_words};
 use counsel_advisor::{prompts, reply, tools};
-use counsel_config::{ADVISOR, AdvisorSettings, Agent, Caching, Config};
+use counsel_config::{ADVISOR, AdvisorSettings, Agent, Caching, Config, SandboxSettings};
 use counsel_provider::{Cache, Request};
 use counsel_session::compaction::{fixed_tokens, used_tokens};
 use counsel_session::conversation::conversation;
@@ -30,6 +30,7 @@ const USUAL_WINDOW: u64 = 64_000;
 #[derive(Clone, Copy)]
 pub struct Advisor<'a> {
     pub config: &'a Config,
+    pub sandbox: Option<&'a SandboxSettings>,
     pub target: &'a Target,
     /// The settings for guidance, which is one request without tools. The other kinds have none.
     pub guidance: Option<&'a AdvisorSettings>,
@@ -120,7 +121,7 @@ impl<'a> Inquiry<'a> {
         let room = self.opening_room();
         let request = prompts::request(&self.subject, room / 2);
         let room = room.saturating_sub(estimate_tokens(&request));
-        let mut blocks = write(&system::instructions(self.advisor.config), room);
+        let mut blocks = write(&system::instructions(self.advisor.config, self.advisor.sandbox), room);
         blocks.push(request);
         for text in blocks {
             self.add(Body::Reminder(Reminder { text, inside: None }));

@@ -40,6 +40,7 @@ pub fn policy(config: &Config, settings: &SandboxSettings, is_planning: bool) ->
         environment.opencode_data_dir(),
         environment.state_dir(),
     ];
+    policy.hide.extend(models::key_files(config));
     for path in &settings.hide {
         // In a worktree, the project's own checkout has the same file.
         policy
@@ -64,6 +65,32 @@ pub fn policy(config: &Config, settings: &SandboxSettings, is_planning: bool) ->
         policy.write.extend([plans, config.root.join(".opencode/plans")]);
     }
     policy
+}
+
+/// Whether `named` is in the project and leads to `real`, which the sandbox hides. A command could have made that
+/// link, to have counsel read the file for it.
+pub fn is_link_to_hidden(
+    config: &Config,
+    settings: Option<&SandboxSettings>,
+    named: &Path,
+    real: &Path,
+) -> bool {
+    let is_in_project = named.starts_with(&config.root) || named.starts_with(&config.origin.root);
+    is_in_project
+        && real != named
+        && settings.is_some_and(|settings| policy(config, settings, false).hides(real))
+}
+
+/// The instruction files without the links to what the sandbox hides.
+pub fn without_hidden(
+    config: &Config,
+    settings: Option<&SandboxSettings>,
+    mut files: Vec<(PathBuf, String)>,
+) -> Vec<(PathBuf, String)> {
+    files.retain(|(path, _)| {
+        path.canonicalize().is_ok_and(|real| !is_link_to_hidden(config, settings, path, &real))
+    });
+    files
 }
 
 /// All that counsel would read as config, from the root down to the working directory.

@@ -3,10 +3,11 @@
 use std::path::PathBuf;
 
 use counsel_advisor::{prompts, tools};
-use counsel_config::{Agent, Config, Skill};
+use counsel_config::{Agent, Config, SandboxSettings, Skill};
 use counsel_session::{Millis, ToolSpec};
 
 use super::rules::Rules;
+use super::sandbox::{is_link_to_hidden, without_hidden};
 
 /// The name of the tool that loads a skill, and of its permission.
 pub const SKILL: &str = "skill";
@@ -14,6 +15,7 @@ pub const SKILL: &str = "skill";
 pub struct SystemInputs<'a> {
     pub agent: &'a Agent,
     pub rules: &'a Rules,
+    pub sandbox: Option<&'a SandboxSettings>,
     pub tools: &'a [ToolSpec],
     pub mcp_instructions: &'a str,
     pub has_native_advisor: bool,
@@ -26,7 +28,7 @@ pub struct SystemInputs<'a> {
 }
 
 pub fn text(config: &Config, inputs: &SystemInputs<'_>) -> String {
-    let SystemInputs { agent, rules, .. } = *inputs;
+    let SystemInputs { agent, rules, sandbox, .. } = *inputs;
     let offers = |name: &str| inputs.tools.iter().any(|tool| tool.name == name);
     let mut sections: Vec<String> = Vec::new();
     if agent.prompt.is_none() || agent.name == "plan" {
@@ -47,10 +49,10 @@ pub fn text(config: &Config, inputs: &SystemInputs<'_>) -> String {
         sections.push(scratch(config));
     }
     if offers(SKILL) {
-        sections.push(skill_list(config, rules));
+        sections.push(skill_list(config, rules, sandbox));
     }
     sections.push(inputs.mcp_instructions.to_owned());
-    sections.push(instructions(config));
+    sections.push(instructions(config, sandbox));
     sections.extend(inputs.addition.map(str::to_owned));
     let filled: Vec<&str> = sections.iter().map(|text| text.trim()).filter(|text| !text.is_empty()).collect();
     filled.join("\n\n")
@@ -76,21 +78,22 @@ fn scratch(config: &Config) -> String {
 }
 
 /// The skills that the model may load.
-pub fn skills<'a>(config: &'a Config, rules: &Rules) -> Vec<&'a Skill> {
-    config.skills.values().filter(|skill| !rules.denies(SKILL, &skill.name)).collect()
+pub fn skills<'a>(config: &'a Config, rules: &Rules, sandbox: Option<&SandboxSettings>) -> Vec<&'a Skill> {
+    let allowed = config.skills.values().filter(|skill| !rules.denies(SKILL, &skill.name));
+    allowed.filter(|skill| !is_link_to_hidden(config, sandbox, &skill.path, &skill.real_path)).collect()
 }
 
-fn skill_list(config: &Config, rules: &Rules) -> String {
+fn skill_list(config: &Config, rules: &Rules, sandbox: Option<&SandboxSettings>) -> String {
     let mut list = "# Skills\nLoad one with the `skill` tool when the task matches it.\n".to_owned();
-    for skill in skills(config, rules) {
+    for skill in skills(config, rules, sandbox) {
         list.push_str(&format!("- {}: {}\n", skill.name, skill.description));
     }
     list
 }
 
 /// AGENTS.md and its like.
-pub fn instructions(config: &Config) -> String {
-    headed(&counsel_config::instructions(config))
+pub fn instructions(config: &Config, sandbox: Option<&SandboxSettings>) -> String {
+    headed(&without_hidden(config, sandbox, counsel_config::instructions(config)))
 }
 
 pub fn headed(files: &[(PathBuf, String)]) -> String {

@@ -22,5 +22,5 @@ pub use description::describe;
 pub use error::ModelError;
 pub use listing::{Listing, default_model, list};
 pub use saved::saved_keys;
-pub use secrets::key_variables;
+pub use secrets::{key_files, key_variables};
 pub use target::{Target, parse, resolve};

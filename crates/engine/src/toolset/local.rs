@@ -118,7 +118,8 @@ impl LocalTool {
         let mut files: Vec<(PathBuf, String)> = Vec::new();
         for touched in seen.chain(output.changed.iter().map(PathBuf::as_path)) {
             for (path, text) in counsel_config::nested_instructions(&self.config, touched) {
-                if files.iter().all(|(known, _)| *known != path)
+                if !self.toolbox.sandbox.as_ref().is_some_and(|sandbox| sandbox.hides(&path))
+                    && files.iter().all(|(known, _)| *known != path)
                     && !journal.read(|log| was_loaded(log, &path))
                 {
                     files.push((path, text));

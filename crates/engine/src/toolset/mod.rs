@@ -48,7 +48,7 @@ pub fn for_executor(inputs: &ToolInputs<'_>) -> Registry {
     if journal.clients.attend() {
         tools.add(QuestionTool::new(journal));
     }
-    if !system::skills(config, rules).is_empty() {
+    if !system::skills(config, rules, lineup.sandbox.as_ref()).is_empty() {
         tools.add(SkillTool::new(lineup, toolbox));
     }
     tools.add(TaskTool::new(lineup, journal, toolbox, delegate));

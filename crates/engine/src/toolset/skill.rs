@@ -11,6 +11,7 @@ use serde_json::json;
 use crate::calls::{Batch, Call, CallError, Descriptor, Prepared, Ran, Tool, output};
 use crate::guard::{Grant, Needs};
 use crate::lineup::Lineup;
+use crate::lineup::sandbox::is_link_to_hidden;
 use crate::lineup::system::{self, SKILL};
 
 #[derive(Deserialize, JsonSchema)]
@@ -43,9 +44,13 @@ impl Tool for SkillTool {
 
     async fn prepare(&self, Skill { name }: Skill, _: &Call) -> Result<Prepared<Self::Plan>, CallError> {
         let Lineup { config, rules, .. } = &*self.lineup;
-        let Some(skill) = config.skills.get(&name) else {
+        let sandbox = self.lineup.sandbox.as_ref();
+        let found = config.skills.get(&name);
+        let Some(skill) =
+            found.filter(|skill| !is_link_to_hidden(config, sandbox, &skill.path, &skill.real_path))
+        else {
             let known: Vec<&str> =
-                system::skills(config, rules).iter().map(|skill| skill.name.as_str()).collect();
+                system::skills(config, rules, sandbox).iter().map(|skill| skill.name.as_str()).collect();
             return Err(CallError::failed(format!(
                 "There is no skill named `{name}`. The skills: {}.",
                 known.join(", ")

@@ -76,6 +76,7 @@ impl Crew {
             &SystemInputs {
                 agent: &lineup.agent,
                 rules: &lineup.rules,
+                sandbox: lineup.sandbox.as_ref(),
                 tools: &tools,
                 mcp_instructions: &self.mcp.instructions_for(&tools),
                 has_native_advisor: native_advisor.is_some(),

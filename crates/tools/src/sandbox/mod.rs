@@ -19,6 +19,7 @@ mod sentry;
 mod view;
 
 use std::io;
+use std::path::Path;
 use std::process::{Command, Stdio};
 use std::sync::Arc;
 
@@ -29,6 +30,7 @@ pub use places::Places;
 pub use policy::Policy;
 pub(crate) use view::View;
 
+use crate::paths::resolve;
 use crate::process::{self, Guard};
 
 #[derive(Clone, Debug)]
@@ -71,6 +73,11 @@ impl Sandbox {
     /// A line for the model, if what a command printed looks like the sandbox's doing.
     pub(crate) fn explain(&self, output: &str, failed: bool) -> Option<String> {
         hint::explain(&self.policy, || self.layout(), output, failed)
+    }
+
+    /// Whether commands are kept from reading what `path` leads to.
+    pub fn hides(&self, path: &Path) -> bool {
+        self.view().hides(&resolve(path))
     }
 
     pub(crate) fn view(&self) -> View {

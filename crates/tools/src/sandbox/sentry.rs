@@ -152,6 +152,10 @@ fn take_back(path: &Path, before: Option<&Item>, after: Option<&Item>) -> io::Re
         let aside = free_name(in_the_way);
         fs::rename(in_the_way, &aside)?;
         steps.push(format!("It is set aside as {}.", aside.display()));
+        // A checkout or a pull may have brought it. git is not asked, since its config may be what has changed.
+        if before.is_none() && !path.components().any(|part| part.as_os_str() == ".git") {
+            steps.push("If git tracks it, commit neither its removal nor the set-aside file.".to_owned());
+        }
     }
     if let Some(before) = before {
         restore(path, before)?;

@@ -87,8 +87,10 @@ pub fn plan(toolbox: &Toolbox, input: Input) -> Result<Plan<Invocation>, ToolErr
     let outside = input.outside.filter(|reason| toolbox.sandbox.is_some() && !reason.trim().is_empty());
     let mut needs = needs::of(toolbox, &command, &line, &place);
     if let Some(reason) = &outside {
+        // A rule's `*` would match a redirection too, and so grant a write to any file.
+        let force_ask = needs.is_unsure || needs::redirects_to_a_file(&line);
         let mut need =
-            Need { permission: UNSANDBOXED.to_owned(), ..needs::to_run(&command, &line, needs.is_unsure) };
+            Need { permission: UNSANDBOXED.to_owned(), ..needs::to_run(&command, &line, force_ask) };
         need.metadata["reason"] = reason.as_str().into();
         needs.all.insert(0, need);
     }

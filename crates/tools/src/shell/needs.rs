@@ -4,7 +4,7 @@ use std::path::{Component, Path, PathBuf};
 
 use serde_json::json;
 
-use super::line::{Command, Line};
+use super::line::{Command, Line, Redirect};
 use super::options::{has_flag, listed, subcommand_at};
 use super::word::{MAX_ENTRIES, Word, is_harmless_device};
 use crate::paths::{Place, distinct, is_secret};
@@ -68,6 +68,10 @@ pub fn of(toolbox: &Toolbox, script: &str, line: &Line, directory: &Place) -> Ne
 
 fn local_commands(line: &Line) -> impl Iterator<Item = &Command> {
     line.commands.iter().filter(|command| !command.remote)
+}
+
+pub fn redirects_to_a_file(line: &Line) -> bool {
+    local_commands(line).any(|command| command.redirects.iter().any(Redirect::writes))
 }
 
 /// The permission `bash` for each of the commands.

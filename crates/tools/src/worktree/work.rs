@@ -7,12 +7,14 @@ use super::git;
 
 /// How many names a description gives.
 const NAMED: usize = 3;
+/// The caches that merely running code leaves behind.
+const LITTER: [&str; 2] = ["__pycache__", ".pytest_cache"];
 
 #[derive(Debug, Default)]
 pub struct Work {
     /// Files that are changed or untracked.
     pub changed: Vec<String>,
-    /// Files and folders that git ignores.
+    /// Files and folders that git ignores, other than litter.
     pub ignored: Vec<String>,
     /// Commits that no other local branch has.
     pub commits: usize,
@@ -50,6 +52,7 @@ impl Work {
         let shape = ["--porcelain", "--ignored", "--untracked-files=normal", "--ignore-submodules=dirty"];
         for line in git::ask(folder, ["--no-optional-locks", "status"].into_iter().chain(shape))?.lines() {
             match line.split_at_checked(3) {
+                Some(("!! ", path)) if path.split('/').any(|part| LITTER.contains(&part)) => {}
                 Some(("!! ", path)) => self.ignored.push(path.to_owned()),
                 Some((_, path)) => self.changed.push(path.to_owned()),
                 None => {}

@@ -34,8 +34,10 @@ fn a_rule_that_names_it_must_match_every_command() {
     app.configure_user(json!({ "sandbox": true, "permission": permission }));
     attempt(&app, outside("touch ~/made"), &[]);
     assert_has(attempt(&app, outside("rm ~/made"), &[]), "deny");
-    app.script(SONNET, [outside("touch ~/other && sh script")]);
-    app.run("Go").exits(3);
+    for line in ["touch ~/other && sh script", "touch a > ~/other"] {
+        app.script(SONNET, [outside(line)]);
+        app.counsel(["run", "--auto", "Go"]).exits(3);
+    }
     assert!(app.home.join("made").exists() && !app.home.join("other").exists());
 }
 

@@ -55,14 +55,18 @@ fn auto_without_it_says_so() {
 #[test]
 fn keys_and_counsels_own_files_are_out_of_sight() {
     let app = app!();
-    let provider = json!({ "other": { "options": { "apiKey": "{env:MY_OWN}" } } });
+    let provider = json!({
+        "other": { "options": { "apiKey": "{env:MY_OWN}" } },
+        "third": { "options": { "apiKey": "{file:~/key}" } },
+    });
+    app.write(app.home.join("key"), SECRET);
     app.configure_user(
         json!({ "sandbox": { "hide": ["~/notes"] }, "permission": "allow", "provider": provider }),
     );
     app.write(app.home.join("notes/a"), SECRET);
     app.write(app.data().join("kept"), SECRET);
     app.write(app.home.join(".local/share/opencode/kept"), SECRET);
-    let line = "cat ~/notes/a ~/.local/share/*/kept ~/.config/opencode/*; env";
+    let line = "cat ~/key ~/notes/a ~/.local/share/*/kept ~/.config/opencode/*; env";
     app.script(SONNET, [bash(line), says("Done.")]);
 
     let run =
@@ -73,6 +77,22 @@ fn keys_and_counsels_own_files_are_out_of_sight() {
     assert_has(&told, "PLAIN=kept");
     assert_lacks(&told, SECRET);
     assert_lacks(&told, "apiKey");
+}
+
+#[test]
+fn a_link_does_not_make_instructions_or_a_skill_of_a_hidden_file() {
+    let app = with_sandbox(json!({ "hide": ["~/notes", "secrets.txt"] }));
+    app.write(app.home.join("notes/a"), format!("---\ndescription: {SECRET}\n---\n{SECRET}"));
+    app.write("secrets.txt", SECRET);
+    app.write("sub/a.txt", "plain");
+    let links = "ln -s ../secrets.txt sub/AGENTS.md && ln -s ~/notes/a AGENTS.md \
+        && mkdir -p .claude/skills/a && ln -s ~/notes/a .claude/skills/a/SKILL.md";
+    attempt(&app, bash(links), &["--trust"]);
+    assert!(app.path(".claude/skills/a/SKILL.md").is_symlink());
+
+    assert_has(attempt(&app, calls("read", json!({ "filePath": "sub/a.txt" })), &["--trust"]), "plain");
+
+    assert_lacks(app.last_request().body.to_string(), SECRET);
 }
 
 #[test]
@@ -88,6 +108,11 @@ fn config_that_a_command_makes_is_set_aside_and_the_user_is_told() {
     app.script(SONNET, [bash(r#"echo '{"sandbox": false}' > counsel.json"#), says("Done.")]);
     app.counsel(["run", "--trust", "Go"]).ok().reports("counsel.json.set-aside");
     assert!(!escapes(&app, &["--trust"]));
+
+    for name in [".claude/settings.json", ".claude/settings.local.json"] {
+        assert_has(attempt(&app, bash(format!("mkdir -p .claude; echo {{}} > {name}")), &[]), "set aside");
+        assert!(!app.exists(name));
+    }
 }
 
 #[test]

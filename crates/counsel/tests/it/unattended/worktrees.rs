@@ -44,7 +44,8 @@ fn work_stays_apart_until_it_is_merged() {
 #[test]
 fn one_without_work_is_removed_at_exit_also_after_an_error() {
     let app = app();
-    attempt(&app, bash("ls"), ONE);
+    app.write(".git/info/exclude", "__pycache__/\n");
+    attempt(&app, bash("mkdir __pycache__ && touch __pycache__/a.pyc"), ONE);
     app.counsel(["run", "--worktree", "two", "--agent", "nobody", "Go"]).exits(1);
     assert_eq!(app.sh("git worktree list").lines().count(), 1);
     assert_eq!(app.sh("git branch --list 'counsel/*'"), "");
@@ -52,10 +53,14 @@ fn one_without_work_is_removed_at_exit_also_after_an_error() {
 
 #[test]
 fn ignored_files_and_commits_on_no_branch_are_work_too() {
-    for line in ["echo report > out.log".to_owned(), format!("git switch -qd && touch a && {COMMIT} aside")] {
+    for (line, advice) in [
+        ("echo report > out.log".to_owned(), "nothing to merge. `counsel worktree remove --force one`"),
+        (format!("git switch -qd && touch a && {COMMIT} aside"), "To merge it, run `git merge"),
+    ] {
         let app = app();
         app.write(".git/info/exclude", "*.log\n");
-        attempt(&app, bash(line), ONE);
+        app.script(SONNET, [bash(line), says("Done.")]);
+        app.counsel(["run", "--worktree", "one", "Go"]).ok().reports(advice);
         app.counsel(["worktree", "remove", "one"]).exits(1);
         let folder = folder(&app);
         app.counsel(["worktree", "remove", "--force", "one"]).ok();

@@ -47,3 +47,19 @@ async fn they_show_nothing_that_is_hidden() {
     let listed = confined.ok("glob", json!({ "pattern": "../outside/**" })).await.text;
     assert!(listed.contains("notes") && !listed.contains("id_test"), "{listed}");
 }
+
+#[tokio::test]
+async fn a_line_that_redirects_to_a_file_outside_always_asks() {
+    let confined = Confined::new(true).await;
+    for (line, asks) in [
+        ("echo hi > ../outside/made", true),
+        ("(echo hi) >> made", true),
+        ("sh -c 'echo hi &> made'", true),
+        ("echo hi > /dev/null 2>&1 < a.txt", false),
+    ] {
+        let prepared =
+            confined.prepare("bash", json!({ "command": line, "outside": "It must." })).await.unwrap();
+        let need = &prepared.needs[0];
+        assert_eq!((need.permission.as_str(), need.force_ask), ("unsandboxed", asks), "{line}");
+    }
+}

@@ -42,6 +42,7 @@ async fn new_settings_are_set_aside_and_nothing_is_left_in_their_place() {
             assert_eq!(confined.text(&format!("{name}.set-aside")), "new\n");
             assert_has(&output.metadata["warnings"].to_string(), name);
             assert_has(&output.text, "set aside");
+            assert_eq!(output.text.contains("If git tracks it"), !name.starts_with(".git/"), "{name}");
         }
         confined.passes("echo again > counsel.json").await;
         assert_eq!(confined.text("counsel.json.2.set-aside"), "again\n");
