@@ -202,6 +202,12 @@ pub struct Provider {
     /// It has a key, or needs none.
     #[serde(skip)]
     pub connected: bool,
+    /// Only a key can connect it.
+    #[serde(skip)]
+    pub needs_key: bool,
+    /// Its other ways in, and the settings that it needs.
+    #[serde(skip)]
+    pub guide: Option<String>,
     /// The id of the model to offer first.
     #[serde(skip)]
     pub preferred: Option<String>,

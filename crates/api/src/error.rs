@@ -153,7 +153,7 @@ impl MessageError {
     /// A failure of a request to `provider`.
     pub fn of(failure: &Failure, provider: &str) -> Self {
         let name = match failure.kind {
-            FailureKind::Api => ErrorName::Api,
+            FailureKind::Api | FailureKind::Unavailable => ErrorName::Api,
             FailureKind::Auth => ErrorName::Auth,
             FailureKind::Aborted => ErrorName::Aborted,
             FailureKind::OutputLength => ErrorName::OutputLength,

@@ -43,6 +43,8 @@ pub trait Workspace: Send + Sync {
     fn skills(&self) -> Vec<Skill>;
     /// Reads the whole catalogue, so keep it off the start-up path.
     fn providers(&self) -> Vec<Provider>;
+    /// As [`Self::providers`], and waits for local servers to name their models: those that are set up, and `chosen`.
+    fn served_providers(&self, chosen: Option<&str>) -> Vec<Provider>;
     /// Who would answer the next prompt. With no key for any provider it fails with [`ErrorKind::NoModel`](crate::ErrorKind::NoModel).
     fn lineup(&self, session: Option<&str>, selection: &Selection) -> Result<Lineup>;
     /// Starts the MCP servers if they are not running, and waits for each to answer or fail.

@@ -62,6 +62,7 @@ impl Error {
         let kind = match self.kind {
             ErrorKind::Auth => FailureKind::Auth,
             ErrorKind::ContextOverflow => FailureKind::ContextOverflow,
+            _ if self.is_outage() => FailureKind::Unavailable,
             _ => FailureKind::Api,
         };
         Failure { status: self.status, ..Failure::new(kind, &self.message) }

@@ -6,6 +6,7 @@ use jiff::Timestamp;
 use serde_json::{Map, Value};
 
 use crate::Prices;
+use crate::claude::Claude;
 
 /// The output cap that a request gets unless it names one.
 const USUAL_OUTPUT: u64 = 32_000;
@@ -61,6 +62,11 @@ impl Model {
     /// As [`Self::price`], in a tier of service such as `priority`.
     pub fn price_in_tier(&self, prompt_tokens: u64, tier: Option<&str>) -> Option<Price> {
         Some(self.prices.as_ref()?.at(prompt_tokens, tier, Timestamp::now()))
+    }
+
+    /// Whether it thinks when no option asks it to.
+    pub fn thinks_unasked(&self) -> bool {
+        Claude::parse(&self.wire_id).map_or(self.capabilities.reasoning, Claude::thinks_by_default)
     }
 
     /// The most that one response may hold when the request asks for `wanted`, or for nothing special.

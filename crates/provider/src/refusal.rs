@@ -14,7 +14,7 @@ const OVERFLOW: &[&str] = &[
     "prompt too long",
     "context_length_exceeded",
     "exceeds the context window",
-    "exceed context limit",
+    "context limit",
     "maximum context length",
     "exceed_context_size_error",
     "exceeds the available context size",
@@ -45,7 +45,6 @@ const EXCESS: &[&str] = &[
     "not fit",
     "must have less than",
     "tokens must be",
-    "limit reached",
 ];
 const OUTPUT: &[&str] =
     &["max_tokens", "output token", "completion token", "completion_tokens", "output_tokens"];

@@ -122,11 +122,14 @@ pub struct ConsultEnd {
     /// How the provider failed, if it did.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub fault: Option<FailureKind>,
+    /// The model that was asked in the end, if the one that its start names was unavailable.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub fallback: Option<ModelRef>,
 }
 
 impl ConsultEnd {
     pub fn new(start: Pos, reply: Reply) -> Self {
-        Self { start, reply, fault: None }
+        Self { start, reply, fault: None, fallback: None }
     }
 }
 

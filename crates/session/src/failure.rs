@@ -28,6 +28,8 @@ impl Failure {
 #[serde(rename_all = "snake_case")]
 pub enum FailureKind {
     Api,
+    /// The provider stayed overloaded, out of quota or out of reach, so another model may serve.
+    Unavailable,
     Auth,
     /// A cancel or a crash.
     Aborted,

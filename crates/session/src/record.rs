@@ -179,7 +179,12 @@ pub fn consultations_from(log: &Log, from: Pos) -> Vec<Consultation<'_>> {
                         }
                     }
                     Body::Abandon { .. } => consultation.end(Heard::Portable(&ABANDONED), entry.time),
-                    Body::ConsultEnd(end) => consultation.end(Heard::Portable(&end.reply), entry.time),
+                    Body::ConsultEnd(end) => {
+                        if let Some(fallback) = &end.fallback {
+                            consultation.model = fallback.clone();
+                        }
+                        consultation.end(Heard::Portable(&end.reply), entry.time);
+                    }
                     Body::ConsultStep(step) => consultation.steps.push(step),
                     Body::Charge(charge) => consultation.spend += charge,
                     Body::TakeoverSpend { spend, .. } => consultation.spend += *spend,

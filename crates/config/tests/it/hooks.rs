@@ -31,7 +31,13 @@ fn what_cannot_run_is_named() {
     let timeout = Duration::from_millis(1500);
     assert_eq!(
         config.hooks,
-        [Hook { event: HookEvent::PreToolUse, matcher: None, command: "a".into(), timeout }]
+        [Hook {
+            event: HookEvent::PreToolUse,
+            matcher: None,
+            command: "a".into(),
+            timeout,
+            is_conditional: false
+        }]
     );
     assert_has(&config.notices.join("\n"), &["\"prompt\" is skipped", "hooks.PreCompact is skipped"]);
     let flat = json!({ "hooks": { "Stop": [{ "command": "a" }] } });

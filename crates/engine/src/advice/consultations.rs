@@ -18,7 +18,7 @@ use crate::error::{Abort, Then};
 use crate::exchange::{Exchange, route};
 use crate::guard::{Guard, Refusal};
 use crate::lineup::Lineup;
-use crate::models;
+use crate::models::{self, Target};
 use crate::runtime::{now, unless_cancelled};
 use crate::sessions::{Family, Journal};
 
@@ -71,7 +71,7 @@ impl Consultations {
         subject: Subject,
         trigger: Trigger,
         call: Option<Pos>,
-        show: impl Fn(&mut Inquiry<'_>),
+        show: impl Fn(&mut Inquiry<'_>) + Sync,
     ) -> Result<Consulted, ConsultError> {
         let Lineup { config, advisors, .. } = &*self.lineup;
         let guidance = advisors.guidance.as_ref().filter(|_| matches!(subject, Subject::Guidance { .. }));
@@ -87,22 +87,16 @@ impl Consultations {
             None => None,
         };
         let settings = guidance.map(|guidance| &guidance.settings);
-        let sandbox = self.lineup.sandbox.as_ref();
-        let advisor =
-            Advisor { config, sandbox, target: &target, guidance: settings, repair: advisors.repair };
-        let open = |most_tokens| {
-            let readers = self.readers.tools().specs();
-            let mut inquiry =
-                Inquiry::new(advisor, subject.clone(), trigger, readers, self.journal.read(Log::began));
-            inquiry.effort = self.family.root.read(|log| log.advisor_effort().map(str::to_owned));
-            inquiry.shrink_to(most_tokens);
-            show(&mut inquiry);
-            inquiry
+        let effort = self.family.root.read(|log| log.advisor_effort().map(str::to_owned));
+        let advisor = Advisor {
+            config,
+            target: &target,
+            guidance: settings,
+            repair: advisors.repair,
+            effort: effort.as_deref(),
+            sandbox: self.lineup.sandbox.as_ref(),
         };
-        let mut inquiry = open(u64::MAX);
-        if let Some(tokens) = self.affordable_tokens(&inquiry)? {
-            inquiry = open(tokens);
-        }
+        let inquiry = self.open_inquiry(advisor, &subject, trigger, &show)?;
         if settings.is_some_and(|settings| settings.caching.is_none()) {
             self.suggest_caching(&inquiry);
         }
@@ -111,7 +105,62 @@ impl Consultations {
                 "No advisor is configured, so the executor's own model, {model}, answers. Set `agent.advisor.model`."
             )));
         }
-        consult(inquiry, call, Resources { exchange: &self.exchange, readers: &self.readers }).await
+        let names = settings.map_or(&advisors.decisions_fallback, |settings| &settings.fallback);
+        let others = self.fallback_targets(names, model);
+        let fallback = |place: usize| {
+            self.open_inquiry(Advisor { target: others.get(place)?, ..advisor }, &subject, trigger, &show)
+                .ok()
+        };
+        consult(inquiry, fallback, call, Resources { exchange: &self.exchange, readers: &self.readers }).await
+    }
+
+    /// Its first message is written. For a budget's sake it may get less room to think, and then less to read.
+    fn open_inquiry<'a>(
+        &self,
+        advisor: Advisor<'a>,
+        subject: &Subject,
+        trigger: Trigger,
+        show: &impl Fn(&mut Inquiry<'_>),
+    ) -> Result<Inquiry<'a>, ConsultError> {
+        let budget = self.exchange.meter.budget()?;
+        let open = |most_tokens| {
+            let readers = self.readers.tools().specs();
+            let mut inquiry =
+                Inquiry::new(advisor, subject.clone(), trigger, readers, self.journal.read(Log::began));
+            inquiry.shrink_to(most_tokens);
+            show(&mut inquiry);
+            while let Some(budget) = &budget
+                && budget.check(inquiry.order(self.journal.id()).estimate()).is_err()
+                && inquiry.think_less()
+            {}
+            inquiry
+        };
+        let inquiry = open(u64::MAX);
+        Ok(match self.affordable_tokens(&inquiry)? {
+            Some(tokens) => open(tokens),
+            None => inquiry,
+        })
+    }
+
+    /// Those of the models in `names` that can stand in for `model`.
+    fn fallback_targets(&self, names: &[String], model: &ModelRef) -> Vec<Target> {
+        let Lineup { config, caps, .. } = &*self.lineup;
+        let resolve = |name: &str| -> crate::error::Result<Target> {
+            let reference = models::parse(name)?;
+            caps.check_priced(config, &reference)?;
+            Ok(models::resolve(config, &reference)?)
+        };
+        let mut targets = Vec::new();
+        for name in names.iter().filter(|name| **name != model.to_string()) {
+            match resolve(name) {
+                Ok(target) => targets.push(target),
+                Err(error) => {
+                    let warning = format!("The fallback {name} is passed over: {}", error.message);
+                    self.family.root.notify_once(Notice::warning(warning));
+                }
+            }
+        }
+        targets
     }
 
     /// The size to which the request must be cut for the budget's sake, if it must and is then still worth sending.

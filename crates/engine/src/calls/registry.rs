@@ -61,6 +61,22 @@ impl Registry {
         }
     }
 
+    /// Stops offering the last of the tools that `may_go`, until `most` are left. Gives their names.
+    pub fn trim_to(&mut self, most: usize, may_go: impl Fn(&str) -> bool) -> Vec<String> {
+        let excess = self.offered().count().saturating_sub(most);
+        let spare = self
+            .tools
+            .iter_mut()
+            .rev()
+            .filter(|entry| entry.offered && entry.listed && may_go(&entry.tool.descriptor().spec.name));
+        let mut names = Vec::new();
+        for entry in spare.take(excess) {
+            entry.offered = false;
+            names.insert(0, entry.tool.descriptor().spec.name.clone());
+        }
+        names
+    }
+
     /// What the model is offered.
     pub fn specs(&self) -> Vec<ToolSpec> {
         self.offered().map(|descriptor| descriptor.spec.clone()).collect()

@@ -3,7 +3,7 @@
 use counsel_advisor::transcript::{Preface, SUBAGENT_TOKENS, transcript, users_words};
 use counsel_advisor::{prompts, reply, tools};
 use counsel_config::{ADVISOR, AdvisorSettings, Agent, Caching, Config, SandboxSettings};
-use counsel_provider::{Cache, Request};
+use counsel_provider::{Cache, Options, Request};
 use counsel_session::compaction::{fixed_tokens, used_tokens};
 use counsel_session::conversation::conversation;
 use counsel_session::turn::remind;
@@ -19,8 +19,12 @@ use crate::lineup::system;
 use crate::models::Target;
 
 pub const MOST_STEPS: usize = 8;
-/// Room for one step of `@advisor`, thinking included.
+/// The least room for one step of `@advisor`, thinking included.
 const STEP_OUTPUT: u64 = 8192;
+/// Thinking counts against the cap on output, and could leave none for the answer.
+const THINKING: u64 = 25_000;
+/// What a small budget leaves of that, for guidance.
+const LEAST_THINKING: u64 = 4096;
 /// The most that a reviewer reads before it starts to use its tools.
 const REVIEW_TOKENS: u64 = 60_000;
 /// Assumed for a model whose window is not known.
@@ -36,17 +40,46 @@ pub struct Advisor<'a> {
     pub guidance: Option<&'a AdvisorSettings>,
     /// Whether it is asked once more after a malformed reply.
     pub repair: bool,
+    /// The variant that the user has chosen for the session.
+    pub effort: Option<&'a str>,
+}
+
+impl<'a> Advisor<'a> {
+    /// The user's `advisor` agent, unless its settings are meant for another model.
+    fn agent(&self) -> Option<&'a Agent> {
+        let agent = self.config.agent(ADVISOR)?;
+        match &agent.model {
+            Some(own) if *own != self.target.model.reference.to_string() => None,
+            _ => Some(agent),
+        }
+    }
+
+    fn thinks(&self) -> bool {
+        let model = &self.target.model;
+        let asks_for_it = |options: &Options| {
+            ["thinking", "reasoningEffort"].iter().any(|name| options.contains_key(*name))
+        };
+        let agent = self.agent();
+        match self.effort.or(agent.and_then(|agent| agent.variant.as_deref())) {
+            Some(variant) if model.variants.contains_key(variant) => variant != "none",
+            _ => {
+                model.thinks_unasked()
+                    || asks_for_it(&model.options)
+                    || agent.is_some_and(|it| asks_for_it(&it.options))
+            }
+        }
+    }
 }
 
 pub struct Inquiry<'a> {
     advisor: Advisor<'a>,
-    /// The variant that the user has chosen for the session.
-    pub effort: Option<String>,
     subject: Subject,
     trigger: Trigger,
     context: Context,
     log: Log,
     max_output: u64,
+    /// How far a budget may lower `max_output`.
+    least_output: u64,
     /// The most tokens that one request may hold.
     window: u64,
     /// The malformed reply that it has been asked to mend.
@@ -85,17 +118,23 @@ impl<'a> Inquiry<'a> {
 
         let limits = &target.model.limits;
         let whole = limits.context.filter(|&window| window > 0).unwrap_or(USUAL_WINDOW);
-        let wanted = guidance.map_or(STEP_OUTPUT, |settings| settings.max_tokens.into());
-        let max_output = target.model.output_cap(Some(wanted)).min(whole / 2);
+        let answer = guidance.map_or(STEP_OUTPUT, |settings| settings.max_tokens.into());
+        let (most, least) = match (advisor.thinks(), guidance) {
+            (false, _) => (answer, answer),
+            (true, Some(_)) => (answer + THINKING, answer + LEAST_THINKING),
+            (true, None) => (answer + THINKING, answer),
+        };
+        let least_output = target.model.output_cap(Some(least)).min(whole / 2);
+        let max_output = target.model.output_cap(Some(most)).min(whole / 4).max(least_output);
         let window = (whole - max_output).min(limits.input.unwrap_or(u64::MAX)) / 10 * 9;
         let context = Context { system, tools: offered, ..Context::default() };
         let mut inquiry = Self {
             advisor,
-            effort: None,
             subject,
             context: context.clone(),
             log: Log::default(),
             max_output,
+            least_output,
             window,
             trigger,
             malformed: None,
@@ -126,6 +165,13 @@ impl<'a> Inquiry<'a> {
         for text in blocks {
             self.add(Body::Reminder(Reminder { text, inside: None }));
         }
+    }
+
+    /// Halves the room to think. False if it cannot be any smaller.
+    pub fn think_less(&mut self) -> bool {
+        let before = self.max_output;
+        self.max_output = (before / 2).max(self.least_output);
+        self.max_output < before
     }
 
     /// Leaves less room for the first message, which is yet to be written.
@@ -175,11 +221,11 @@ impl<'a> Inquiry<'a> {
     pub fn order(&self, session: &str) -> Order<'_> {
         let target = self.advisor.target;
         let messages = conversation(&self.log, route(target));
-        let agent = self.agent();
+        let agent = self.advisor.agent();
         let cache_key = format!("{session}-{}", self.subject.kind());
         let request = Request {
             tools: &self.context.tools,
-            variant: self.effort.as_deref().or(agent.and_then(|agent| agent.variant.as_deref())),
+            variant: self.advisor.effort.or(agent.and_then(|agent| agent.variant.as_deref())),
             temperature: agent.and_then(|agent| agent.temperature),
             options: agent.map(|agent| &agent.options),
             max_output: Some(self.max_output),
@@ -189,15 +235,6 @@ impl<'a> Inquiry<'a> {
         };
         let order = Order::new(target, &request, Role::Advisor, used_tokens(&self.log));
         Order { tools: &self.context.tools, ..order }
-    }
-
-    /// The user's `advisor` agent, unless its settings are meant for another model.
-    fn agent(&self) -> Option<&Agent> {
-        let agent = self.advisor.config.agent(ADVISOR)?;
-        match &agent.model {
-            Some(own) if *own != self.model().to_string() => None,
-            _ => Some(agent),
-        }
     }
 
     fn cache(&self) -> Cache {

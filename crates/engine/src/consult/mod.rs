@@ -5,10 +5,11 @@ mod looks;
 #[cfg(test)]
 mod tests;
 
-use counsel_api::{PartAddress, ids};
+use counsel_api::{Notice, PartAddress, ids};
 use counsel_provider::Finish;
 use counsel_session::{
-    Body, ConsultEnd, ConsultStart, Failure, Log, ModelRef, Outcome, Pos, Reply, ToolStatus, Trigger,
+    Body, ConsultEnd, ConsultStart, Failure, FailureKind, Log, ModelRef, Outcome, Pos, Reply, ToolStatus,
+    Trigger,
 };
 
 pub use self::inquiry::{Advisor, Inquiry};
@@ -44,9 +45,11 @@ pub enum ConsultError {
     Abort(Abort),
 }
 
-/// `call` is the tool call that the consultation answers.
-pub async fn consult(
-    mut inquiry: Inquiry<'_>,
+/// `call` is the tool call that the consultation answers. `fallbacks` puts the same question to the model at a place
+/// in their list. The next is asked when one is unavailable and has billed nothing.
+pub async fn consult<'a>(
+    mut inquiry: Inquiry<'a>,
+    fallbacks: impl Fn(usize) -> Option<Inquiry<'a>>,
     call: Option<Pos>,
     with: Resources<'_>,
 ) -> Result<Consulted, ConsultError> {
@@ -65,19 +68,36 @@ pub async fn consult(
     let id = ids::part();
     let calls_part = journal.read(|log| Some(log.block(call?)?.id.clone()));
     let shown_in = PartAddress::new(journal.id(), &message_id, calls_part.as_ref().unwrap_or(&id));
-    let model = inquiry.model().clone();
     let start = journal.append(Body::ConsultStart(ConsultStart {
         id,
         message_id: message_id.clone(),
         call,
         trigger,
-        model: model.clone(),
+        model: inquiry.model().clone(),
         subject: inquiry.subject().clone(),
     }))?;
-    let end = converse(&mut inquiry, start, &shown_in, with).await?;
+    let mut end = converse(&mut inquiry, start, &shown_in, with).await?;
+    let mut tried = 0;
+    while end.fault == Some(FailureKind::Unavailable)
+        && let Reply::Failed(cause) = end.reply.clone()
+        && !journal.read(|log| is_charged(log, start))
+    {
+        let Some(next) = fallbacks(tried) else { break };
+        tried += 1;
+        inquiry = next;
+        let notice = Notice::warning(format!("{cause} {} is consulted instead.", inquiry.model()));
+        with.exchange.meter.family.root.notify(notice);
+        end = converse(&mut inquiry, start, &shown_in, with).await?;
+        end.fallback = Some(inquiry.model().clone());
+    }
     let reply = end.reply.clone();
     journal.append(Body::ConsultEnd(end))?;
-    Ok(Consulted { start, message_id, model, reply })
+    Ok(Consulted { start, message_id, model: inquiry.model().clone(), reply })
+}
+
+fn is_charged(log: &Log, start: Pos) -> bool {
+    log.visible_from(start)
+        .any(|(_, body)| matches!(body, Body::Charge(charge) if charge.consultation == Some(start)))
 }
 
 async fn converse(

@@ -31,12 +31,19 @@ async fn ask(app: &App, budget: Option<Decimal>) -> (Result<Consulted, ConsultEr
     let readers = Pipeline::new(toolset::for_advisor(&config, &Arc::new(lineup::toolbox(&config))), guard);
 
     let target = models::resolve(&config, &models::parse(LARGE).unwrap()).unwrap();
-    let advisor = Advisor { config: &config, sandbox: None, target: &target, guidance: None, repair: false };
+    let advisor = Advisor {
+        config: &config,
+        target: &target,
+        guidance: None,
+        repair: false,
+        effort: None,
+        sandbox: None,
+    };
     let subject = Subject::Manual { question: "Is add right?".into() };
     let mut inquiry = Inquiry::new(advisor, subject, Trigger::User, readers.tools().specs(), 0);
     let body = Body::Reminder(Reminder { text: "Another agent changed calc.py.".into(), inside: None });
     inquiry.show(&Log::from_iter([Entry { time: 0, body }]), None);
-    (consult(inquiry, None, Resources { exchange: &exchange, readers: &readers }).await, journal)
+    (consult(inquiry, |_| None, None, Resources { exchange: &exchange, readers: &readers }).await, journal)
 }
 
 #[tokio::test(flavor = "multi_thread")]

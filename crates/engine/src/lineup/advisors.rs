@@ -1,7 +1,7 @@
 //! Who advises, and within which budget. None of it depends on the executor.
 
 use counsel_advisor::transport::{self, ChosenTransport, Facts};
-use counsel_config::{ADVISOR, Action, AdvisorSettings, Agent, Checkpoint, Config, Mode};
+use counsel_config::{ADVISOR, Action, AdvisorSettings, Agent, Checkpoint, Config, Mode, Transport};
 use counsel_provider::{Model, Pair, advisor_pair};
 use counsel_session::ModelRef;
 use rust_decimal::Decimal;
@@ -37,6 +37,8 @@ pub struct Advisors {
     pub decisions: Option<ModelRef>,
     /// Whether an advisor is asked once more after a malformed reply.
     pub repair: bool,
+    /// The models to ask when the one for decisions is unavailable.
+    pub decisions_fallback: Vec<String>,
     pub mode: Mode,
     /// US dollars of advice for the root session and all its subagents.
     pub budget: Option<Decimal>,
@@ -77,6 +79,13 @@ impl Advisors {
         };
         let repair =
             settings.as_ref().map_or(parent.is_some_and(|parent| parent.repair), |settings| settings.repair);
+        let own_fallback =
+            config.agent(ADVISOR).map(|advisor| &advisor.fallback).filter(|list| !list.is_empty());
+        let decisions_fallback = own_fallback
+            .or(settings.as_ref().map(|settings| &settings.fallback))
+            .or(parent.map(|parent| &parent.decisions_fallback))
+            .cloned()
+            .unwrap_or_default();
         let is_off = *choice == AdvisorChoice::Off;
         let permission = rules.advisor_action();
         let guidance = match settings {
@@ -89,6 +98,7 @@ impl Advisors {
         Ok(Self {
             guidance,
             decisions,
+            decisions_fallback,
             repair,
             mode,
             budget: lowest_budget(config, inputs),
@@ -108,10 +118,14 @@ impl Advisors {
     /// How guidance reaches `executor`, if there is any.
     pub fn transport_to(&self, executor: &Target) -> Result<Option<ChosenTransport>> {
         let Some(Guidance { settings, model }) = &self.guidance else { return Ok(None) };
+        let was_refused = settings.transport == Transport::Auto
+            && executor.endpoint.accepts_advice_blocks().is_ok()
+            && executor.endpoint.memory.refuses_advisor(&model.wire_id);
         let facts = Facts {
             route_refusal: executor.endpoint.accepts_advice_blocks().err().map(|why| why.to_string()),
             same_provider: model.reference.provider == executor.model.reference.provider,
-            pair_is_invalid: advisor_pair(&executor.model.wire_id, &model.wire_id) == Pair::Invalid,
+            pair_is_invalid: was_refused
+                || advisor_pair(&executor.model.wire_id, &model.wire_id) == Pair::Invalid,
             permission: self.permission,
         };
         let chosen = transport::choose(settings, &facts).map_err(Error::invalid)?;

@@ -35,6 +35,10 @@ impl Caps {
         if self.cost.is_none() || models::describe(config, model).prices.is_some() {
             return Ok(());
         }
+        // Only its server can say that a local model is free.
+        if models::resolve(config, model).is_ok_and(|target| target.model.prices.is_some()) {
+            return Ok(());
+        }
         let ModelRef { provider, id } = model;
         Err(Error::invalid(format!("The turn has a cap on its cost, but {model} has no price.")).with_hint(
             format!("set provider.{provider}.models.{id}.cost, or remove --max-cost and `maxCost`"),

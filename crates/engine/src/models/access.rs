@@ -44,7 +44,7 @@ impl fmt::Display for Access {
 }
 
 pub fn chatgpt_login(environment: &Environment) -> Login {
-    Login { file: environment.data_dir().join("chatgpt-auth.json") }
+    Login { file: counsel_config::auth::path(environment).with_file_name("chatgpt-auth.json") }
 }
 
 /// A key or a sign-in, and else the user's login at the provider's cloud.

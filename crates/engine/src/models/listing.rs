@@ -52,6 +52,31 @@ impl Listing {
         }
     }
 
+    /// Whether nothing but a key can get counsel in, and it has none.
+    pub fn needs_key(&self) -> bool {
+        self.access == Access::Missing && !matches!(self.cloud, Some(Cloud::Bedrock | Cloud::Vertex))
+    }
+
+    /// What a newcomer needs to know besides where to get a key.
+    pub fn guide(&self) -> Option<String> {
+        let command = format!("`counsel auth login {}`", self.id);
+        Some(match self.cloud {
+            Some(Cloud::Azure) => {
+                format!("The resource comes from AZURE_RESOURCE_NAME, or is set by {command}.")
+            }
+            Some(Cloud::Bedrock) => {
+                format!("Without one, your AWS login is used. {command} sets its profile and region.")
+            }
+            Some(Cloud::Vertex) => {
+                format!("Without one, your gcloud login is used. {command} sets the project and location.")
+            }
+            None if self.id == "openai" && self.access != Access::Plan => {
+                "To use a ChatGPT plan instead, quit and run `counsel auth login chatgpt`.".into()
+            }
+            None => return None,
+        })
+    }
+
     /// Asks a local server or a ChatGPT plan which models it has. Any other provider stays as it is.
     pub fn ask_server(&mut self, config: &Config) -> Result<(), ModelError> {
         let Some(provider) = Provider::find(config, &self.id) else { return Ok(()) };

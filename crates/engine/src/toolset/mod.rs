@@ -10,6 +10,7 @@ mod web;
 
 use std::sync::Arc;
 
+use counsel_api::Notice;
 use counsel_config::Config;
 use counsel_tools::Toolbox;
 
@@ -72,6 +73,17 @@ pub fn for_executor(inputs: &ToolInputs<'_>) -> Registry {
     }
     if !lineup.executor.model.capabilities.tools {
         tools.withhold(|_| true);
+    }
+    if let Some(most) = lineup.executor.endpoint.most_tools() {
+        let from_servers = mcp.names();
+        let left_out = tools.trim_to(most, |name| from_servers.iter().any(|it| it == name));
+        if !left_out.is_empty() {
+            consultations.family.root.notify_once(Notice::warning(format!(
+                "{} takes {most} tools, so these are left out: {}. Set `mcpToolSearch` to true, or switch some off.",
+                lineup.executor.endpoint.provider,
+                left_out.join(", ")
+            )));
+        }
     }
     tools
 }

@@ -4,6 +4,7 @@ mod compaction;
 mod crew;
 mod deadline;
 mod drive;
+mod fallback;
 mod hooks;
 mod rebuttal;
 mod refresh;
@@ -108,7 +109,10 @@ impl Turn {
             }
             let then = match duty {
                 Some(duty) => self.do_duty(duty).await?,
-                None => self.make_move(planned).await?,
+                None => match self.make_move(planned).await {
+                    Err(Abort::Failed(failure)) => self.go_another_way(failure)?,
+                    outcome => outcome?,
+                },
             };
             if then != Then::GoOn {
                 return Ok(then);

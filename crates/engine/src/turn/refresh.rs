@@ -8,7 +8,7 @@ use counsel_session::{Body, Log, Pos, Prompt};
 
 use super::Turn;
 use super::crew::{ContextInputs, Crew, CrewInputs};
-use crate::error::Abort;
+use crate::error::{Abort, Error};
 use crate::lineup::Lineup;
 use crate::runtime::unless_cancelled;
 use crate::sessions::LineupWish;
@@ -26,6 +26,12 @@ pub struct Freshness {
     mcp: McpTools,
     /// `None` until there is a context.
     budget_is_spent: Option<bool>,
+    /// The route has failed, so the lineup must be resolved again.
+    is_void: bool,
+    /// The fallback that answers this prompt in place of its own model.
+    stand_in: Option<String>,
+    /// The models that have failed this prompt.
+    pub unavailable: Vec<String>,
 }
 
 impl Freshness {
@@ -38,6 +44,12 @@ impl Freshness {
             ..Self::default()
         }
     }
+
+    /// Asks for a new lineup, with `stand_in` as its executor if there is one.
+    pub fn renew(&mut self, stand_in: Option<String>) {
+        self.is_void = true;
+        self.stand_in = stand_in.or(self.stand_in.take());
+    }
 }
 
 impl Turn {
@@ -45,7 +57,10 @@ impl Turn {
     pub(super) async fn refresh_lineup(&mut self) -> Result<(), Abort> {
         let config = self.services.sessions.config.loaded();
         let settings = self.journal.read(|log| log.settings().count());
-        let is_new = (self.prompt, settings) != (self.freshness.prompt, self.freshness.settings);
+        if self.prompt != self.freshness.prompt {
+            self.freshness = Freshness { prompt: self.prompt, is_void: true, ..Freshness::default() };
+        }
+        let is_new = self.freshness.is_void || settings != self.freshness.settings;
         let lineup = if is_new { Arc::new(self.resolve_lineup()?) } else { self.crew.lineup.clone() };
         let mcp =
             unless_cancelled(&self.cancel, self.services.mcp.tools(&config, self.family.root.id())).await?;
@@ -58,7 +73,13 @@ impl Turn {
                 delegate: self.crew.delegate.clone(),
             };
             self.crew = Crew::new(inputs, lineup, &mcp);
-            self.freshness = Freshness { prompt: self.prompt, settings, mcp, budget_is_spent: None };
+            self.freshness = Freshness {
+                settings,
+                mcp,
+                budget_is_spent: None,
+                is_void: false,
+                ..std::mem::take(&mut self.freshness)
+            };
         }
         let budget_is_spent = self.crew.exchange.meter.budget()?.is_some_and(|budget| budget.is_spent());
         if self.freshness.budget_is_spent != Some(budget_is_spent) {
@@ -69,8 +90,18 @@ impl Turn {
     }
 
     fn resolve_lineup(&self) -> Result<Lineup, Abort> {
+        let lineup = self.lineup_with(self.freshness.stand_in.as_deref())?;
+        if let Some(entry) = self.journal.read(|log| lineup.entry_for(log)) {
+            self.journal.append(entry)?;
+        }
+        Ok(lineup)
+    }
+
+    /// For the current prompt, with `stand_in` in place of its model.
+    pub(super) fn lineup_with(&self, stand_in: Option<&str>) -> Result<Lineup, Error> {
         let Prompt { agent, model, variant, tools, .. } = self.current_prompt()?;
-        let selection = Selection { agent: Some(agent), model: Some(model.to_string()), variant };
+        let model = stand_in.map_or_else(|| model.to_string(), str::to_owned);
+        let selection = Selection { agent: Some(agent), model: Some(model), variant };
         let wish = LineupWish {
             selection,
             tools: &tools,
@@ -78,12 +109,7 @@ impl Turn {
             parent: self.parent.as_deref(),
             ..LineupWish::default()
         };
-        let lineup =
-            self.journal.read(|log| self.services.sessions.lineup(Some(self.journal.id()), log, &wish))?;
-        if let Some(entry) = self.journal.read(|log| lineup.entry_for(log)) {
-            self.journal.append(entry)?;
-        }
-        Ok(lineup)
+        self.journal.read(|log| self.services.sessions.lineup(Some(self.journal.id()), log, &wish))
     }
 
     fn refresh_context(&mut self, budget_is_spent: bool) -> Result<(), Abort> {
@@ -104,10 +130,10 @@ impl Turn {
         Ok(())
     }
 
-    fn current_prompt(&self) -> Result<Prompt, Abort> {
+    fn current_prompt(&self) -> Result<Prompt, Error> {
         self.journal
             .read(|log| log.prompt(self.prompt).cloned())
-            .ok_or_else(|| Abort::failed("The log has no prompt."))
+            .ok_or_else(|| Error::internal("The log has no prompt."))
     }
 }
 

@@ -5,8 +5,8 @@ use std::collections::BTreeMap;
 use counsel_api::{PartAddress, ids};
 use counsel_provider::{Error, Event, Finish, Opening};
 use counsel_session::{
-    Block, Body, Ending, Failure, FailureKind, LoggedBlock, Meaning, Millis, Pos, StepEnd, Tokens, record,
-    recovery,
+    Block, Body, Ending, Failure, FailureKind, LoggedBlock, Meaning, Millis, Pos, StepEnd, Stop, Tokens,
+    record, recovery,
 };
 
 use crate::error::Abort;
@@ -21,6 +21,8 @@ pub struct Response<'a> {
     open: BTreeMap<usize, OpenPart>,
     /// It resumes a call of the native advisor, or one has begun in it.
     pub consults: bool,
+    /// It must not end without text or a call, and has brought neither so far.
+    pub owes_answer: bool,
     /// Its step has an end.
     pub is_closed: bool,
 }
@@ -43,6 +45,11 @@ impl Sink for Response<'_> {
                 }
             }
             Event::Block { index, block } => {
+                self.owes_answer &= match &block.meaning {
+                    Meaning::Text(text) => text.trim().is_empty(),
+                    Meaning::Reasoning(_) | Meaning::Unknown => true,
+                    _ => false,
+                };
                 let (id, started) = match self.open.remove(&index) {
                     Some(part) => (part.address.part_id, part.started),
                     None => (ids::part(), now()),
@@ -64,6 +71,7 @@ impl Sink for Response<'_> {
 
     fn close(&mut self, received: &Received, charges: Vec<Body>) -> Vec<Body> {
         let ending = match &received.end {
+            Ok(Finish::Stopped(stop)) if self.is_empty(stop) => Ending::Discarded(no_answer()),
             Ok(Finish::Stopped(stop)) => Ending::Finished(stop.clone()),
             Ok(Finish::Discarded(failure)) => Ending::Discarded(failure.clone()),
             Err(Break::Provider(error)) if self.consults => Ending::Interrupted(not_sent_again(error)),
@@ -80,7 +88,20 @@ impl Sink for Response<'_> {
 
 impl<'a> Response<'a> {
     pub fn new(journal: &'a Journal, step: Pos, message_id: String, resumes: bool) -> Self {
-        Self { journal, step, message_id, open: BTreeMap::new(), consults: resumes, is_closed: false }
+        Self {
+            journal,
+            step,
+            message_id,
+            open: BTreeMap::new(),
+            consults: resumes,
+            owes_answer: false,
+            is_closed: false,
+        }
+    }
+
+    /// Whether it has stopped of its own accord, without the answer that it owes.
+    pub fn is_empty(&self, stop: &Stop) -> bool {
+        self.owes_answer && !self.consults && matches!(stop, Stop::Done | Stop::Other(_))
     }
 
     /// Ends a step whose response never started.
@@ -135,5 +156,12 @@ pub fn not_sent_again(error: &Error) -> Failure {
     Failure::new(
         FailureKind::Api,
         format!("{error} It is not sent again, since that could bill a consultation twice."),
+    )
+}
+
+pub fn no_answer() -> Failure {
+    Failure::new(
+        FailureKind::Unavailable,
+        "The model gave an empty answer. Send the prompt again, or choose another model.",
     )
 }

@@ -6,12 +6,16 @@ use counsel_session::compaction::used_tokens;
 use counsel_session::conversation::{Input, Message, Route, conversation, has_media};
 use counsel_session::{Body, Context, Ending, Log, Pos, Purpose, Repair, Role, StepStart};
 
-use super::response::{Response, not_sent_again};
+use super::response::{Response, no_answer, not_sent_again};
 use crate::error::Abort;
 use crate::exchange::{Break, Exchange, Order, route};
 use crate::lineup::{Lineup, Mission};
 use crate::models::Target;
 use crate::sessions::Journal;
+
+/// How often in a row a model is asked again after it has said nothing, and after a call that its provider rejected.
+const MOST_EMPTY_RETRIES: usize = 2;
+const MOST_REJECTED_CALLS: usize = 3;
 
 /// All that a step needs.
 #[derive(Clone, Copy)]
@@ -33,6 +37,8 @@ enum Attempt {
     Refused(Error),
     /// The response broke off, and may be asked for again.
     Broken(Error),
+    /// The response came whole, and without the answer that was due.
+    Empty,
 }
 
 impl<'a> Steps<'a> {
@@ -49,6 +55,7 @@ impl<'a> Steps<'a> {
     ) -> Result<Pos, Abort> {
         let mut attempts = 0;
         let mut repairs = Vec::new();
+        let (mut empty, mut rejected) = (0, 0);
         loop {
             let (mut order, resumes) = self.journal.read(|log| (make_order(log), log.awaits_provider()));
             if resumes {
@@ -58,16 +65,33 @@ impl<'a> Steps<'a> {
                 order.role = Role::Advisor;
             }
             self.exchange.meter.check(&order)?;
+            let must_answer = purpose == Purpose::Work && self.journal.read(|log| self.owes_an_answer(log));
             let start = self.start(purpose);
             let message_id = start.message_id.clone();
             let step = self.journal.append(Body::StepStart(start))?;
             order.step = Some(step);
-            let response = Response::new(self.journal, step, message_id, resumes);
+            let mut response = Response::new(self.journal, step, message_id, resumes);
+            response.owes_answer = must_answer;
             let error = match self.attempt(&order, &mut attempts, response).await? {
                 Attempt::Whole => return Ok(step),
+                Attempt::Empty if empty == MOST_EMPTY_RETRIES => return Err(Abort::Failed(no_answer())),
+                Attempt::Empty => {
+                    empty += 1;
+                    continue;
+                }
                 Attempt::Broken(error) if self.exchange.wait_to_retry(attempts, &error).await? => continue,
                 Attempt::Broken(error) | Attempt::Refused(error) => error,
             };
+            if error.kind == ErrorKind::RejectedCall
+                && purpose == Purpose::Work
+                && rejected < MOST_REJECTED_CALLS
+            {
+                rejected += 1;
+                self.journal.notify(Notice::warning(format!("{error} The model is told, and asked again.")));
+                self.journal
+                    .remind(format!("Your last tool call was not run. {error} Correct it, and go on."))?;
+                continue;
+            }
             let repair = self.repair(&error, &repairs)?;
             if resumes && purpose == Purpose::Work && repair == Repair::Advice {
                 // The pending call has become text, so the loop must abandon it and start a new request.
@@ -120,6 +144,13 @@ impl<'a> Steps<'a> {
         Route { advice_blocks: self.context.advice_blocks, ..route(self.target) }
     }
 
+    /// A model that has already spoken may have nothing to add to the results of its calls, and Claude often has not.
+    fn owes_an_answer(&self, log: &Log) -> bool {
+        let steps = log.turn_steps();
+        let Some(last) = steps.iter().rfind(|step| step.replays()) else { return true };
+        !self.target.model.wire_id.contains("claude") && last.text().trim().is_empty()
+    }
+
     /// Leaves the step closed in the log, however it ends.
     async fn attempt(
         &self,
@@ -128,6 +159,7 @@ impl<'a> Steps<'a> {
         mut response: Response<'_>,
     ) -> Result<Attempt, Abort> {
         let abort = match self.exchange.send(order, attempts, &mut response).await {
+            Ok(Finish::Stopped(stop)) if response.is_empty(&stop) => return Ok(Attempt::Empty),
             Ok(Finish::Stopped(_)) => return Ok(Attempt::Whole),
             Ok(Finish::Discarded(failure)) => Abort::Failed(failure),
             Err(Break::Provider(error)) if !response.is_closed => {
@@ -149,6 +181,12 @@ impl<'a> Steps<'a> {
         let repair = match error.kind {
             ErrorKind::RefusedAdvice => Repair::Advice,
             ErrorKind::AdvisorUnsupported if self.context.native_advisor.is_none() => Repair::Advice,
+            ErrorKind::AdvisorUnsupported => {
+                if let Some(advisor) = &self.context.native_advisor {
+                    self.target.endpoint.memory.keep_refused_advisor(&advisor.model);
+                }
+                return Err(Abort::Failed(error.to_failure()));
+            }
             ErrorKind::RefusedReasoning => Repair::Reasoning,
             ErrorKind::RefusedMedia if self.journal.read(|log| has_media(log, self.route())) => Repair::Media,
             _ => return Err(Abort::Failed(error.to_failure())),

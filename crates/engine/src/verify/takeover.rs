@@ -71,7 +71,7 @@ pub async fn work(
         Outcome::Failed(failure) => (Reply::Failed(failure.message), Then::GoOn),
         outcome => (Reply::Abandoned, Then::End(outcome)),
     };
-    end(journal, ConsultEnd { start, reply, fault }, spend)?;
+    end(journal, ConsultEnd { start, reply, fault, fallback: None }, spend)?;
     journal.remind(brief::after_takeover(&model.to_string(), &said))?;
     Ok(then)
 }

@@ -179,8 +179,18 @@ pub fn skills(config: &Config) -> Vec<api::Skill> {
     skills.collect()
 }
 
-pub fn providers(config: &Config) -> Vec<api::Provider> {
-    let providers = models::list(config).into_iter().map(|listing| api::Provider {
+/// With the models that local servers and a ChatGPT plan say they have: those that are set up, and `chosen`.
+pub fn served_providers(config: &Config, chosen: Option<&str>) -> Vec<api::Provider> {
+    let mut listings = models::list(config);
+    for listing in listings.iter_mut().filter(|listing| listing.is_set_up() || chosen == Some(&listing.id)) {
+        // The user can still type a model's name.
+        let _ = listing.ask_server(config);
+    }
+    providers(listings)
+}
+
+pub fn providers(listings: Vec<Listing>) -> Vec<api::Provider> {
+    let providers = listings.into_iter().map(|listing| api::Provider {
         source: match &listing.access {
             Access::Key(KeySource::Variable(_)) | Access::Token(KeySource::Variable(_)) => {
                 api::ProviderSource::Env
@@ -192,6 +202,8 @@ pub fn providers(config: &Config) -> Vec<api::Provider> {
         options: api::Object::new(),
         models: listing.models.iter().map(|it| (it.reference.id.clone(), model(&listing, it))).collect(),
         connected: listing.is_ready(),
+        needs_key: listing.needs_key(),
+        guide: listing.guide(),
         id: listing.id,
         name: listing.name,
         env: listing.variables,

@@ -80,7 +80,11 @@ impl Workspace for Project {
     }
 
     fn providers(&self) -> Vec<Provider> {
-        catalog::providers(&self.latest_config())
+        catalog::providers(crate::models::list(&self.latest_config()))
+    }
+
+    fn served_providers(&self, chosen: Option<&str>) -> Vec<Provider> {
+        catalog::served_providers(&self.latest_config(), chosen)
     }
 
     fn lineup(&self, session: Option<&str>, selection: &Selection) -> Result<Lineup> {

@@ -68,7 +68,7 @@ fn advisors_fault(log: &Log) -> Option<Ending> {
                 faults.push(end.fault);
                 match end.fault {
                     Some(FailureKind::Auth) => return Some(Ending::RefusedKey(cause.to_owned())),
-                    Some(FailureKind::Api) if verifying.contains(&end.start) => {
+                    Some(FailureKind::Api | FailureKind::Unavailable) if verifying.contains(&end.start) => {
                         return Some(Ending::Fault(format!("the advisor failed: {cause}")));
                     }
                     _ => {}
@@ -77,6 +77,7 @@ fn advisors_fault(log: &Log) -> Option<Ending> {
             _ => {}
         }
     }
-    let never_answered = !faults.is_empty() && faults.iter().all(|fault| *fault == Some(FailureKind::Api));
+    let never_answered = !faults.is_empty()
+        && faults.iter().all(|fault| matches!(fault, Some(FailureKind::Api | FailureKind::Unavailable)));
     never_answered.then(|| Ending::Fault("the advisor failed every consultation".to_owned()))
 }

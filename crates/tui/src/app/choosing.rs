@@ -18,7 +18,7 @@ impl App {
 
     /// Takes a model's full name at once, and opens the list on anything else that it has.
     pub(super) fn choose_executor(&mut self, typed: &str, current: &str) -> Result<()> {
-        let providers = self.workspace.providers();
+        let providers = self.workspace.served_providers(None);
         let picker = pickers::executor(&providers, current).searching(typed);
         if typed.is_empty() || (!typed.contains('/') && picker.has_matches()) {
             self.show(picker);

@@ -30,7 +30,9 @@ impl App {
             (Command::Models, _) => self.choose_executor(argument, &lineup.model)?,
             (Command::Agents, None) => self.show(pickers::agents(&self.agents(false), &lineup.agent)),
             (Command::Agents, agent) => self.select(Selection { agent, ..self.selection.clone() })?,
-            (Command::Advisor, None) => self.show(pickers::advisor(&self.workspace.providers(), advisor)),
+            (Command::Advisor, None) => {
+                self.show(pickers::advisor(&self.workspace.served_providers(None), advisor))
+            }
             (Command::Advisor, Some(model)) => self.prompt(&format!("/advisor {model}"))?,
             (Command::AutoAdvisor, None) => self
                 .show(pickers::modes(lineup.mode, &self.workspace.auto_advisor("", self.conversation.id())?)),

@@ -24,7 +24,9 @@ impl App {
                     None => self.show(setup::executor(&self.provider(&provider)?)),
                 }
             }
-            Step::Advisor { executor } => self.show(setup::advisor(&self.workspace.providers(), &executor)),
+            Step::Advisor { executor } => {
+                self.show(setup::advisor(&self.workspace.served_providers(None), &executor))
+            }
             Step::Remember { executor, advisor } => self.remember(executor, advisor)?,
             Step::SetMode(mode) => {
                 if mode != Mode::Off {
@@ -41,7 +43,7 @@ impl App {
     }
 
     fn provider(&self, id: &str) -> Result<Provider> {
-        let found = self.workspace.providers().into_iter().find(|provider| provider.id == id);
+        let found = self.workspace.served_providers(Some(id)).into_iter().find(|provider| provider.id == id);
         found.ok_or_else(|| Error::not_found(format!("There is no provider {id} any more.")))
     }
 

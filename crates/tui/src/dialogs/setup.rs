@@ -171,11 +171,14 @@ impl Key {
     pub fn new(provider: &Provider, executor: Option<String>) -> Self {
         let mut about =
             format!("Paste your {} API key. It is kept in a file that only you can read.", provider.name);
-        let optional = provider.connected || provider.env.is_empty();
+        let optional = !provider.needs_key;
         if optional {
             about += " Leave it empty to go on without a new one.";
         } else if let Some(variable) = provider.env.first() {
             about += &format!(" You can also set {variable} instead.");
+        }
+        if let Some(guide) = &provider.guide {
+            about += &format!(" {guide}");
         }
         let mut editor = Editor::default();
         editor.masked = true;

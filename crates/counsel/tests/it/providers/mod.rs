@@ -2,10 +2,12 @@
 
 mod chatgpt;
 mod clouds;
+mod fallback;
 mod keys;
 mod local;
 mod real_model;
-mod service;
+mod refusals;
+pub mod service;
 
 use counsel_testkit::*;
 

@@ -161,7 +161,9 @@ fn the_first_run_leads_from_a_key_to_an_advisor_and_is_remembered() {
 #[test]
 fn a_local_server_is_set_up_with_no_key_and_a_typed_model() {
     let app = app!();
-    app.write(app.user_config(), "{}");
+    let server = crate::providers::service::Service::start(|_| (200, json!({ "models": [] })));
+    let ollama = json!({ "options": { "baseURL": server.origin } });
+    app.write(app.user_config(), json!({ "provider": { "ollama": ollama } }).to_string());
     let terminal = app.terminal(&[]);
     terminal.wait_for("Provider (1 of 4)");
 

@@ -11,9 +11,9 @@ fn an_ordinary_or_unknown_stop_ends_the_turn_and_an_empty_response_does_not_repl
     app.script(SONNET, [nothing(), thinks("Only thought."), says(" \n"), says("Last.")]);
 
     app.run("Hi").ok().prints("One.");
-    for _ in 0..5 {
-        app.resume("Go on").ok();
-    }
+    app.resume("Go on").ok().prints("Two.");
+    app.resume("Go on").exits(1).reports("empty answer");
+    app.resume("Go on").ok().prints("Last.");
 
     assert_eq!(app.last_request().blocks("assistant").len(), 2);
 }

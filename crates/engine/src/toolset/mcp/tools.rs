@@ -31,6 +31,10 @@ impl McpTools {
         Self { sets: sets.iter().map(|servers| (servers.clone(), servers.revision())).collect() }
     }
 
+    pub fn names(&self) -> Vec<String> {
+        self.all().into_iter().map(|(tool, _)| tool.spec.name).collect()
+    }
+
     /// `with_search` keeps their schemas out of requests.
     pub fn add_to(
         &self,
