@@ -2,9 +2,7 @@
 
 use std::path::{Path, PathBuf};
 
-use super::layout::Layout;
 use super::places::{Places, Variable};
-use super::view::View;
 
 /// All paths are absolute. Where several hold a file, the deepest decides.
 #[derive(Clone, Debug)]
@@ -42,10 +40,5 @@ impl Policy {
             own_caches: false,
             places: Places::of(home, variable),
         }
-    }
-
-    /// Whether commands are kept from reading a path whose links are resolved.
-    pub fn hides(&self, real: &Path) -> bool {
-        View::new(Layout::of(self, None), self.read_only).hides(real)
     }
 }

@@ -3,6 +3,7 @@
 use std::path::Path;
 
 use super::layout::{Access, Layout};
+use super::policy::Policy;
 use crate::call::ToolError;
 use crate::paths::resolve;
 
@@ -11,6 +12,13 @@ use crate::paths::resolve;
 pub struct View {
     layout: Option<Layout>,
     is_planning: bool,
+}
+
+impl Policy {
+    /// Whether commands are kept from reading a path whose links are resolved.
+    pub fn hides(&self, real: &Path) -> bool {
+        View::new(Layout::of(self, None), self.read_only).hides(real)
+    }
 }
 
 impl View {
