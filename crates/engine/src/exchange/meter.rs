@@ -49,14 +49,14 @@ impl Meter {
         Ok(())
     }
 
-    /// As [`Self::check`], for an attempt that is sent next. Under a budget, the log then says what a crash costs.
+    /// As [`Self::check`], for an attempt that is sent next. The log then says what a crash costs in advice,
+    /// also for a budget that is set later.
     pub(super) fn admit(&self, order: &Order<'_>) -> std::result::Result<(), Break> {
         self.check(order)?;
         let estimate = match order.role {
-            _ if self.budget.is_none() => None,
             Role::Advisor => order.estimate(),
-            Role::Executor => self.pricing(order).native_estimate(),
-            Role::Compaction | Role::Title => None,
+            Role::Executor if self.budget.is_some() => self.pricing(order).native_estimate(),
+            _ => None,
         };
         if let Some(estimate) = estimate {
             self.journal.append(Body::Estimate(estimate)).map_err(Abort::from)?;

@@ -5,8 +5,8 @@ use counsel_api::{Dilemma, Notice, ids};
 use counsel_session::turn::NOT_IN_A_REBUTTAL;
 use counsel_session::{Body, Contest, Outcome, Pos, PromptContent, Purpose};
 
-use super::Turn;
 use super::step::Steps;
+use super::{Turn, compaction};
 use crate::advice;
 use crate::calls::{Report, SkipRest, skip_open_calls};
 use crate::error::{Abort, Then};
@@ -14,7 +14,13 @@ use crate::sessions::{Submission, TurnKind};
 
 /// One response, whose calls are not run. Returns its text, if it has any.
 pub async fn respond(steps: &Steps<'_>) -> Result<Option<String>, Abort> {
-    let step = steps.take(Purpose::Rebuttal).await?;
+    let step = match steps.take(Purpose::Rebuttal).await {
+        Err(Abort::Failed(failure)) if failure.is_overflow() => {
+            compaction::recover(steps, failure).await?;
+            steps.take(Purpose::Rebuttal).await?
+        }
+        taken => taken?,
+    };
     skip_open_calls(steps.journal, SkipRest { why: NOT_IN_A_REBUTTAL, but_for: None })?;
     let text = steps.journal.read(|log| log.steps_from(step).first().map(|step| step.text()));
     Ok(text.filter(|text| !text.is_empty()))

@@ -8,7 +8,7 @@ reply() {
 }
 
 text() {
-  printf '{"type":"text","text":"%s"}' "$(printf '%s' "$1" | tr '"\\' "''")"
+  printf '{"type":"text","text":"%s"}' "$(printf '%s' "$1" | tr '\\"' "''")"
 }
 
 tools() {

@@ -14,7 +14,7 @@ const SAVED_ROOT: &str = "/scratch-folder";
 /// Of the first session, with its subagent and advisors.
 const COST: f64 = 0.20495;
 const KINDS: &str = "abandon answer ask auto_execute block charge compaction consult_end consult_start contest \
-    context deliver fork gate lineup note prompt rebuttal reminder repair resolution revert setting snapshot step_end \
+    context deliver estimate fork gate lineup note prompt rebuttal reminder repair resolution revert setting snapshot step_end \
     step_start tool_end tool_start turn_end";
 
 fn advised() -> App {
