@@ -124,7 +124,10 @@ impl<'a> Steps<'a> {
             cache_key: Some(self.journal.id()),
             ..Request::new(&target.model, &context.system, &messages)
         };
-        Order { tools: &context.tools, ..Order::new(target, &request, purpose.role(), used_tokens(log)) }
+        Order {
+            tools: &context.tools,
+            ..Order::new(target, &request, purpose.role(), self.prompt_tokens(log))
+        }
     }
 
     pub fn start(&self, purpose: Purpose) -> StepStart {
@@ -138,6 +141,12 @@ impl<'a> Steps<'a> {
             protocol: Some(self.route().protocol),
             purpose,
         }
+    }
+
+    /// Counting takes a pass over the log at each step, so it is done only where a limit can need the estimate.
+    fn prompt_tokens(&self, log: &Log) -> u64 {
+        let buys_advice = self.context.native_advisor.is_some() || self.lineup.mission == Mission::Takeover;
+        if buys_advice || self.exchange.meter.family.caps.cost.is_some() { used_tokens(log) } else { 0 }
     }
 
     fn route(&self) -> Route<'a> {
