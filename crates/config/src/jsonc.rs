@@ -10,7 +10,7 @@ use serde_json::{Map, Value};
 use crate::ConfigError;
 
 /// No more than OpenCode accepts, so that a file works in both.
-const SYNTAX: ParseOptions = ParseOptions {
+pub const SYNTAX: ParseOptions = ParseOptions {
     allow_comments: true,
     allow_trailing_commas: true,
     allow_loose_object_property_names: false,

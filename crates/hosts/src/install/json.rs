@@ -1,24 +1,11 @@
 //! Edits JSON settings, and keeps their comments and their layout.
 
-use jsonc_parser::ParseOptions;
+use counsel_config::jsonc::SYNTAX;
 use jsonc_parser::cst::{CstArray, CstInputValue, CstNode, CstObject, CstObjectProp, CstRootNode};
 use serde_json::Value;
 
 use super::addition::{Addition, SERVER, is_our_hook, is_our_server};
 use super::document::{Document, name_is_taken};
-
-const SYNTAX: ParseOptions = ParseOptions {
-    allow_comments: true,
-    allow_trailing_commas: true,
-    allow_loose_object_property_names: false,
-    allow_missing_commas: false,
-    allow_single_quoted_strings: false,
-    allow_hexadecimal_numbers: false,
-    allow_unary_plus_numbers: false,
-    allow_bare_decimal_point_numbers: false,
-    allow_non_finite_numbers: false,
-    allow_extended_string_escapes: false,
-};
 
 pub struct Json {
     root: CstRootNode,
