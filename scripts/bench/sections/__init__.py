@@ -1,0 +1,1 @@
+"""Each module measures one thing, and its `tables(plan)` yields the results."""
