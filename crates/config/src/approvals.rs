@@ -33,12 +33,10 @@ pub fn change(
     let mut projects = by_project(environment)?;
     change(projects.entry(root.to_string_lossy().into_owned()).or_default());
     projects.retain(|_, approvals| !approvals.is_empty());
-    files::create_private_folder(&environment.data_dir())?;
-    files::replace(&environment.data_dir().join(FILE), &format!("{:#}\n", json!(projects)), 0o600)
+    files::replace_private(&environment.data_dir().join(FILE), &format!("{:#}\n", json!(projects)))
 }
 
 fn by_project(environment: &Environment) -> Result<BTreeMap<String, Vec<Approval>>, ConfigError> {
     let path = environment.data_dir().join(FILE);
-    let object = jsonc::object(&files::read(&path)?.unwrap_or_default(), &path.display().to_string())?;
-    BTreeMap::deserialize(object).map_err(|error| ConfigError::unreadable(&path, error))
+    BTreeMap::deserialize(jsonc::read(&path)?).map_err(|error| ConfigError::unreadable(&path, error))
 }

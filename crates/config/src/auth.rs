@@ -2,12 +2,13 @@
 
 use std::fmt;
 use std::fs::File;
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 
 use secrecy::{ExposeSecret, SecretString};
 use serde_json::{Map, Value, json};
 
-use crate::{Config, ConfigError, Environment, files};
+use crate::text::printable;
+use crate::{Config, ConfigError, Environment, files, jsonc};
 
 #[derive(Clone, Debug)]
 pub struct Key {
@@ -55,7 +56,7 @@ impl Auth {
         let mut auth = Self::default();
         let theirs = environment.opencode_data_dir().join("auth.json");
         for (path, source) in [(path(environment), KeySource::Counsel), (theirs, KeySource::OpenCode)] {
-            match entries(&path) {
+            match jsonc::read(&path) {
                 Ok(entries) => entries.into_iter().for_each(|(id, entry)| auth.add(id, &entry, &source)),
                 Err(error) => auth.notices.push(error.skipped()),
             }
@@ -80,7 +81,7 @@ impl Auth {
             if older.is_some_and(|older| {
                 older.source == KeySource::OpenCode && older.secret.expose_secret() != key
             }) {
-                self.notices.push(crate::text::printable(&format!(
+                self.notices.push(printable(&format!(
                     "OpenCode 2 has another key for {provider} than the one in OpenCode's auth.json, which is used"
                 )));
             }
@@ -101,7 +102,7 @@ impl Auth {
     /// What to tell someone who wants a provider that they have only a subscription login for.
     pub fn login_notice(&self, provider: &str) -> Option<String> {
         self.logins.iter().any(|login| login == provider).then(|| {
-            crate::text::printable(&format!(
+            printable(&format!(
                 "OpenCode's subscription login for {provider} is not used; `counsel auth login` saves an API key"
             ))
         })
@@ -158,12 +159,8 @@ fn change<T>(
     files::create_private_folder(&folder)?;
     let lock = File::create(folder.join("auth.lock")).and_then(|file| file.lock().map(|()| file));
     let _held = lock.map_err(|error| ConfigError::unwritable(&path, error))?;
-    let mut entries = entries(&path)?;
+    let mut entries = jsonc::read(&path)?;
     let result = edit(&mut entries);
     files::replace(&path, &format!("{:#}\n", Value::Object(entries)), 0o600)?;
     Ok(result)
-}
-
-fn entries(path: &Path) -> Result<Map<String, Value>, ConfigError> {
-    crate::jsonc::object(&files::read(path)?.unwrap_or_default(), &path.display().to_string())
 }

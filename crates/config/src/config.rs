@@ -11,7 +11,6 @@ use crate::claude;
 use crate::command::Command;
 use crate::environment::Environment;
 use crate::error::ConfigError;
-use crate::files::Watched;
 use crate::mask::Merged;
 use crate::mode::{self, Mode};
 use crate::project::Project;
@@ -24,6 +23,7 @@ use crate::types::provider::ProviderConfig;
 use crate::types::raw::Policy;
 use crate::types::settings::{Compaction, Experimental, SandboxSettings, Server, ToolOutput, VerifySettings};
 use crate::untrusted::part::Untrusted;
+use crate::watched::Watched;
 
 /// Everything that holds for one working directory.
 #[derive(Clone, Debug)]

@@ -1,4 +1,4 @@
-//! Reading text files, noticing that they changed, and replacing them in one step.
+//! Reading text files, and replacing them in one step.
 
 use std::fs::{self, Metadata};
 use std::io::{self, ErrorKind, Write};
@@ -8,7 +8,7 @@ use std::path::{Component, Path, PathBuf};
 use crate::ConfigError;
 
 /// The most that a config, Markdown or instruction file may hold.
-pub const MAX_FILE_BYTES: u64 = 1 << 20;
+const MAX_FILE_BYTES: u64 = 1 << 20;
 
 /// The file as it is, or nothing if there is none.
 pub fn read_exact(path: &Path) -> Result<Option<String>, ConfigError> {
@@ -81,45 +81,33 @@ pub fn replace(path: &Path, text: &str, new_mode: u32) -> Result<(), ConfigError
     write().map_err(|error| ConfigError::unwritable(path, error))
 }
 
+/// Replaces a file's text with what `edit` makes of it, and says whether that differs. A missing file counts as empty.
+pub fn rewrite(
+    path: &Path,
+    new_mode: u32,
+    edit: impl FnOnce(&str) -> Result<String, ConfigError>,
+) -> Result<bool, ConfigError> {
+    let text = read_exact(path)?.unwrap_or_default();
+    let edited = edit(&text)?;
+    if edited == text {
+        return Ok(false);
+    }
+    if let Some(folder) = path.parent() {
+        fs::create_dir_all(folder).map_err(|error| ConfigError::unwritable(folder, error))?;
+    }
+    replace(path, &edited, new_mode)?;
+    Ok(true)
+}
+
 pub fn create_private_folder(folder: &Path) -> Result<(), ConfigError> {
     let created = fs::DirBuilder::new().recursive(true).mode(0o700).create(folder);
     created.map_err(|error| ConfigError::unwritable(folder, error))
 }
 
-/// Every path that a load looked at, the missing ones too, with how it was then.
-#[derive(Clone, Debug, Default)]
-pub struct Watched(Vec<(PathBuf, Option<Stamp>)>);
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-struct Stamp {
-    inode: u64,
-    length: u64,
-    changed: (i64, i64),
-}
-
-impl Stamp {
-    fn of(metadata: &Metadata) -> Self {
-        let changed = (metadata.ctime(), metadata.ctime_nsec());
-        Self { inode: metadata.ino(), length: metadata.len(), changed }
-    }
-}
-
-impl Watched {
-    /// Call it before reading, so that a change in between counts as one.
-    pub fn look(&mut self, path: &Path) -> Option<Metadata> {
-        let metadata = fs::metadata(path).ok();
-        self.0.push((path.to_owned(), metadata.as_ref().map(Stamp::of)));
-        metadata
-    }
-
-    pub fn read(&mut self, path: &Path) -> Result<Option<String>, ConfigError> {
-        self.look(path);
-        read(path)
-    }
-
-    pub fn changed(&self) -> bool {
-        self.0.iter().any(|(path, stamp)| fs::metadata(path).ok().as_ref().map(Stamp::of) != *stamp)
-    }
+/// As [`replace`], for a file that only the user may read, in a folder that may not exist yet.
+pub fn replace_private(path: &Path, text: &str) -> Result<(), ConfigError> {
+    create_private_folder(path.parent().unwrap_or(path))?;
+    replace(path, text, 0o600)
 }
 
 /// What is the same for every path to one file.

@@ -4,8 +4,8 @@ use serde_json::Value;
 
 use crate::environment::Environment;
 use crate::error::ConfigError;
+use crate::jsonc;
 use crate::project::CONFIG_NAMES;
-use crate::{files, jsonc};
 
 const OWN_FILES: [&str; 2] = ["tui.json", "tui.jsonc"];
 
@@ -15,10 +15,7 @@ pub fn read(environment: &Environment) -> Result<Vec<(String, String)>, ConfigEr
     let mut bindings = serde_json::Map::new();
     for name in CONFIG_NAMES.iter().chain(&OWN_FILES) {
         let path = environment.config_dir().join(name);
-        let Some(text) = files::read(&path)? else { continue };
-        if let Some(Value::Object(more)) =
-            jsonc::object(&text, &path.display().to_string())?.remove("keybinds")
-        {
+        if let Some(Value::Object(more)) = jsonc::read(&path)?.remove("keybinds") {
             bindings.extend(more);
         }
     }

@@ -1,6 +1,5 @@
 //! Adding and removing MCP servers, with the rest of each config file left as it is.
 
-use std::fs;
 use std::path::{Path, PathBuf};
 
 use serde_json::Value;
@@ -8,15 +7,15 @@ use serde_json::Value;
 use crate::config::Config;
 use crate::error::ConfigError;
 use crate::project::{CONFIG_NAMES, OWN_NAMES};
-use crate::{files, jsonc};
+use crate::{files, jsonc, jsonc_edit};
 
 /// Adds a server to the config file of `folder` that counts most, or to a new one, and returns that file.
 pub fn add(folder: &Path, name: &str, server: &Value) -> Result<PathBuf, ConfigError> {
     let existing = CONFIG_NAMES.iter().rev().map(|name| folder.join(name)).find(|file| file.exists());
     let file = existing.unwrap_or_else(|| folder.join(OWN_NAMES[1]));
-    let text = files::read_exact(&file)?.unwrap_or_default();
+    let text = files::read(&file)?.unwrap_or_default();
     for path in spellings(name) {
-        let found = jsonc::locate(text.trim_start_matches('\u{feff}'), &path);
+        let found = jsonc::locate(&text, &path);
         if found.depth == path.len() {
             let place = format!("{}:{}", file.display(), found.line);
             let hint = "choose another name, or first run `counsel mcp remove`";
@@ -27,10 +26,8 @@ pub fn add(folder: &Path, name: &str, server: &Value) -> Result<PathBuf, ConfigE
             ));
         }
     }
-    let edited = jsonc::set(&text, &file.display().to_string(), &["mcp", name], &server.to_string())?;
-    fs::create_dir_all(folder).map_err(|error| ConfigError::unwritable(folder, error))?;
     // Headers and variables often hold keys.
-    files::replace(&file, &edited, 0o600)?;
+    files::rewrite(&file, 0o600, |text| jsonc_edit::set(text, &file, &["mcp", name], server))?;
     Ok(file)
 }
 
@@ -42,13 +39,11 @@ pub fn remove(config: &Config, name: &str) -> Result<Vec<PathBuf>, ConfigError> 
         if !is_json || file.starts_with(config.environment.managed_dir()) {
             continue;
         }
-        let text = files::read_exact(file)?.unwrap_or_default();
-        let mut edited = text.clone();
-        for path in spellings(name) {
-            edited = jsonc::remove(&edited, &file.display().to_string(), &path)?;
-        }
-        if edited != text {
-            files::replace(file, &edited, 0o600)?;
+        let without_it = |text: &str| {
+            let [usual, of_version_2] = spellings(name);
+            jsonc_edit::remove(&jsonc_edit::remove(text, file, &usual)?, file, &of_version_2)
+        };
+        if files::rewrite(file, 0o600, without_it)? {
             changed.push(file.to_owned());
         }
     }

@@ -7,7 +7,7 @@ use serde_json::Value;
 
 use crate::project::{CONFIG_NAMES, SHARED_NAMES, dot_folders, folders_down};
 use crate::words::words;
-use crate::{ConfigError, Environment, files, jsonc};
+use crate::{ConfigError, Environment, files, jsonc, jsonc_edit};
 
 pub(crate) const KEY: &str = "autoAdvisorMode";
 
@@ -61,11 +61,7 @@ pub fn write(
             hint,
         ));
     }
-    let text = files::read_exact(&path)?.unwrap_or_default();
-    let edited = jsonc::set(&text, &path.display().to_string(), &[KEY], &format!("\"{mode}\""))?;
-    if edited != text {
-        files::replace(&path, &edited, 0o644)?;
-    }
+    files::rewrite(&path, 0o644, |text| jsonc_edit::set(text, &path, &[KEY], &mode.name().into()))?;
     Ok(path)
 }
 

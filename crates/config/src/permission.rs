@@ -38,7 +38,7 @@ impl Rule {
         Self { firm_except: Some(except), ..Self::new(permission, pattern, Action::Deny) }
     }
 
-    pub fn is_firm(&self) -> bool {
+    fn is_firm(&self) -> bool {
         self.firm_except.is_some()
     }
 

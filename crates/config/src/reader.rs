@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 
 use crate::environment::Environment;
 use crate::error::ConfigError;
-use crate::files::{self, Watched};
+use crate::files;
 use crate::json;
 use crate::layer::Layer;
 use crate::layer::keys::skipped_plugin;
@@ -15,6 +15,7 @@ use crate::layer::substitute::Token;
 use crate::notices::Notices;
 use crate::project::{CONFIG_NAMES, Project};
 use crate::skill::{Skill, folder_name};
+use crate::watched::Watched;
 use crate::worktree::{self, moved};
 
 const DEFINITIONS: [(&str, Definition); 6] = [

@@ -20,14 +20,12 @@ pub struct Remembered {
 
 pub fn read(environment: &Environment) -> Result<Remembered, ConfigError> {
     let path = path(environment);
-    let object = jsonc::object(&files::read(&path)?.unwrap_or_default(), &path.display().to_string())?;
-    Remembered::deserialize(object).map_err(|error| ConfigError::unreadable(&path, error))
+    Remembered::deserialize(jsonc::read(&path)?).map_err(|error| ConfigError::unreadable(&path, error))
 }
 
 /// Every loaded config becomes stale.
 pub fn write(environment: &Environment, remembered: &Remembered) -> Result<(), ConfigError> {
-    files::create_private_folder(&environment.data_dir())?;
-    files::replace(&path(environment), &format!("{:#}\n", json!(remembered)), 0o600)
+    files::replace_private(&path(environment), &format!("{:#}\n", json!(remembered)))
 }
 
 pub fn path(environment: &Environment) -> PathBuf {

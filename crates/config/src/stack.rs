@@ -19,7 +19,7 @@ impl Stack {
     }
 
     /// The last layer that has a key.
-    pub fn layer_of(&self, path: &[&str]) -> Option<&Layer> {
+    fn layer_of(&self, path: &[&str]) -> Option<&Layer> {
         self.layers.iter().rfind(|layer| layer.get(path).is_some())
     }
 

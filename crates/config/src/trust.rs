@@ -13,9 +13,8 @@ use crate::untrusted::record;
 /// Trusts the project's programs, and the parts that `config` skipped as they were when it was loaded. That config
 /// becomes stale.
 pub fn grant(config: &Config) -> Result<(), ConfigError> {
-    files::create_private_folder(&record::folder(&config.environment, &config.root))?;
     let record = record::file(&config.environment, &config.root, &config.untrusted.parts);
-    files::replace(&record, &format!("{}\n", config.root.display()), 0o600)
+    files::replace_private(&record, &format!("{}\n", config.root.display()))
 }
 
 /// Takes back all trust in a project, and tells whether there was any.

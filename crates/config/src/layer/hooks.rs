@@ -2,12 +2,10 @@
 
 use serde_json::Value;
 
+use crate::in_a_host::is_our_hook;
 use crate::json::Object;
 use crate::text::nearest;
 use crate::types::hooks::HookEvent;
-
-/// How the hook that `counsel advisor install` gives another agent ends.
-const OWN_HOOK: &str = " advisor hook";
 
 pub fn normalise(config: &mut Object, notices: &mut Vec<String>) {
     let Some(Value::Object(events)) = config.get_mut("hooks") else { return };
@@ -40,7 +38,7 @@ fn has_commands(group: &mut Value, event: &str, notices: &mut Vec<String>) -> bo
             ));
             false
         }
-        _ => !hook["command"].as_str().is_some_and(|command| command.trim_end().ends_with(OWN_HOOK)),
+        _ => !is_our_hook(hook),
     });
     if hooks.iter().any(|hook| hook.get("if").is_some()) {
         notices.push(format!(

@@ -6,6 +6,7 @@ use indexmap::IndexMap;
 
 use super::gathered::Gathered;
 use crate::command::{Command, CommandSource};
+use crate::in_a_host;
 use crate::notices::Notices;
 use crate::reader::Reader;
 use crate::rules::policies;
@@ -74,8 +75,7 @@ pub fn commands(
 pub fn servers(config: &RawConfig, stack: &Stack, reader: &mut Reader<'_>) -> IndexMap<String, McpServer> {
     let mut servers = IndexMap::new();
     for (name, raw) in &config.mcp {
-        // `counsel advisor install opencode` puts counsel's own server into the config that they share.
-        if name == "counsel" && raw.command.ends_with(&["advisor".to_owned(), "serve".to_owned()]) {
+        if name == in_a_host::SERVER && raw.command.ends_with(&in_a_host::SERVE.map(str::to_owned)) {
             continue;
         }
         let enabled = raw.enabled.unwrap_or(true);

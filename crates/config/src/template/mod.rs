@@ -2,10 +2,10 @@
 
 mod markdown;
 mod placeholders;
-mod shell;
 
 use std::collections::BTreeSet;
 
+use crate::shell;
 use markdown::{Kind, Segment};
 use placeholders::{Mark, Placeholder};
 

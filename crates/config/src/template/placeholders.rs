@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 use std::ops::Range;
 
 use super::markdown::{Kind, Segment};
-use super::shell::open_quote;
+use crate::shell::open_quote;
 
 /// Programs that are given a script in single quotes, in which `$1` is theirs.
 const SCRIPTED: [&str; 9] = ["awk", "gawk", "mawk", "nawk", "perl", "ruby", "sh", "bash", "zsh"];

@@ -2,14 +2,12 @@
 
 use std::path::{Path, PathBuf};
 
-use counsel_config::Environment;
+use counsel_config::in_a_host::{HOOK, SERVE, SERVER};
+use counsel_config::{Environment, shell_word};
 use serde_json::{Value, json};
 
 use crate::host::Host;
 
-pub const SERVER: &str = "counsel";
-const SERVE: [&str; 2] = ["advisor", "serve"];
-const HOOK: &str = " advisor hook";
 /// For a consultation, in seconds.
 const PATIENCE: u64 = 900;
 /// For a check and a review.
@@ -53,11 +51,6 @@ impl Addition {
             Self::Allowed(tool) => format!("permission for {tool}"),
         }
     }
-}
-
-/// Whichever copy of counsel it starts.
-pub fn is_our_hook(hook: &Value) -> bool {
-    hook["command"].as_str().is_some_and(|command| command.trim_end().ends_with(HOOK))
 }
 
 /// An entry that the user has wrapped in another program is theirs.
@@ -122,7 +115,7 @@ fn opencodes_file(home: &Path) -> PathBuf {
 }
 
 fn hooks(program: &str, around_commands: &[&'static str]) -> Vec<Addition> {
-    let command = format!("{}{HOOK}", for_shell(program));
+    let command = format!("{}{HOOK}", shell_word(program));
     let run = |timeout| json!([{ "type": "command", "command": command, "timeout": timeout }]);
     let mut hooks =
         vec![Addition::Hook { event: "UserPromptSubmit", group: json!({ "hooks": run(PATIENCE) }) }];
@@ -131,11 +124,4 @@ fn hooks(program: &str, around_commands: &[&'static str]) -> Vec<Addition> {
     }
     hooks.push(Addition::Hook { event: "Stop", group: json!({ "hooks": run(PATIENCE_AT_STOP) }) });
     hooks
-}
-
-fn for_shell(word: &str) -> String {
-    if word.chars().all(|character| character.is_ascii_alphanumeric() || "/._-".contains(character)) {
-        return word.to_owned();
-    }
-    format!("'{}'", word.replace('\'', r"'\''"))
 }

@@ -1,6 +1,8 @@
 //! A settings file that is being edited.
 
-use super::addition::{Addition, SERVER};
+use counsel_config::in_a_host::SERVER;
+
+use super::addition::Addition;
 
 /// Errors are clauses.
 pub trait Document {

@@ -1,10 +1,11 @@
 //! Edits JSON settings, and keeps their comments and their layout.
 
+use counsel_config::in_a_host::{SERVER, is_our_hook};
 use counsel_config::jsonc::SYNTAX;
 use jsonc_parser::cst::{CstArray, CstInputValue, CstNode, CstObject, CstObjectProp, CstRootNode};
 use serde_json::Value;
 
-use super::addition::{Addition, SERVER, is_our_hook, is_our_server};
+use super::addition::{Addition, is_our_server};
 use super::document::{Document, name_is_taken};
 
 pub struct Json {

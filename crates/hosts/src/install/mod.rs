@@ -12,7 +12,7 @@ use std::fs;
 use std::io::ErrorKind;
 use std::path::{Path, PathBuf};
 
-use counsel_config::edit::{create_private_folder, replace};
+use counsel_config::edit::replace_private;
 use counsel_config::{ConfigError, Environment};
 
 pub use self::addition::Launch;
@@ -131,11 +131,14 @@ impl Plan {
         if let Some(users_own) = &self.users_own
             && !self.changes.is_empty()
         {
-            write(&self.receipt, &users_own.iter().map(|line| format!("{line}\n")).collect::<String>())?;
+            replace_private(
+                &self.receipt,
+                &users_own.iter().map(|line| format!("{line}\n")).collect::<String>(),
+            )?;
         }
         for Change { path, text, .. } in &self.changes {
             match text {
-                Some(text) => write(path, text)?,
+                Some(text) => replace_private(path, text)?,
                 None => fs::remove_file(path)
                     .map_err(|cause| left_alone(path, format!("it cannot be removed: {cause}")))?,
             }
@@ -222,11 +225,6 @@ fn receipt(host: Host, environment: &Environment) -> PathBuf {
 
 fn read_receipt(path: &Path) -> UsersOwn {
     fs::read_to_string(path).unwrap_or_default().lines().map(str::to_owned).collect()
-}
-
-fn write(path: &Path, text: &str) -> Result<(), ConfigError> {
-    create_private_folder(path.parent().unwrap_or(path))?;
-    replace(path, text, 0o600)
 }
 
 fn left_alone(path: &Path, why: String) -> ConfigError {

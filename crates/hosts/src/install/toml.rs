@@ -1,9 +1,10 @@
 //! Edits Codex's `config.toml`, which gets the server alone, and keeps its comments and its layout.
 
+use counsel_config::in_a_host::SERVER;
 use serde_json::{Value, json};
 use toml_edit::{Array, DocumentMut, Item, Table, TableLike};
 
-use super::addition::{Addition, SERVER, is_our_server};
+use super::addition::{Addition, is_our_server};
 use super::document::{Document, name_is_taken};
 
 pub struct Toml {

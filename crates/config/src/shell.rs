@@ -1,16 +1,16 @@
-//! Puts arguments into a shell line so that they reach the program as they were typed.
+//! The quotes of a shell line, so that words reach the program as they were typed.
 
 /// Adds `words` to the line, whatever quotes are open at its end.
 pub fn push_words(line: &mut String, words: &[String]) {
     let text = match open_quote(line) {
-        Some(quote) => format!("{quote}{}{quote}", quoted(&words.join(" "))),
-        None => words.iter().map(|word| quoted(word)).collect::<Vec<_>>().join(" "),
+        Some(quote) => format!("{quote}{}{quote}", shell_word(&words.join(" "))),
+        None => words.iter().map(|word| shell_word(word)).collect::<Vec<_>>().join(" "),
     };
     line.push_str(&text);
 }
 
-/// A plain word stays bare, so that permission patterns still match the line.
-fn quoted(word: &str) -> String {
+/// `word` as one word of a shell line. A plain one stays bare, so that permission patterns still match the line.
+pub fn shell_word(word: &str) -> String {
     let is_plain = |character: char| character.is_ascii_alphanumeric() || "_-./:@%+,".contains(character);
     if !word.is_empty() && word.chars().all(is_plain) {
         return word.to_owned();
