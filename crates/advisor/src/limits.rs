@@ -3,6 +3,9 @@
 use counsel_session::{Body, Log, Spend, Subject, Trigger};
 use rust_decimal::Decimal;
 
+/// A transcript is not cut below this many tokens to fit a budget.
+const LEAST_USEFUL_TOKENS: u64 = 12_000;
+
 /// Why a consultation is not sent.
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
 pub enum OverLimit {
@@ -41,6 +44,19 @@ impl Budget {
 
     pub fn is_spent(&self) -> bool {
         self.spent >= self.limit
+    }
+
+    /// The size to which a request of `whole` tokens must be cut, if it must and is then still worth sending.
+    /// `estimate` is the most that a request of a given size can cost.
+    pub fn cut_to_fit(&self, whole: u64, mut estimate: impl FnMut(u64) -> Option<Decimal>) -> Option<u64> {
+        let mut tokens = whole;
+        while self.check(estimate(tokens)).is_err() {
+            tokens = tokens / 4 * 3;
+            if tokens < LEAST_USEFUL_TOKENS {
+                return None;
+            }
+        }
+        if tokens < whole { Some(tokens) } else { None }
     }
 
     /// `estimate` is the most that one request can cost, if its model has a price.

@@ -2,7 +2,7 @@
 
 use std::borrow::Cow;
 
-use counsel_session::estimate_tokens;
+use counsel_session::{estimate_tokens, without_middle};
 
 /// Wraps text from elsewhere, which cannot close the wrapper or open another.
 pub fn quote(from: &str, text: &str) -> String {
@@ -25,7 +25,6 @@ pub fn clip(text: &str, tokens: u64) -> Cow<'_, str> {
     if size <= tokens {
         return text.into();
     }
-    let half = usize::try_from(text.len() as u64 * tokens / size / 2).unwrap_or(0);
-    let (head, tail) = (text.floor_char_boundary(half), text.ceil_char_boundary(text.len() - half));
-    format!("{}\n[{} bytes are left out here.]\n{}", &text[..head], tail - head, &text[tail..]).into()
+    let bytes = usize::try_from(text.len() as u64 * tokens / size).unwrap_or(0);
+    without_middle(text, bytes).into()
 }

@@ -5,7 +5,7 @@ use counsel_session::{Body, Contest, GateEvent, Log, PendingChoice, Reply, Rulin
 use crate::transcript::quote;
 
 /// The number of reviews that one turn buys.
-pub const MOST_REVIEWS: usize = 3;
+const MOST_REVIEWS: usize = 3;
 
 pub const NOT_RUN: &str = "Not run: counsel holds this command because it cannot be undone.";
 pub const REBUT: &str = "Write your rebuttal now, in one response and with no tool calls. For each attack, \

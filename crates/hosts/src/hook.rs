@@ -2,6 +2,7 @@
 
 use std::path::PathBuf;
 
+use counsel_session::without_middle;
 use serde::Deserialize;
 use serde_json::{Value, json};
 
@@ -99,7 +100,8 @@ pub struct Answer {
 impl Answer {
     /// What to print, if anything.
     pub fn to_json(&self, event: &str) -> Option<Value> {
-        let mut answer = match (self.for_model.as_deref().map(shortened), event) {
+        let for_model = self.for_model.as_deref().map(|text| without_middle(text, LONGEST_TEXT));
+        let mut answer = match (for_model, event) {
             (None, _) if self.for_user.is_empty() => return None,
             (None, _) => json!({}),
             (Some(reason), "Stop") => json!({ "decision": "block", "reason": reason }),
@@ -115,8 +117,4 @@ impl Answer {
         }
         Some(answer)
     }
-}
-
-fn shortened(text: &str) -> String {
-    transcript::clipped(text, LONGEST_TEXT)
 }

@@ -51,7 +51,7 @@ pub use money::{Charge, Price, Role, Spend, Tokens};
 pub use position::{Millis, Pos};
 pub use review::{Citation, ClosedAs, Closure, Objection, Review};
 pub use round::{CheckEnd, CheckStatus, Round, RoundEvent, SentBack, Tally, Verification, VerifyChoice};
-pub use size::estimate_tokens;
+pub use size::{estimate_tokens, without_middle};
 pub use steps::Step;
 
 fn is_default<T: Default + PartialEq>(value: &T) -> bool {

@@ -15,6 +15,11 @@ pub use self::work::{Work, changes, goal_is_open, unverified_from, work_from};
 #[derive(Debug, PartialEq, Eq)]
 pub enum Move {
     Check(String),
+    /// The check runs again if any file differs from the snapshot `tree`. Otherwise the work is verified.
+    CheckIfChanged {
+        command: String,
+        tree: String,
+    },
     Review,
     /// Whoever works now goes back to it.
     SendBack(SentBack),
@@ -56,13 +61,24 @@ pub fn next(log: &Log, settings: &VerifySettings, has_steps: bool) -> Move {
     }
     match (progress.review, are_open) {
         (None, _) => Move::Review,
-        (Some(Reply::Review(_)), None) => Move::Conclude(None),
+        (Some(Reply::Review(_)), None) => after_approval(&progress),
         (Some(Reply::Review(_)), Some(why)) => after_failure(&progress, settings, has_steps, why),
         (Some(Reply::Failed(cause)), _) => Move::Conclude(Some(format!("the review failed: {cause}"))),
         (Some(Reply::Malformed { why, .. }), _) => {
             Move::Conclude(Some(format!("the review is malformed: {why}")))
         }
         (Some(_), _) => Move::Conclude(Some("the review gave no result".to_owned())),
+    }
+}
+
+/// A review takes time, in which anyone can change the files. Without a snapshot, nobody can tell whether they did.
+fn after_approval(progress: &Progress<'_>) -> Move {
+    let Some((command, end)) = progress.check.filter(|_| progress.review_is_newer) else {
+        return Move::Conclude(None);
+    };
+    match &end.tree {
+        Some(tree) => Move::CheckIfChanged { command: command.to_owned(), tree: tree.clone() },
+        None => Move::Check(command.to_owned()),
     }
 }
 

@@ -61,6 +61,17 @@ fn a_consultation_that_could_pass_the_budget_is_not_sent() {
 }
 
 #[test]
+fn a_transcript_is_cut_to_the_budget_while_it_stays_worth_sending() {
+    let a_dollar_a_token = |tokens: u64| Some(tokens.into());
+    for (limit, expected) in [(40_000, None), (39_999, Some(30_000)), (25_000, Some(22_500)), (12_000, None)]
+    {
+        let budget = Budget::new(limit.into(), &Spend::default());
+        assert_eq!(budget.cut_to_fit(40_000, a_dollar_a_token), expected, "{limit}");
+        assert_eq!(budget.cut_to_fit(40_000, |_| None), None);
+    }
+}
+
+#[test]
 fn one_command_that_fails_three_times_alike_is_being_stuck_which_fires_once() {
     let mut story = Story::default();
     story.user("Make it pass");

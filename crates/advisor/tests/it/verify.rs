@@ -28,13 +28,17 @@ impl Story {
     }
 
     fn checked(&mut self, exit: i32) {
+        self.checked_with_snapshot(exit, None);
+    }
+
+    fn checked_with_snapshot(&mut self, exit: i32, tree: Option<&str>) {
         let start = self.round(RoundEvent::Check { command: "make test".into() });
         self.add(Body::CheckEnd(CheckEnd {
             start,
             status: CheckStatus::Exited(exit),
             output: String::new(),
             disturbed: false,
-            tree: None,
+            tree: tree.map(str::to_owned),
         }));
     }
 
@@ -54,7 +58,7 @@ impl Story {
         loop {
             match verify::next(&self.log, settings, true) {
                 Move::Check(_) => self.checked(1),
-                Move::Review => panic!("failing work was reviewed"),
+                Move::Review | Move::CheckIfChanged { .. } => panic!("failing work was reviewed"),
                 Move::SendBack(sent_back) => {
                     moves.push(format!(
                         "{} {}",
@@ -115,6 +119,20 @@ fn more_work_voids_the_check_and_the_review_and_nothing_else_does() {
 
     story.ran("edit", json!({}), "", 0);
     assert_eq!(verify::next(&story.log, &settings, true), Move::Check("make test".into()));
+}
+
+#[test]
+fn a_check_from_before_the_review_counts_only_if_the_files_are_as_it_left_them() {
+    let command = "make test".to_owned();
+    for (tree, expected) in [
+        (Some("tree"), Move::CheckIfChanged { command: command.clone(), tree: "tree".into() }),
+        (None, Move::Check(command)),
+    ] {
+        let mut story = worked();
+        story.checked_with_snapshot(0, tree);
+        story.reviewed(&[], json!([]));
+        assert_eq!(verify::next(&story.log, &settings(true, false, 3), true), expected);
+    }
 }
 
 #[test]

@@ -22,8 +22,8 @@ use crate::models::{self, Target};
 use crate::runtime::{now, unless_cancelled};
 use crate::sessions::{Family, Journal};
 
-/// A transcript is neither cut below this to fit a budget, nor worth a word about caching.
-const LEAST_USEFUL_TOKENS: u64 = 12_000;
+/// A shorter transcript is not worth a word about caching.
+const WORTH_CACHING: u64 = 12_000;
 const CACHE_LIFETIME: Millis = 5 * 60 * 1000;
 
 pub struct Consultations {
@@ -136,10 +136,14 @@ impl Consultations {
             inquiry
         };
         let inquiry = open(u64::MAX);
-        Ok(match self.affordable_tokens(&inquiry)? {
-            Some(tokens) => open(tokens),
-            None => inquiry,
-        })
+        let Some(budget) = &budget else { return Ok(inquiry) };
+        let mut order = inquiry.order(self.journal.id());
+        let affordable = budget.cut_to_fit(order.prompt_tokens, |tokens| {
+            order.prompt_tokens = tokens;
+            order.estimate()
+        });
+        drop(order);
+        Ok(affordable.map_or(inquiry, open))
     }
 
     /// Those of the models in `names` that can stand in for `model`.
@@ -163,17 +167,6 @@ impl Consultations {
         targets
     }
 
-    /// The size to which the request must be cut for the budget's sake, if it must and is then still worth sending.
-    fn affordable_tokens(&self, inquiry: &Inquiry<'_>) -> Result<Option<u64>, ConsultError> {
-        let Some(budget) = self.exchange.meter.budget()? else { return Ok(None) };
-        let mut order = inquiry.order(self.journal.id());
-        let whole = order.prompt_tokens;
-        while budget.check(order.estimate()).is_err() && order.prompt_tokens >= LEAST_USEFUL_TOKENS {
-            order.prompt_tokens = order.prompt_tokens / 4 * 3;
-        }
-        Ok(Some(order.prompt_tokens).filter(|tokens| (LEAST_USEFUL_TOKENS..whole).contains(tokens)))
-    }
-
     /// Says once that a cache would have paid: a long transcript goes again soon after the last. Only Anthropic's
     /// protocol has to be asked to cache.
     fn suggest_caching(&self, inquiry: &Inquiry<'_>) {
@@ -185,7 +178,7 @@ impl Consultations {
             return;
         }
         let order = inquiry.order(self.journal.id());
-        if order.prompt_tokens >= LEAST_USEFUL_TOKENS && route(order.target).protocol == Protocol::Messages {
+        if order.prompt_tokens >= WORTH_CACHING && route(order.target).protocol == Protocol::Messages {
             self.family.root.notify_once(Notice::info(
                 "The advisor is reading a long transcript again within five minutes, at the full price. Set \
                  `caching: \"5m\"` in its settings, and it pays less for what it has read before.",

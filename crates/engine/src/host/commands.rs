@@ -5,7 +5,7 @@ use counsel_advisor::red_team::{self, GateDecision};
 use counsel_api::ids;
 use counsel_config::permission::advisor_action;
 use counsel_config::{Action, Checkpoint, Mode};
-use counsel_hosts::transcript::{Ran, clipped, recent_commands};
+use counsel_hosts::transcript::{Ran, recent_commands};
 use counsel_session::{
     Ask, Body, Contest, GateEvent, Log, Meaning, PendingChoice, ToolCall, ToolEnd, ToolStatus,
 };
@@ -126,7 +126,7 @@ fn log_command(session: &HostSession<'_>, ran: Ran) -> Result<(), Abort> {
         input,
         malformed: None,
     }))?;
-    let end = ToolEnd::new(call, ToolStatus::Completed, clipped(&ran.output, LONGEST_OUTPUT));
+    let end = ToolEnd::new(call, ToolStatus::Completed, without_middle(&ran.output, LONGEST_OUTPUT));
     session
         .journal
         .append(Body::ToolEnd(ToolEnd { metadata: json!({ "exit": exit, "id": ran.id }), ..end }))?;

@@ -6,11 +6,10 @@ use async_trait::async_trait;
 use counsel_advisor::verify::{self, Move};
 use counsel_api::{Notice, ids};
 use counsel_config::VerifySettings;
-use counsel_hosts::transcript::clipped;
 use counsel_session::turn::Next;
 use counsel_session::{
     Body, Log, Meaning, Outcome, Pos, PromptContent, Round, RoundEvent, Setting, Snapshot, Verification,
-    VerifyChoice, recovery,
+    VerifyChoice, recovery, without_middle,
 };
 
 use super::session::{HostSession, Origin, hosts_advisor};
@@ -36,7 +35,7 @@ pub async fn begin(origin: Origin<'_>, prompt: String) -> Result<(), Abort> {
     if journal.read(recovery::is_open) {
         journal.append_all(journal.read(|log| recovery::close(log, Outcome::Finished, ids::part)))?;
     }
-    session.log_prompt(PromptContent::Text(clipped(&prompt, LONGEST_PROMPT)))?;
+    session.log_prompt(PromptContent::Text(without_middle(&prompt, LONGEST_PROMPT)))?;
     journal.append_all(answers::close_questions(journal, Some(&prompt), None))?;
     if verifies {
         journal.append(Body::Setting(Setting::Verify(fixed(&config.verify))))?;
@@ -63,7 +62,7 @@ pub async fn verify(origin: Origin<'_>, last_message: String) -> Result<Option<S
         return Ok(None);
     }
     close_snapshot(&session).await?;
-    session.log_step(Meaning::Text(clipped(&last_message, LONGEST_PROMPT)))?;
+    session.log_step(Meaning::Text(without_middle(&last_message, LONGEST_PROMPT)))?;
     let from = session.journal.read(Log::len);
     let sent_back = run_round(&session).await?;
     // Another hook can send the model back too.

@@ -51,8 +51,13 @@ impl Verifier<'_> {
     pub async fn act(&self, next: Move) -> Result<Then, Abort> {
         let consultations = self.consultations;
         match next {
-            Move::Check(command) => {
-                check::run(consultations, self.pipeline, &self.verify.settings, command).await
+            Move::Check(command) => self.check(command).await,
+            Move::CheckIfChanged { command, tree } => {
+                if consultations.family.recorder.changed_since(&tree).await {
+                    self.check(command).await
+                } else {
+                    self.conclude(None).await
+                }
             }
             Move::Review => match review::review_the_work(consultations).await {
                 Ok(()) => Ok(Then::GoOn),
@@ -69,7 +74,6 @@ impl Verifier<'_> {
                 }
                 Err(error) => error.end_turn(),
             },
-            Move::Conclude(None) => self.confirm().await,
             Move::Conclude(failure) => self.conclude(failure).await,
         }
     }
@@ -88,23 +92,8 @@ impl Verifier<'_> {
         }
     }
 
-    /// A review takes time, in which anyone can change the files. The check then runs again.
-    async fn confirm(&self) -> Result<Then, Abort> {
-        let Consultations { journal, family, .. } = self.consultations;
-        let before_the_review = journal.read(|log| {
-            let progress = Progress::of(log);
-            let (command, end) = progress.check.filter(|_| progress.review_is_newer)?;
-            Some((command.to_owned(), end.tree.clone()))
-        });
-        let Some((command, tree)) = before_the_review else { return self.conclude(None).await };
-        let may_have_changed = match tree {
-            Some(tree) => family.recorder.changed_since(&tree).await,
-            None => true,
-        };
-        if may_have_changed {
-            return check::run(self.consultations, self.pipeline, &self.verify.settings, command).await;
-        }
-        self.conclude(None).await
+    async fn check(&self, command: String) -> Result<Then, Abort> {
+        check::run(self.consultations, self.pipeline, &self.verify.settings, command).await
     }
 
     async fn conclude(&self, failure: Option<String>) -> Result<Then, Abort> {

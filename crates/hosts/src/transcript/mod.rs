@@ -10,12 +10,12 @@ use std::fs::File;
 use std::io::{self, BufRead, BufReader, Read, Seek, SeekFrom};
 use std::path::Path;
 
-use counsel_session::Log;
+use counsel_session::{Log, without_middle};
 use serde_json::Value;
 
+pub use self::row::Ran;
 use self::row::Row;
 pub(crate) use self::row::is_notice;
-pub use self::row::{Ran, clipped};
 
 /// A longer line is an image or a copy of a whole request.
 const LONGEST_LINE: u64 = 8 << 20;
@@ -65,7 +65,7 @@ struct Kept {
 impl Kept {
     fn add(&mut self, mut row: Row) {
         let text = row.text_mut();
-        *text = clipped(text, LONGEST_ROW);
+        *text = without_middle(text, LONGEST_ROW);
         self.bytes += text.len() + ROW_BYTES;
         self.rows.push_back(row);
         while self.bytes > KEPT_BYTES

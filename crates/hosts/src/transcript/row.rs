@@ -58,13 +58,3 @@ pub fn text_of(content: &Value) -> String {
         other => string(other),
     }
 }
-
-/// Keeps the start and the end of a text that is longer than `bytes`.
-pub fn clipped(text: &str, bytes: usize) -> String {
-    if text.len() <= bytes {
-        return text.to_owned();
-    }
-    let head = text.floor_char_boundary(bytes / 2);
-    let tail = text.ceil_char_boundary(text.len() - bytes / 2);
-    format!("{}\n[{} bytes are left out here.]\n{}", &text[..head], tail - head, &text[tail..])
-}

@@ -208,7 +208,7 @@ impl Author {
         };
         loop {
             match verify::next(&self.log, &settings, true) {
-                Move::Check(command) => {
+                Move::Check(command) | Move::CheckIfChanged { command, .. } => {
                     let start = self.round(RoundEvent::Check { command });
                     let status = CheckStatus::Exited(self.rng.i32(0..2));
                     self.push(Body::CheckEnd(CheckEnd {
