@@ -78,9 +78,7 @@ impl From<counsel_api::Error> for Error {
 
 impl From<ConfigError> for Error {
     fn from(error: ConfigError) -> Self {
-        let one_line = |text: &str| text.replace(char::is_control, " ");
-        let message = one_line(&format!("{}: {}", error.place, error.message));
-        counsel_api::Error::invalid(message).with_hint(one_line(&error.hint)).into()
+        counsel_engine::of_config(error).into()
     }
 }
 

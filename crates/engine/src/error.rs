@@ -50,8 +50,8 @@ impl From<Abort> for Outcome {
 }
 
 pub fn of_config(error: ConfigError) -> Error {
-    let message = counsel_api::printable(&format!("{}: {}", error.place, error.message)).to_string();
-    Error::invalid(message).with_hint(counsel_api::printable(&error.hint))
+    let one_line = |text: &str| counsel_api::printable(&text.replace(char::is_control, " ")).into_owned();
+    Error::invalid(one_line(&format!("{}: {}", error.place, error.message))).with_hint(one_line(&error.hint))
 }
 
 pub fn of_store(error: counsel_store::Error) -> Error {

@@ -26,6 +26,7 @@ mod workspace;
 
 pub use clients::Attendance;
 pub use counsel_config::schema as config_schema;
+pub use error::of_config;
 pub use host::{HostRequest, hosts_advisor};
 pub use lineup::sandbox::policy as sandbox_policy;
 pub use toolset::{log_in_to_mcp, log_out_of_mcp};

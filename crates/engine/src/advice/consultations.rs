@@ -77,7 +77,7 @@ impl Consultations {
         let guidance = advisors.guidance.as_ref().filter(|_| matches!(subject, Subject::Guidance { .. }));
         let model = match guidance {
             Some(guidance) => &guidance.model.reference,
-            None => advisors.decisions.as_ref().unwrap_or(self.lineup.model()),
+            None => self.lineup.advisors_model(),
         };
         self.get_permission(model, trigger, call).await?;
         let target =

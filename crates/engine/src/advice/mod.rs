@@ -16,5 +16,7 @@ pub use self::decide::DecideTool;
 pub use self::gate::{Gate, proposal};
 pub use self::guidance::{AdvisorTool, advice_text, answer_manually};
 pub use self::outside::OutsideReview;
-pub use self::red_team::{RedTeamTool, Reviewed, put_to_user, review, review_for_user, unreviewed};
+pub use self::red_team::{
+    RedTeamTool, Reviewed, put_to_user, review, review_for_user, unreviewed, without_review,
+};
 pub use self::work::{work_of, work_since};

@@ -16,6 +16,7 @@ use crate::consult::{ConsultError, Consulted};
 use crate::error::{Abort, Then};
 use crate::guard::{Grant, Needs};
 use crate::runtime::unless_cancelled;
+use crate::sessions::Journal;
 
 pub(super) const AFTER_A_CONTEST: SkipRest =
     SkipRest { why: "Not run: a call before it did not pass its review.", but_for: None };
@@ -85,20 +86,15 @@ pub async fn review(
 ) -> Result<Reviewed, ConsultError> {
     let family = &consultations.family;
     let _reviewing = unless_cancelled(&consultations.exchange.cancel, family.reviewing.lock()).await?;
+    if let Some(reviewed) = without_review(&family.root, &proposal, action.as_deref())? {
+        return Ok(reviewed);
+    }
+    family.root.append(Body::Gate(GateEvent::Review))?;
     let record = |event: fn(String) -> GateEvent| match &action {
         Some(line) => family.root.append(Body::Gate(event(line.clone()))).map(drop),
         None => Ok(()),
     };
-    let unreviewed = |why| Contest { action: action.clone(), ..unreviewed(&proposal, why) };
-    match family.root.read(|log| red_team::gate_decision(log, action.as_deref())) {
-        GateDecision::Cleared => return Ok(Reviewed::Passes(None)),
-        GateDecision::Proceed => {
-            record(GateEvent::Proceeded)?;
-            return Ok(Reviewed::Passes(None));
-        }
-        GateDecision::AskUser(why) => return Ok(Reviewed::Contested(Box::new(unreviewed(why)))),
-        GateDecision::Review => family.root.append(Body::Gate(GateEvent::Review))?,
-    };
+    let unreviewed = |why| unreviewed(&proposal, action.as_deref(), why);
     let trigger = if action.is_some() { Trigger::Gate } else { Trigger::Executor };
     let consulted =
         match consultations.ask(Subject::RedTeam { proposal: proposal.clone() }, trigger, call).await {
@@ -115,6 +111,24 @@ pub async fn review(
     record(GateEvent::Blocked)?;
     let contest = Contest { advisor: Some(consulted.model), reply: Some(consulted.reply), ..unreviewed(why) };
     Ok(Reviewed::Contested(Box::new(contest)))
+}
+
+/// What becomes of a proposal that the turn so far has settled. `None` if it is to be reviewed.
+pub fn without_review(
+    root: &Journal,
+    proposal: &str,
+    action: Option<&str>,
+) -> Result<Option<Reviewed>, Abort> {
+    Ok(match root.read(|log| red_team::gate_decision(log, action)) {
+        GateDecision::Review => None,
+        GateDecision::Cleared => Some(Reviewed::Passes(None)),
+        GateDecision::Proceed => {
+            let line = action.unwrap_or_default().to_owned();
+            root.append(Body::Gate(GateEvent::Proceeded(line)))?;
+            Some(Reviewed::Passes(None))
+        }
+        GateDecision::AskUser(why) => Some(Reviewed::Contested(Box::new(unreviewed(proposal, action, why)))),
+    })
 }
 
 /// The review that the user asked for, whatever its verdict, with the message that shows it. The executor is told.
@@ -138,7 +152,7 @@ pub async fn review_for_user(
         return Err(Abort::failed(why).into());
     }
     consultations.journal.remind(red_team::for_model(&reply))?;
-    Ok((Contest { advisor: Some(model), reply: Some(reply), ..unreviewed(&proposal, why) }, message_id))
+    Ok((Contest { advisor: Some(model), reply: Some(reply), ..unreviewed(&proposal, None, why) }, message_id))
 }
 
 /// Has the user choose to proceed, revise or stop, after the contest at `pos`.
@@ -160,8 +174,15 @@ pub async fn put_to_user(
     Ok(if response == Response::Stop { Then::stop("You chose to stop.") } else { Then::GoOn })
 }
 
-pub fn unreviewed(proposal: &str, why: String) -> Contest {
-    Contest { proposal: proposal.to_owned(), action: None, advisor: None, reply: None, why, owner: None }
+pub fn unreviewed(proposal: &str, action: Option<&str>, why: String) -> Contest {
+    Contest {
+        proposal: proposal.to_owned(),
+        action: action.map(str::to_owned),
+        advisor: None,
+        reply: None,
+        why,
+        owner: None,
+    }
 }
 
 fn no_review(why: &str) -> String {

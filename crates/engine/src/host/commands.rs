@@ -1,13 +1,12 @@
 //! The host's shell commands: the gate before them, and the `stuck` checkpoint after them.
 
-use counsel_advisor::checkpoint;
-use counsel_advisor::red_team::{self, GateDecision};
+use counsel_advisor::{checkpoint, red_team};
 use counsel_api::ids;
 use counsel_config::permission::advisor_action;
 use counsel_config::{Action, Checkpoint, Mode};
 use counsel_hosts::transcript::{Ran, recent_commands};
 use counsel_session::{
-    Ask, Body, Contest, GateEvent, Log, Meaning, PendingChoice, ToolCall, ToolEnd, ToolStatus,
+    Ask, Body, Log, Meaning, PendingChoice, ToolCall, ToolEnd, ToolStatus, without_middle,
 };
 use serde_json::json;
 
@@ -37,7 +36,9 @@ pub async fn gate(origin: Origin<'_>, command: &str) -> Result<Option<String>, A
     let Some(at_stake) = call.irreversible().await else { return Ok(None) };
 
     let session = origin.open().await?;
-    let Some(contest) = review(&session, command, advice::proposal(command, &at_stake)).await? else {
+    let Reviewed::Contested(contest) =
+        review(&session, command, advice::proposal(command, &at_stake)).await?
+    else {
         return Ok(None);
     };
     let reason = format!("{}\n{}\n{ASK_THE_USER}", red_team::NOT_RUN, red_team::contest_for_model(&contest));
@@ -52,32 +53,23 @@ pub async fn gate(origin: Origin<'_>, command: &str) -> Result<Option<String>, A
 }
 
 /// Whatever keeps a verdict from coming leaves the command to the user.
-async fn review(
-    session: &HostSession<'_>,
-    command: &str,
-    proposal: String,
-) -> Result<Option<Contest>, Abort> {
-    let action = Some(command.to_owned());
-    let unreviewed = |why| Some(Contest { action: action.clone(), ..advice::unreviewed(&proposal, why) });
-    match session.journal.read(|log| red_team::gate_decision(log, Some(command))) {
-        GateDecision::Cleared => return Ok(None),
-        GateDecision::Proceed => {
-            session.journal.append(Body::Gate(GateEvent::Proceeded(command.to_owned())))?;
-            return Ok(None);
+async fn review(session: &HostSession<'_>, command: &str, proposal: String) -> Result<Reviewed, Abort> {
+    // Asked first, since it needs neither the transcript nor an advisor.
+    if let Some(reviewed) = advice::without_review(&session.journal, &proposal, Some(command))? {
+        return Ok(reviewed);
+    }
+    let why = match session.consultations(session.origin.read_transcript()) {
+        Ok(consultations) => {
+            match advice::review(&consultations, proposal.clone(), Some(command.to_owned()), None).await {
+                Ok(reviewed) => return Ok(reviewed),
+                Err(ConsultError::Abort(abort)) => return Err(abort),
+                Err(_) => "the advisor needs the user's permission.".to_owned(),
+            }
         }
-        GateDecision::AskUser(why) => return Ok(unreviewed(why)),
-        GateDecision::Review => {}
-    }
-    let consultations = match session.consultations(session.origin.read_transcript()) {
-        Ok(consultations) => consultations,
-        Err(error) => return Ok(unreviewed(format!("There was no review: {error}"))),
+        Err(error) => error.to_string(),
     };
-    match advice::review(&consultations, proposal.clone(), action.clone(), None).await {
-        Ok(Reviewed::Passes(_)) => Ok(None),
-        Ok(Reviewed::Contested(contest)) => Ok(Some(*contest)),
-        Err(ConsultError::Abort(abort)) => Err(abort),
-        Err(_) => Ok(unreviewed("There was no review: the advisor needs the user's permission.".to_owned())),
-    }
+    let contest = advice::unreviewed(&proposal, Some(command), format!("There was no review: {why}"));
+    Ok(Reviewed::Contested(Box::new(contest)))
 }
 
 fn awaits_answer(log: &Log, command: &str) -> bool {

@@ -1,7 +1,5 @@
 //! `/auto-advisor` and `/advisor`, which counsel answers itself, also in the middle of a turn.
 
-use std::sync::Arc;
-
 use counsel_advisor::transport::ChosenTransport;
 use counsel_api::{Event, Turn, ids};
 use counsel_config::{ADVISOR, Mode, mode};
@@ -93,7 +91,7 @@ async fn advisor_effort(sessions: &Sessions, submission: Submission, level: &str
     let wish = LineupWish::of(&submission.selection);
     reply(sessions, submission, |journal| {
         let lineup = journal.read(|log| sessions.lineup(Some(journal.id()), log, &wish))?;
-        let model = lineup.advisors.decisions.as_ref().unwrap_or(lineup.model());
+        let model = lineup.advisors_model();
         let mut levels: Vec<String> = models::describe(&lineup.config, model).variants.into_keys().collect();
         levels.push("default".to_owned());
         if !levels.iter().any(|known| known == level) {
@@ -119,10 +117,7 @@ pub(super) async fn reply(
 ) -> Result<Turn> {
     let handle = sessions.handle(&submission.session);
     let _door = handle.hold().await;
-    let journal = match handle.running() {
-        Some(journal) => journal,
-        None => Arc::new(sessions.take_idle(&handle)?),
-    };
+    let journal = sessions.journal(&handle)?;
     let prompt = aside(sessions, &journal, submission)?;
     let LocalReply { text, setting } = answer(&journal)?;
     if let Some(setting) = &setting {

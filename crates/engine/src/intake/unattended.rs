@@ -5,7 +5,7 @@ use std::sync::Arc;
 use counsel_api::format::{duration, gist};
 use counsel_api::{SandboxStatus, Turn};
 use counsel_config::Config;
-use counsel_session::{Log, Setting};
+use counsel_session::Setting;
 use counsel_tools::Job;
 
 use super::local::{LocalReply, reply};
@@ -72,10 +72,7 @@ async fn show_or_set_sandbox(sessions: &Sessions, submission: Submission, argume
 }
 
 pub fn sandbox_status(sessions: &Sessions, session: Option<&str>) -> Result<SandboxStatus> {
-    let choice = match session {
-        Some(id) => sessions.read(id, |log| sessions.sandbox_choice(session, log))?,
-        None => sessions.sandbox_choice(None, &Log::default()),
-    };
+    let choice = sessions.read_or_new(session, |log| sessions.sandbox_choice(session, log))?;
     Ok(status_for(sessions, choice))
 }
 

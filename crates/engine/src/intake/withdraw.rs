@@ -1,7 +1,5 @@
 //! Takes queued prompts back before the model has seen them.
 
-use std::sync::Arc;
-
 use counsel_session::Body;
 
 use crate::error::Result;
@@ -11,10 +9,7 @@ use crate::sessions::Sessions;
 pub async fn withdraw(sessions: &Sessions, id: &str) -> Result<Vec<String>> {
     let handle = sessions.handle(id);
     let _door = handle.hold().await;
-    let journal = match handle.running() {
-        Some(journal) => journal,
-        None => Arc::new(sessions.take_idle(&handle)?),
-    };
+    let journal = sessions.journal(&handle)?;
     let queued = journal.read(|log| log.queued());
     let typed = journal.read(|log| queued.iter().filter_map(|&pos| Some(log.prompt(pos)?.typed())).collect());
     journal.append_all(queued.into_iter().map(|prompt| Body::Withdraw { prompt }).collect())?;

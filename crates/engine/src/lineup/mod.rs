@@ -139,6 +139,11 @@ impl Lineup {
         &self.executor.model.reference
     }
 
+    /// Who answers as `@advisor`. Without an advisor, the executor's model stands in.
+    pub fn advisors_model(&self) -> &ModelRef {
+        self.advisors.decisions.as_ref().unwrap_or(self.model())
+    }
+
     /// The models that its turn may pay, apart from those of subagents.
     fn models(&self) -> Vec<&ModelRef> {
         let mut models = vec![self.model()];

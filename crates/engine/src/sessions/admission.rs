@@ -8,7 +8,8 @@ use counsel_session::{Body, Delivery, ModelRef, Outcome, Pos, Prompt, PromptCont
 use tokio_util::sync::CancellationToken;
 
 use super::answers;
-use super::directory::{LineupWish, Sessions};
+use super::choices::LineupWish;
+use super::directory::Sessions;
 use super::handle::SessionHandle;
 use super::journal::Journal;
 use super::moved;

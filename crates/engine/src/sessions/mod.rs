@@ -2,6 +2,7 @@
 
 mod admission;
 pub mod answers;
+mod choices;
 mod directory;
 mod family;
 mod handle;
@@ -12,7 +13,8 @@ mod storage;
 pub mod tidying;
 
 pub use self::admission::{Admission, Parent, Started, Submission, TurnKind, admit, title_from};
-pub use self::directory::{LineupWish, Overrides, Sessions};
+pub use self::choices::LineupWish;
+pub use self::directory::{Overrides, Sessions};
 pub use self::family::Family;
 pub use self::handle::ended;
 pub use self::journal::Journal;

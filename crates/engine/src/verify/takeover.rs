@@ -5,7 +5,7 @@ use std::sync::Arc;
 use counsel_advisor::verify::{self, Progress, brief};
 use counsel_api::{Selection, ids};
 use counsel_session::{
-    Body, ConsultEnd, ConsultStart, ModelRef, Outcome, PromptContent, Reply, Spend, Subject, Trigger,
+    Body, ConsultEnd, ConsultStart, Outcome, PromptContent, Reply, Spend, Subject, Trigger,
 };
 
 use super::rounds;
@@ -24,7 +24,7 @@ pub async fn begin(
     delegate: &Arc<dyn Delegate>,
 ) -> std::result::Result<Then, ConsultError> {
     let Consultations { lineup, journal, .. } = consultations;
-    let model = advisors_model(consultations);
+    let model = lineup.advisors_model();
     consultations.get_permission(model, Trigger::Verify, None).await?;
     let window = models::describe(&lineup.config, model).limits.context.filter(|&window| window > 0);
     let room = LONGEST_BRIEF.min(window.unwrap_or(LONGEST_BRIEF) / 3);
@@ -42,7 +42,7 @@ pub async fn work(
     text: String,
 ) -> std::result::Result<Then, Abort> {
     let Consultations { lineup, journal, .. } = consultations;
-    let model = advisors_model(consultations);
+    let model = lineup.advisors_model();
     let selection =
         Selection { agent: Some(lineup.agent.name.clone()), model: Some(model.to_string()), variant: None };
     let submission = Submission {
@@ -92,10 +92,4 @@ fn end(journal: &Journal, end: ConsultEnd, spend: Spend) -> Result<()> {
     journal
         .append_all(vec![Body::TakeoverSpend { consultation: end.start, spend }, Body::ConsultEnd(end)])?;
     Ok(())
-}
-
-/// A lineup with `takeover` on has an advisor, unless the config has changed since the turn began.
-fn advisors_model(consultations: &Consultations) -> &ModelRef {
-    let lineup = &consultations.lineup;
-    lineup.advisors.decisions.as_ref().unwrap_or(lineup.model())
 }

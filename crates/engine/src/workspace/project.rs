@@ -91,10 +91,7 @@ impl Workspace for Project {
         let sessions = &self.services.sessions;
         let show =
             |log: &Log| Ok(catalog::lineup(&sessions.lineup(session, log, &LineupWish::of(selection))?, log));
-        match session {
-            Some(id) => sessions.read(id, show)?,
-            None => show(&Log::default()),
-        }
+        sessions.read_or_new(session, show)?
     }
 
     async fn mcp(&self) -> IndexMap<String, McpStatus> {
@@ -248,10 +245,7 @@ impl Workspace for Project {
 
     fn auto_advisor(&self, argument: &str, session: Option<&str>) -> Result<String> {
         let sessions = &self.services.sessions;
-        let advisor = match session {
-            Some(id) => sessions.read(id, |log| sessions.advisor_choice(session, log))?,
-            None => sessions.advisor_choice(None, &Log::default()),
-        };
+        let advisor = sessions.read_or_new(session, |log| sessions.advisor_choice(session, log))?;
         intake::local::show_or_set_mode(sessions, argument, &advisor)
     }
 
