@@ -2,8 +2,10 @@
 
 use std::ops::Range;
 use std::path::Path;
-use std::sync::{Arc, Mutex, PoisonError};
+use std::sync::{Arc, Mutex};
 use std::time::{Duration, SystemTime};
+
+use crate::lock::lock;
 
 /// A file's times come from a clock that lags by up to this much.
 const CLOCK_TICK: Duration = Duration::from_millis(10);
@@ -16,7 +18,7 @@ impl Activity {
     pub(crate) async fn during<T>(&self, call: impl Future<Output = T>) -> T {
         let start = SystemTime::now() - CLOCK_TICK;
         let result = call.await;
-        self.0.lock().unwrap_or_else(PoisonError::into_inner).push(start..SystemTime::now());
+        lock(&self.0).push(start..SystemTime::now());
         result
     }
 
@@ -25,6 +27,6 @@ impl Activity {
         let Ok(modified) = file.symlink_metadata().and_then(|metadata| metadata.modified()) else {
             return false;
         };
-        self.0.lock().unwrap_or_else(PoisonError::into_inner).iter().any(|call| call.contains(&modified))
+        lock(&self.0).iter().any(|call| call.contains(&modified))
     }
 }

@@ -3,7 +3,6 @@
 use std::error::Error;
 
 use reqwest::{Client, ClientBuilder};
-use url::{Host, Url};
 
 /// Must come before any HTTP client is built.
 pub fn install_tls() {
@@ -27,13 +26,4 @@ pub fn root_cause(error: &(dyn Error + 'static)) -> String {
         cause = inner;
     }
     cause.to_string()
-}
-
-/// A proxy's loopback is not ours, and it has no business with a local server's headers.
-pub fn is_loopback(url: &Url) -> bool {
-    match url.host() {
-        Some(Host::Ipv4(address)) => address.is_loopback(),
-        Some(Host::Ipv6(address)) => address.is_loopback(),
-        host => host == Some(Host::Domain("localhost")),
-    }
 }

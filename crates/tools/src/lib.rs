@@ -11,6 +11,7 @@ mod files;
 mod formatter;
 mod http;
 mod limits;
+mod lock;
 mod lookalike;
 pub mod mcp;
 pub mod media;

@@ -5,11 +5,12 @@ use std::fs::{self, Permissions};
 use std::io::{self, Write};
 use std::os::unix::fs::{MetadataExt, PermissionsExt, fchown};
 use std::path::{Path, PathBuf};
-use std::sync::{Mutex, PoisonError};
+use std::sync::Mutex;
 
 use tempfile::TempPath;
 
 use super::load_existing;
+use crate::lock::lock;
 use crate::paths::resolve;
 use crate::{ToolError, temporary};
 
@@ -61,7 +62,7 @@ pub fn cannot_change(path: &Path, cause: impl std::fmt::Display) -> ToolError {
 /// Returns how many other hard links each file had. They are not written through, because they may lie outside the
 /// project, as in a package manager's shared store.
 pub fn commit(changes: &[Change]) -> Result<Vec<u64>, ToolError> {
-    let _writing = WRITING.lock().unwrap_or_else(PoisonError::into_inner);
+    let _writing = lock(&WRITING);
     let mut other_links = Vec::new();
     let mut new_folders = BTreeSet::new();
     for change in changes {

@@ -1,6 +1,6 @@
 //! What a server sends of its own accord: news of its lists, progress and questions.
 
-use std::sync::{Arc, Mutex, PoisonError};
+use std::sync::{Arc, Mutex};
 
 use rmcp::model::{
     ClientCapabilities, ClientConfig, ElicitRequestParams, ElicitResult, ElicitationAction,
@@ -10,6 +10,8 @@ use rmcp::model::{
 use rmcp::service::{NotificationContext, RequestContext, RoleClient};
 use rmcp::{ClientHandler, ErrorData};
 use tokio::sync::{Notify, mpsc, oneshot};
+
+use crate::lock::lock;
 
 /// For a request that waits for its answer.
 pub enum Signal {
@@ -33,14 +35,14 @@ impl Handler {
     /// A request gets signals until it drops the receiver.
     pub fn listen(&self) -> mpsc::Receiver<Signal> {
         let (sender, receiver) = mpsc::channel(16);
-        let mut requests = self.requests.lock().unwrap_or_else(PoisonError::into_inner);
+        let mut requests = lock(&self.requests);
         requests.retain(|request| !request.is_closed());
         requests.push(sender);
         receiver
     }
 
     fn waiting(&self) -> Vec<mpsc::Sender<Signal>> {
-        let requests = self.requests.lock().unwrap_or_else(PoisonError::into_inner);
+        let requests = lock(&self.requests);
         requests.iter().filter(|request| !request.is_closed()).cloned().collect()
     }
 }

@@ -2,6 +2,7 @@
 
 use std::collections::HashMap;
 
+use counsel_provider::is_loopback;
 use reqwest::header::{HeaderName, HeaderValue};
 use rmcp::transport::StreamableHttpClientTransport;
 use rmcp::transport::auth::AuthClient;
@@ -10,7 +11,7 @@ use url::Url;
 
 use super::config::OAuth;
 use super::oauth;
-use crate::http::{client, is_loopback, root_cause};
+use crate::http::{client, root_cause};
 
 pub type Client = AuthClient<reqwest::Client>;
 

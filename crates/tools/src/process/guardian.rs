@@ -3,12 +3,13 @@
 use std::io::{self, Write};
 use std::os::unix::process::CommandExt;
 use std::process::{Child, Command, Stdio};
-use std::sync::{LazyLock, Mutex, MutexGuard, PoisonError};
+use std::sync::{LazyLock, Mutex};
 use std::time::SystemTime;
 
 use rustix::process::Pid;
 
 use super::descendants::{MARK, is_alive};
+use crate::lock::lock;
 
 /// Tells this process's marks from those of any other, before or since.
 static RUN: LazyLock<String> = LazyLock::new(|| {
@@ -27,13 +28,9 @@ struct Guardian {
     released: Vec<Pid>,
 }
 
-fn lock() -> MutexGuard<'static, Guardian> {
-    GUARDIAN.lock().unwrap_or_else(PoisonError::into_inner)
-}
-
 /// The mark for a child that is about to start, with the guardian running.
 pub fn next_mark() -> io::Result<String> {
-    let mut guardian = lock();
+    let mut guardian = lock(&GUARDIAN);
     if !guardian.process.as_mut().is_some_and(|process| matches!(process.try_wait(), Ok(None))) {
         guardian.start()?;
     }
@@ -42,14 +39,14 @@ pub fn next_mark() -> io::Result<String> {
 }
 
 pub fn watch(group: Pid) {
-    let mut guardian = lock();
+    let mut guardian = lock(&GUARDIAN);
     guardian.held.push(group);
     guardian.tell('+', group);
 }
 
 /// Forgets each released group once it is empty, since the system may then reuse its number.
 pub fn release(group: Pid) {
-    let mut guardian = lock();
+    let mut guardian = lock(&GUARDIAN);
     guardian.held.retain(|&held| held != group);
     guardian.released.push(group);
     let empty: Vec<Pid> = guardian.released.extract_if(.., |group| !is_alive(*group)).collect();

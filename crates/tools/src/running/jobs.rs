@@ -1,7 +1,7 @@
 //! Commands that run in the background, and outlive the call that started them.
 
 use std::fmt;
-use std::sync::{Arc, Mutex, MutexGuard, PoisonError, Weak};
+use std::sync::{Arc, Mutex, Weak};
 use std::time::{Duration, SystemTime};
 
 use tokio::sync::watch;
@@ -11,6 +11,7 @@ use super::ending::{Ending, Report};
 use super::printed::Transcript;
 use super::shell::Running;
 use crate::call::{Output, ToolError};
+use crate::lock::lock;
 use crate::sandbox::Sandbox;
 
 const MAX_RUNNING: usize = 20;
@@ -54,10 +55,6 @@ pub struct Job {
     gone: CancellationToken,
     /// The sessions whose models have yet to hear of its end.
     untold: Mutex<Vec<String>>,
-}
-
-fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
-    mutex.lock().unwrap_or_else(PoisonError::into_inner)
 }
 
 impl JobTable {

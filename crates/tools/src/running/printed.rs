@@ -2,7 +2,7 @@
 
 use std::io::{self, PipeWriter};
 use std::path::{Path, PathBuf};
-use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+use std::sync::{Arc, Mutex};
 use std::time::Duration;
 
 use tokio::io::AsyncReadExt;
@@ -11,6 +11,7 @@ use tokio::time::timeout;
 
 use super::screen::{Screen, last_screenful};
 use crate::limits::{Bounded, Collector, Limits};
+use crate::lock::lock;
 
 /// How long output may trail the shell's end. A process that it left running can hold the pipe open for good.
 const LAST_OUTPUT: Duration = Duration::from_millis(100);
@@ -85,7 +86,7 @@ impl Transcript {
     }
 
     fn push(&self, bytes: &[u8]) {
-        let mut untaken = self.lock();
+        let mut untaken = lock(&self.0);
         untaken.screen.push(bytes);
         let settled = untaken.screen.take_settled();
         untaken.collector.push(settled.as_bytes());
@@ -93,22 +94,18 @@ impl Transcript {
 
     /// The last screenful or so, taken or not.
     pub fn latest(&self) -> String {
-        let untaken = self.lock();
+        let untaken = lock(&self.0);
         last_screenful(&format!("{}{}", untaken.earlier, untaken.screen.latest())).to_owned()
     }
 
     /// All that came since the last time.
     pub fn take(&self) -> Bounded {
-        let mut untaken = self.lock();
+        let mut untaken = lock(&self.0);
         let rest = untaken.screen.take_all();
         untaken.earlier = last_screenful(&format!("{}{rest}", untaken.earlier)).to_owned();
         let fresh = Collector::new(untaken.limits, &untaken.spill);
         let mut collector = std::mem::replace(&mut untaken.collector, fresh);
         collector.push(rest.as_bytes());
         collector.finish()
-    }
-
-    fn lock(&self) -> MutexGuard<'_, Untaken> {
-        self.0.lock().unwrap_or_else(PoisonError::into_inner)
     }
 }

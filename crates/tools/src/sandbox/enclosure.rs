@@ -3,7 +3,7 @@
 use std::io;
 use std::path::PathBuf;
 use std::process::Command;
-use std::sync::{Mutex, MutexGuard, PoisonError};
+use std::sync::Mutex;
 
 use rustix::process::Pid;
 use tempfile::TempDir;
@@ -14,6 +14,7 @@ use super::mechanism::Mechanism;
 use super::policy::Policy;
 use super::private_folder;
 use super::sentry::Record;
+use crate::lock::lock;
 use crate::process;
 
 /// It sets nothing up until it is first used. Dropping it ends what runs in its namespaces.
@@ -49,33 +50,33 @@ impl Enclosure {
 
     /// Tries the sandbox, unless it is known to work.
     pub fn level(&self) -> Result<Level, Unavailable> {
-        let mut state = self.lock();
+        let mut state = lock(&self.state);
         let (mechanism, _) = state.start(self.avoids_namespaces)?;
         Ok(mechanism.level.clone())
     }
 
     /// Undoes changes to guarded settings, and gives a sentence for each that has not been reported yet.
     pub fn inspect(&self) -> Vec<String> {
-        let mut state = self.lock();
+        let mut state = lock(&self.state);
         state.enforce();
         std::mem::take(&mut state.findings)
     }
 
     /// Undoes changes to guarded settings, and leaves them to be reported later.
     pub fn enforce(&self) {
-        self.lock().enforce();
+        lock(&self.state).enforce();
     }
 
     /// Takes the guarded settings as they are now for right, because the user has changed them or let them change.
     pub fn accept_changes(&self) {
-        if let Some(watch) = &mut self.lock().watch {
+        if let Some(watch) = &mut lock(&self.state).watch {
             watch.record.renew();
         }
     }
 
     /// Ends what runs in the namespaces, removes the temporary folder, and inspects a last time.
     pub fn close(&self) -> Vec<String> {
-        let mut state = self.lock();
+        let mut state = lock(&self.state);
         state.mechanism = None;
         state.temporary = None;
         drop(state);
@@ -83,12 +84,12 @@ impl Enclosure {
     }
 
     pub(super) fn temporary(&self) -> Option<PathBuf> {
-        Some(self.lock().temporary.as_ref()?.path().to_owned())
+        Some(lock(&self.state).temporary.as_ref()?.path().to_owned())
     }
 
     /// For a command that is given nothing guarded to write, and so needs no watch.
     pub(super) fn confine(&self, command: Command, policy: &Policy) -> io::Result<Command> {
-        let (command, _) = self.lock().confine(command, policy, self.avoids_namespaces)?;
+        let (command, _) = lock(&self.state).confine(command, policy, self.avoids_namespaces)?;
         Ok(command)
     }
 
@@ -99,7 +100,7 @@ impl Enclosure {
         policy: &Policy,
         start: impl FnOnce(Command) -> io::Result<(tokio::process::Child, process::Guard)>,
     ) -> io::Result<(tokio::process::Child, process::Guard)> {
-        let mut state = self.lock();
+        let mut state = lock(&self.state);
         state.enforce();
         let (command, layout) = state.confine(command, policy, self.avoids_namespaces)?;
         // Under a policy that watches nothing, as in planning, an earlier command's watch goes on.
@@ -113,10 +114,6 @@ impl Enclosure {
             watch.groups.extend(guard.group());
         }
         Ok((child, guard))
-    }
-
-    fn lock(&self) -> MutexGuard<'_, State> {
-        self.state.lock().unwrap_or_else(PoisonError::into_inner)
     }
 }
 

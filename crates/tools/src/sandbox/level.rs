@@ -3,9 +3,9 @@
 use std::fmt;
 
 /// The versions of Landlock that brought what the sandbox uses.
-pub(super) const MOVES_FILES: u32 = 2;
-pub(super) const GUARDS_TRUNCATION: u32 = 3;
-pub(super) const GUARDS_SIGNALS: u32 = 6;
+const MOVES_FILES: u32 = 2;
+const GUARDS_TRUNCATION: u32 = 3;
+const GUARDS_SIGNALS: u32 = 6;
 pub(super) const GUARDS_SOCKETS: u32 = 9;
 
 #[derive(Clone, Debug, PartialEq, Eq)]

@@ -1,4 +1,4 @@
-//! The `bash` and `job` tools: and the analysis of what a line would do.
+//! The `bash` and `job` tools, and the analysis of what a line would do.
 
 pub mod bash;
 mod expansion;

@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use counsel_provider::proxy_obstacle;
+use counsel_provider::{is_loopback, proxy_obstacle};
 use rmcp::transport::auth::{
     AuthError, AuthorizationManager, OAuthClientConfig, OAuthHttpClient, OAuthHttpClientFuture,
     OAuthHttpRequest,
@@ -10,7 +10,7 @@ use rmcp::transport::auth::{
 use url::Url;
 
 use super::store::Store;
-use crate::http::{install_tls, is_loopback, root_cause};
+use crate::http::{install_tls, root_cause};
 use crate::limits::clip;
 use crate::mcp::config::OAuth;
 use crate::web::is_private;

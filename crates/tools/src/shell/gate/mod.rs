@@ -3,6 +3,7 @@
 //! A command is first read for what it removes or overwrites. git is then asked whether it has another copy of
 //! that. Where nobody can tell, as on a remote or in a database, the command is held.
 
+mod discards;
 mod files;
 mod finding;
 mod git;
@@ -14,6 +15,7 @@ mod report;
 mod repository;
 mod services;
 mod sql;
+mod unsaved;
 
 use super::line::{Command, Line};
 use super::parse;
