@@ -26,6 +26,7 @@ mod review;
 mod round;
 mod size;
 mod steps;
+mod surrogates;
 pub mod turn;
 pub mod undo;
 
@@ -53,6 +54,7 @@ pub use review::{Citation, ClosedAs, Closure, Objection, Review};
 pub use round::{CheckEnd, CheckStatus, Round, RoundEvent, SentBack, Tally, Verification, VerifyChoice};
 pub use size::{estimate_tokens, without_middle};
 pub use steps::Step;
+pub use surrogates::without_lone_surrogates;
 
 fn is_default<T: Default + PartialEq>(value: &T) -> bool {
     *value == T::default()

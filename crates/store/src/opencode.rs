@@ -7,6 +7,7 @@ use std::collections::HashSet;
 use std::path::{Path, PathBuf};
 use std::time::SystemTime;
 
+use counsel_session::without_lone_surrogates;
 use rusqlite::config::DbConfig;
 use rusqlite::types::ValueRef;
 use rusqlite::{Connection, OptionalExtension, Row};
@@ -260,27 +261,6 @@ fn with_ids(row: &Row<'_>, owners: &[(&str, &str)]) -> Result<Value, Fault> {
     data.insert("id".to_owned(), text(row, 0)?.into());
     data.extend(owners.iter().map(|&(key, id)| (key.to_owned(), id.into())));
     Ok(data.into())
-}
-
-/// JavaScript writes half of a surrogate pair, as left by cutting text inside an emoji, as an escape that no
-/// Rust string can hold. Each such escape becomes U+FFFD.
-pub fn without_lone_surrogates(json: &str) -> String {
-    let half = |text: &str| {
-        let unit = u16::from_str_radix(text.strip_prefix("\\u")?.get(..4)?, 16).ok()?;
-        (0xd800..0xe000).contains(&unit).then_some(unit >= 0xdc00)
-    };
-    let (mut clean, mut rest) = (String::with_capacity(json.len()), json);
-    while let Some(start) = rest.find('\\') {
-        let (before, escape) = rest.split_at(start);
-        let (length, replacement) = match half(escape) {
-            Some(false) if half(&escape[6..]) == Some(true) => (12, None),
-            Some(_) => (6, Some("\u{fffd}")),
-            None => (if escape.starts_with("\\\\") { 2 } else { 1 }, None),
-        };
-        clean.extend([before, replacement.unwrap_or(&escape[..length])]);
-        rest = &escape[length..];
-    }
-    clean + rest
 }
 
 /// Unlike `json!`, this moves its values.

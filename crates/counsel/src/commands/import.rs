@@ -10,7 +10,8 @@ use counsel_api::Notice;
 use counsel_api::format::{counted, duration};
 use counsel_api::import::{Imported, LeftOut, convert};
 use counsel_config::Project;
-use counsel_store::opencode::{self, Database, without_lone_surrogates};
+use counsel_session::without_lone_surrogates;
+use counsel_store::opencode::{self, Database};
 use counsel_store::{NewSession, Store};
 use serde_json::Value;
 

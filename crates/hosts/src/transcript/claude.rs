@@ -2,18 +2,18 @@
 
 use serde_json::Value;
 
-use super::row::{Row, is_notice, string, text_of};
+use super::row::{Line, Row, is_notice, string, text_of};
 
-pub fn rows(line: &Value) -> Vec<Row> {
-    let content = &line["message"]["content"];
+pub fn rows(line: &Line) -> Vec<Row> {
+    let content = &line.message["content"];
     let blocks = content.as_array().map(Vec::as_slice).unwrap_or_default();
-    match line["type"].as_str() {
-        Some("user") if line["isCompactSummary"] == true => vec![Row::Said(text_of(content))],
-        Some("user") if line["isMeta"] == true => Vec::new(),
-        Some("user") => blocks.iter().filter_map(result).chain(prompt(content)).collect(),
-        Some("assistant") => blocks.iter().filter_map(response).collect(),
-        Some("attachment") if line["attachment"]["type"] == "queued_command" => {
-            Vec::from_iter(prompt(&line["attachment"]["prompt"]))
+    match line.kind.as_str() {
+        "user" if line.is_compact_summary == true => vec![Row::Said(text_of(content))],
+        "user" if line.is_meta == true => Vec::new(),
+        "user" => blocks.iter().filter_map(result).chain(prompt(content)).collect(),
+        "assistant" => blocks.iter().filter_map(response).collect(),
+        "attachment" if line.attachment["type"] == "queued_command" => {
+            Vec::from_iter(prompt(&line.attachment["prompt"]))
         }
         _ => Vec::new(),
     }

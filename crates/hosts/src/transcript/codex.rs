@@ -2,17 +2,17 @@
 
 use serde_json::Value;
 
-use super::row::{Ran, Row, string, text_of};
+use super::row::{Line, Ran, Row, string, text_of};
 
-pub fn row(line: &Value) -> Option<Row> {
+pub fn row(line: &Line) -> Option<Row> {
     // Other messages in the user's role are context that Codex adds.
     if let Some(item) = completed(line, "UserMessage") {
         return Some(Row::Prompt(text_of(&item["content"])));
     }
-    if line["type"] != "response_item" {
+    if line.kind != "response_item" {
         return None;
     }
-    let item = &line["payload"];
+    let item = &line.payload;
     let id = string(&item["call_id"]);
     match item["type"].as_str()? {
         "message" if item["role"] == "assistant" => Some(Row::Said(text_of(&item["content"]))),
@@ -29,12 +29,12 @@ pub fn row(line: &Value) -> Option<Row> {
     }
 }
 
-pub fn is_prompt(line: &Value) -> bool {
+pub fn is_prompt(line: &Line) -> bool {
     completed(line, "UserMessage").is_some()
 }
 
 /// It is recorded in code mode too, where the call itself is a script.
-pub fn command(line: &Value) -> Option<Ran> {
+pub fn command(line: &Line) -> Option<Ran> {
     let item = completed(line, "CommandExecution")?;
     Some(Ran {
         id: string(&item["id"]),
@@ -44,7 +44,7 @@ pub fn command(line: &Value) -> Option<Ran> {
     })
 }
 
-fn completed<'a>(line: &'a Value, kind: &str) -> Option<&'a Value> {
-    let item = &line["payload"]["item"];
-    if line["payload"]["type"] == "item_completed" && item["type"] == kind { Some(item) } else { None }
+fn completed<'a>(line: &'a Line, kind: &str) -> Option<&'a Value> {
+    let item = &line.payload["item"];
+    if line.payload["type"] == "item_completed" && item["type"] == kind { Some(item) } else { None }
 }

@@ -10,12 +10,11 @@ use std::fs::File;
 use std::io::{self, BufRead, BufReader, Read, Seek, SeekFrom};
 use std::path::Path;
 
-use counsel_session::{Log, without_middle};
-use serde_json::Value;
+use counsel_session::{Log, without_lone_surrogates, without_middle};
 
 pub use self::row::Ran;
-use self::row::Row;
 pub(crate) use self::row::is_notice;
+use self::row::{Line, Row};
 
 /// A longer line is an image or a copy of a whole request.
 const LONGEST_LINE: u64 = 8 << 20;
@@ -82,7 +81,7 @@ impl Kept {
 }
 
 /// Goes through the file's last `bytes`. A line that is no JSON, as one still being written, is passed over.
-fn each_line(path: &Path, bytes: u64, mut take: impl FnMut(&Value)) -> io::Result<()> {
+fn each_line(path: &Path, bytes: u64, mut take: impl FnMut(&Line)) -> io::Result<()> {
     let metadata = path.metadata()?;
     if !metadata.is_file() {
         return Err(io::Error::other("it is not a regular file"));
@@ -95,9 +94,9 @@ fn each_line(path: &Path, bytes: u64, mut take: impl FnMut(&Value)) -> io::Resul
         if !line.ends_with(b"\n") {
             file.skip_until(b'\n')?;
         }
-        if let Ok(value) = serde_json::from_str(String::from_utf8_lossy(&line).trim_start_matches('\u{feff}'))
-        {
-            take(&value);
+        let text = without_lone_surrogates(&String::from_utf8_lossy(&line));
+        if let Ok(parsed) = serde_json::from_str(text.trim_start_matches('\u{feff}')) {
+            take(&parsed);
         }
         line.clear();
     }

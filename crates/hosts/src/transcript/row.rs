@@ -1,5 +1,6 @@
 //! What a line of a transcript says, whichever host wrote it.
 
+use serde::Deserialize;
 use serde_json::Value;
 
 /// The hosts put these into the conversation as if the user had typed them.
@@ -12,6 +13,20 @@ const NOTICES: [&str; 7] = [
     "<hook_prompt",
     "<system-reminder>",
 ];
+
+/// The fields that are read. Others, such as a whole file's diff line by line, take many times their size once parsed.
+#[derive(Default, Deserialize)]
+#[serde(default, rename_all = "camelCase")]
+pub struct Line {
+    #[serde(rename = "type")]
+    pub kind: String,
+    pub message: Value,
+    pub attachment: Value,
+    pub is_meta: Value,
+    pub is_compact_summary: Value,
+    /// Only Codex writes it.
+    pub payload: Value,
+}
 
 pub enum Row {
     Prompt(String),

@@ -1,7 +1,8 @@
 use std::fs;
 use std::path::Path;
 
-use counsel_store::opencode::{Database, Error, without_lone_surrogates};
+use counsel_session::without_lone_surrogates;
+use counsel_store::opencode::{Database, Error};
 use rusqlite::Connection;
 use serde_json::json;
 

@@ -28,6 +28,6 @@ pub async fn run(context: &Context) -> Result {
 fn read() -> io::Result<Payload> {
     let mut bytes = Vec::new();
     io::stdin().take(MOST_BYTES).read_to_end(&mut bytes)?;
-    let text = counsel_store::opencode::without_lone_surrogates(&String::from_utf8_lossy(&bytes));
+    let text = counsel_session::without_lone_surrogates(&String::from_utf8_lossy(&bytes));
     Ok(serde_json::from_str(text.trim_start_matches('\u{feff}'))?)
 }

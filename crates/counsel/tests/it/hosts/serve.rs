@@ -65,6 +65,18 @@ fn the_advisor_reads_the_transcript_of_whoever_calls() {
 }
 
 #[test]
+fn a_line_that_was_cut_inside_an_emoji_is_still_read() {
+    let app = advising();
+    let transcript = codexs_transcript("Fix HALF it").replace("HALF", r"\ud83d");
+    app.write(app.home.join(".codex/sessions/2026/01/02/rollout-x-thread7.jsonl"), transcript);
+    app.script(LARGE, [says("Use a queue.")]);
+
+    call(&app, "advisor", json!({}), json!({ "threadId": "thread7" }));
+
+    assert_has(app.last_request().history(), "Fix \u{fffd} it");
+}
+
+#[test]
 fn without_a_transcript_the_advisor_reads_the_project_and_the_answer_says_so() {
     let app = advising();
     app.script(LARGE, [reads("calc.py"), says("The sign is wrong.")]);

@@ -12,7 +12,15 @@ use super::*;
 fn told_in_bounds(app: &App, case: &str, replies: impl IntoIterator<Item = Reply>) -> String {
     let latch = Latch::new();
     app.script(SONNET, replies.into_iter().chain([says("Done.").after(&latch)]));
-    let mut running = app.spawn(["run", "--auto", "Go"]);
+    assert_in_bounds(case, app.spawn(["run", "--auto", "Go"]), &latch);
+    let told = app.last_request().last_result();
+    assert!(told.len() < 60_000, "{case} told the model {} bytes", told.len());
+    told
+}
+
+/// `latch` holds the last response, so that the binary is still there to be measured.
+#[track_caller]
+fn assert_in_bounds(case: &str, mut running: Process, latch: &Latch) {
     running.wait_until("the last request comes", |_| latch.arrivals() > 0);
     let status = fs::read_to_string(format!("/proc/{}/status", running.id())).expect("it is running");
     latch.release();
@@ -22,9 +30,6 @@ fn told_in_bounds(app: &App, case: &str, replies: impl IntoIterator<Item = Reply
     let megabytes = peak.and_then(|peak| peak.parse::<u64>().ok()).expect("a size in kB") / 1024;
     println!("{case}: {megabytes} MB");
     assert!(megabytes < 100, "{case} took {megabytes} MB");
-    let told = app.last_request().last_result();
-    assert!(told.len() < 60_000, "{case} told the model {} bytes", told.len());
-    told
 }
 
 fn every_tool_on(file: &str) -> Reply {
@@ -108,4 +113,47 @@ fn shell_nested_or_chained_beyond_analysis_is_not_run_past_a_deny_rule() {
         told_in_bounds(&app, &case, [bash(line).in_deltas_of(100_000)]);
         assert!(app.last_request().results()[0].is_error && !app.exists("marker"), "{case}");
     }
+}
+
+#[test]
+fn another_agents_transcript_of_100_mb() {
+    let app = app!();
+    let provider = json!({ "local": { "models": { "large": { "limit": { "context": 1_000_000 } } } } });
+    app.configure_user(json!({ "agent": { "advisor": { "model": LARGE } }, "provider": provider }));
+    let row = |kind: &str, content: Value| {
+        format!("{}\n", json!({ "type": kind, "message": { "content": content } }))
+    };
+    let call = row("assistant", json!([{ "type": "tool_use", "id": "t", "name": "Read", "input": {} }]));
+    let result = row(
+        "user",
+        json!([{ "type": "tool_result", "tool_use_id": "t", "content": "some words ".repeat(3000) }]),
+    );
+    let diff = format!("{{\"toolUseResult\":{{\"lines\":[{}\"\"]}}}}\n", "\"+1.5\",".repeat(1_000_000));
+    let image = row("user", json!([{ "type": "image", "data": "A".repeat(30_000_000) }]));
+    let rows = [
+        row("user", "The first task".into()),
+        (call + &result).repeat(2000),
+        diff,
+        image,
+        row("user", "The last task".into()),
+    ];
+    let transcript = app.write("transcript.jsonl", rows.concat());
+    assert!(transcript.metadata().unwrap().len() > 100_000_000);
+    app.write("unsaved.txt", "Work");
+    app.configure(json!({ "autoAdvisorMode": "lite" }));
+    let latch = Latch::new();
+    app.script(LARGE, [judges("HOLDS", "None.", "It is scratch.").after(&latch)]);
+    let payload = json!({
+        "session_id": "one", "transcript_path": transcript, "hook_event_name": "PreToolUse", "tool_name": "Bash",
+        "tool_input": { "command": "rm unsaved.txt" },
+    });
+
+    assert_in_bounds(
+        "a transcript of 100 MB",
+        app.command(["advisor", "hook"]).stdin(payload.to_string()).spawn(),
+        &latch,
+    );
+
+    assert_has(app.last_request().history(), "The first task");
+    assert_has(app.last_request().history(), "The last task");
 }
