@@ -25,16 +25,18 @@ pub fn remember(config: &Config, model: &str, advisor: Option<&str>, can_sandbox
 /// trust what they have left untrusted before.
 pub fn keep_verification(config: &Config, check: &str, advised: bool) -> Result<String> {
     let root = &config.origin.root;
+    // Without `--trust`, which holds for one run only.
+    let load =
+        || counsel_config::load(&config.environment, &config.origin.directory, false).map_err(of_config);
+    let waits_for_trust = !load()?.untrusted.is_empty();
     let file = edit::set(root, &["verify", "check"], &json!(check)).map_err(of_config)?;
     if advised {
         for key in ["review", "takeover"] {
             edit::set(root, &["verify", key], &json!(true)).map_err(of_config)?;
         }
     }
-    if config.untrusted.parts.is_empty() {
-        let written =
-            counsel_config::load(&config.environment, &config.origin.directory, false).map_err(of_config)?;
-        trust::grant(&written).map_err(of_config)?;
+    if !waits_for_trust {
+        trust::grant(&load()?).map_err(of_config)?;
     }
     Ok(file.file_name().unwrap_or_default().to_string_lossy().into_owned())
 }

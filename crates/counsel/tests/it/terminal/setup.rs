@@ -43,6 +43,20 @@ fn enter_throughout_gives_an_advisor_a_mode_and_the_projects_check() {
 }
 
 #[test]
+fn keeping_the_check_does_not_make_trust_for_one_run_last() {
+    let app = without_keys();
+    app.write("Makefile", "test:\n\ttrue\n");
+    app.configure(json!({ "shell": "/bin/sh" }));
+    let terminal = app.terminal(&["--trust"]);
+
+    answer(&terminal, &[("1 of 4", ""), ("2 of 4", KEY), ("3 of 4", ""), ("4 of 4", "")]);
+    answer(&terminal, &[("Decisions in this project", ""), ("can run `make test`", "")]);
+
+    terminal.wait_for("Saved in");
+    app.counsel(["doctor"]).ok().prints("shell runs commands with");
+}
+
+#[test]
 fn a_key_is_added_for_the_advisor_alone() {
     let app = without_keys();
     let terminal = app.terminal(&[]);
