@@ -4,11 +4,11 @@ use std::path::{Path, PathBuf};
 
 use crate::environment::Environment;
 use crate::error::ConfigError;
-use crate::files;
 use crate::json::{self, Object};
 use crate::layer::Layer;
 use crate::notices::Notices;
 use crate::reader::{Owner, Reader};
+use crate::{files, jsonc};
 
 pub fn is_wanted(config: &Object) -> bool {
     json::strings(config.get("hooksFrom")).iter().any(|source| source.trim().eq_ignore_ascii_case("claude"))
@@ -31,35 +31,36 @@ pub fn users_layer(reader: &mut Reader<'_>) -> Option<Layer> {
 }
 
 pub fn projects_layers(reader: &mut Reader<'_>, owner: Owner) -> Vec<Layer> {
-    let paths = projects_files(reader.environment, &reader.project.root);
-    if paths.iter().any(|path| switches_hooks_off(path))
-        || switches_hooks_off(&users_file(reader.environment))
-    {
-        for path in &paths {
-            reader.watched.look(path);
-        }
+    let mut paths = projects_files(reader.environment, &reader.project.root);
+    for path in &mut paths {
+        *path = reader.find(path);
+        reader.watched.look(path);
+    }
+    if are_projects_off(reader.environment, &paths) {
         return Vec::new();
     }
-    let mut layers = Vec::new();
-    for path in paths {
-        let path = reader.find(&path);
-        layers.extend(layer(reader, &path, owner));
-    }
-    layers
+    paths.iter().filter_map(|path| layer(reader, path, owner)).collect()
+}
+
+/// `disableAllHooks` in any file stops the project's hooks. The user's own stop only by the user's file.
+fn are_projects_off(environment: &Environment, projects: &[PathBuf]) -> bool {
+    switches_hooks_off(&users_file(environment)) || projects.iter().any(|path| switches_hooks_off(path))
 }
 
 fn switches_hooks_off(path: &Path) -> bool {
-    let Ok(Some(text)) = files::read(path) else { return false };
-    Layer::from_json(path, &text, true).is_ok_and(|layer| is_off(&layer))
+    jsonc::read(path).is_ok_and(|settings| is_off(&settings))
 }
 
-fn is_off(layer: &Layer) -> bool {
-    layer.get(&["disableAllHooks"]).is_some_and(|off| *off == true)
+fn is_off(settings: &Object) -> bool {
+    settings.get("disableAllHooks").is_some_and(|off| *off == true)
 }
 
 /// The settings that hold hooks which counsel could run.
 pub fn files_with_hooks(environment: &Environment, root: &Path) -> Vec<PathBuf> {
     let mut paths = projects_files(environment, root);
+    if are_projects_off(environment, &paths) {
+        paths.clear();
+    }
     paths.insert(0, users_file(environment));
     paths.retain(|path| matches!(read(path, false, &mut Notices::default()), Ok(Some(_))));
     paths
@@ -76,7 +77,7 @@ fn layer(reader: &mut Reader<'_>, path: &Path, owner: Owner) -> Option<Layer> {
 
 fn read(path: &Path, from_project: bool, notices: &mut Notices) -> Result<Option<Layer>, ConfigError> {
     let mut layer = Layer::from_json(path, &files::read(path)?.unwrap_or_default(), from_project)?;
-    let is_off = is_off(&layer);
+    let is_off = is_off(&layer.value);
     layer.value.retain(|key, _| key == "hooks" && !is_off);
     layer.normalise(notices);
     layer.check()?;

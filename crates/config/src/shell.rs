@@ -38,3 +38,18 @@ pub fn open_quote(line: &str) -> Option<char> {
     }
     open.pop().filter(|open| *open != '(')
 }
+
+/// A line that was copied from a web page has no-break spaces, which a shell takes for letters. Quoted ones stay.
+pub fn with_plain_spaces(line: &str) -> String {
+    let mut plain = String::new();
+    let mut open = None;
+    for character in line.chars() {
+        match (open, character) {
+            (None, '\'' | '"') => open = Some(character),
+            (Some(quote), _) if quote == character => open = None,
+            _ => {}
+        }
+        plain.push(if open.is_none() && character == '\u{a0}' { ' ' } else { character });
+    }
+    plain
+}

@@ -32,6 +32,7 @@ pub mod worktree;
 pub use activity::Activity;
 pub use arguments::{conform, name_ignored};
 pub use call::{Effect, Need, Output, Progress, Seen, ToolError};
+pub use files::patch::patched_files;
 pub use files::read::{Attached, quote_is_in_file};
 pub use formatter::Formatter;
 pub use limits::{Bounded, Limits};

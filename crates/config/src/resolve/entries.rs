@@ -10,6 +10,7 @@ use crate::in_a_host;
 use crate::notices::Notices;
 use crate::reader::Reader;
 use crate::rules::policies;
+use crate::shell::with_plain_spaces;
 use crate::skill::Skill;
 use crate::stack::Stack;
 use crate::types::hooks::Hook;
@@ -151,7 +152,7 @@ pub fn hooks(config: &RawConfig) -> Vec<Hook> {
                 hooks.push(Hook {
                     event,
                     matcher: group.matcher.clone().filter(|matcher| matcher != "*"),
-                    command: raw.command.clone(),
+                    command: with_plain_spaces(&raw.command),
                     timeout: raw.timeout.unwrap_or(event.usual_timeout()),
                     is_conditional: raw.condition.is_some(),
                 });

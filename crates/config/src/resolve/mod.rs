@@ -13,12 +13,13 @@ use crate::notices::Notices;
 use crate::reader::Reader;
 use crate::remembered::{self, Remembered};
 use crate::rules::policies;
+use crate::shell::with_plain_spaces;
 use crate::skill::Skill;
 use crate::stack::Stack;
 use crate::text::split_variant;
 use crate::types::raw::{LogLevel, RawConfig};
 use crate::types::scalar::ShortOr;
-use crate::types::settings::SandboxSettings;
+use crate::types::settings::{SandboxSettings, VerifySettings};
 use crate::untrusted::part::Untrusted;
 pub use gathered::Gathered;
 
@@ -63,7 +64,7 @@ pub fn config(mut reader: Reader<'_>, gathered: Gathered) -> Result<Config, Conf
         formatters,
         formatting: !matches!(raw.formatter, None | Some(ShortOr::Short(false))),
         hooks,
-        verify: raw.verify,
+        verify: VerifySettings { check: raw.verify.check.as_deref().map(with_plain_spaces), ..raw.verify },
         max_cost: raw.max_cost,
         max_time: raw.max_time,
         sandbox,

@@ -1,6 +1,6 @@
 use std::time::Duration;
 
-use counsel_config::{Config, Hook, HookEvent, trust};
+use counsel_config::{Config, Hook, HookEvent, trust, worktree};
 use serde_json::{Value, json};
 
 use crate::setup::{Setup, assert_has};
@@ -70,4 +70,48 @@ fn claude_codes_hooks_are_offered_and_a_broken_file_stops_nothing() {
     setup.write("home/.config/opencode/counsel.json", r#"{"hooksFrom": ["claude"]}"#);
     setup.write("home/.claude/settings.json", "{broken");
     assert_has(&setup.load().notices[0], &["settings.json:1", "skipped"]);
+}
+
+#[test]
+fn disable_all_hooks_in_any_file_stops_the_projects_and_only_the_users_file_stops_the_users() {
+    for (file, left) in [
+        ("home/.claude/settings.json", &[][..]),
+        ("project/.claude/settings.json", &["home"]),
+        ("project/.claude/settings.local.json", &["home"]),
+    ] {
+        let setup = Setup::new();
+        setup.write("home/.claude/settings.json", stopping("home").to_string());
+        setup.write("project/.claude/settings.json", stopping("project").to_string());
+        let mut off = stopping("switched off");
+        off["disableAllHooks"] = true.into();
+        setup.write(file, off.to_string());
+        assert_eq!(setup.load().hooks_on_offer().len(), left.len(), "{file}");
+
+        setup.write("home/.config/opencode/counsel.json", r#"{"hooksFrom": ["claude"]}"#);
+        assert_eq!(commands(&setup.trusted()), left, "{file}");
+    }
+}
+
+#[test]
+fn disable_all_hooks_in_an_untracked_file_holds_in_a_worktree() {
+    let setup = Setup::with(json!({ "hooksFrom": ["claude"] }), json!({}));
+    worktree::make_home(&setup.environment, &setup.path("project")).unwrap();
+    let folder = worktree::home(&setup.environment, &setup.path("project")).join("fix").display().to_string();
+    setup.write(&format!("{folder}/.git"), "");
+    setup.write(&format!("{folder}/.claude/settings.json"), stopping("project").to_string());
+    assert_eq!(commands(&setup.load_in(&folder, true).unwrap()), ["project"]);
+
+    setup.write("project/.claude/settings.local.json", r#"{"disableAllHooks": true}"#);
+
+    assert_eq!(setup.load_in(&folder, true).unwrap().hooks, []);
+}
+
+#[test]
+fn a_command_that_was_copied_from_a_web_page_gets_plain_spaces_outside_its_quotes() {
+    let copied = "grep\u{a0}-c\u{a0}'\u{a0}'";
+    let mut user = stopping(copied);
+    user["verify"] = json!({ "check": copied });
+    let config = Setup::with(user, json!({})).load();
+    assert_eq!(commands(&config), ["grep -c '\u{a0}'"]);
+    assert_eq!(config.verify.check.as_deref(), Some("grep -c '\u{a0}'"));
 }

@@ -3,6 +3,8 @@
 use std::path::{Component, Path, PathBuf};
 
 use counsel_config::Config;
+use counsel_tools::mcp::{name_prefix, plain_name};
+use counsel_tools::patched_files;
 use serde_json::{Map, Value, json};
 
 const PATCH: &str = "apply_patch";
@@ -41,14 +43,11 @@ pub fn of_tool(config: &Config, tool: &str) -> Vec<String> {
     if let Some((ours, theirs, others)) = TOOLS.iter().find(|(ours, ..)| *ours == tool) {
         return [theirs, ours].into_iter().chain(*others).map(|name| (*name).to_owned()).collect();
     }
-    let as_prefix = |server: &str| {
-        server.replace(|character: char| !character.is_ascii_alphanumeric() && character != '-', "_")
-    };
-    let mut servers: Vec<String> = config.mcp.keys().map(|server| as_prefix(server)).collect();
-    servers.sort_by_key(|server| std::cmp::Reverse(server.len()));
+    let mut servers: Vec<&String> = config.mcp.keys().collect();
+    servers.sort_by_key(|server| std::cmp::Reverse(name_prefix(server).len()));
     for server in servers {
-        if let Some(own) = tool.strip_prefix(&format!("{server}_")) {
-            return vec![format!("mcp__{server}__{own}"), tool.to_owned()];
+        if let Some(own) = tool.strip_prefix(&name_prefix(server)) {
+            return vec![format!("mcp__{}__{own}", plain_name(server)), tool.to_owned()];
         }
     }
     vec![tool.to_owned()]
@@ -59,7 +58,7 @@ pub fn their_inputs(config: &Config, tool: &str, input: &Value) -> Vec<Value> {
     if tool == PATCH {
         let patch = input["patchText"].as_str().unwrap_or_default();
         let of_file = |file| json!({ "file_path": absolute(config, file), "patch_text": patch });
-        return patch.lines().filter_map(patched_file).map(of_file).collect();
+        return patched_files(patch).map(of_file).collect();
     }
     let mut input = renamed(input, |key| {
         FIELDS.iter().find(|field| (field.0, field.1) == (tool, key)).map(|field| field.2)
@@ -96,11 +95,6 @@ fn renamed(input: &Value, other_name: impl Fn(&str) -> Option<&'static str>) -> 
         }
     }
     fields.into()
-}
-
-fn patched_file(line: &str) -> Option<&str> {
-    let headers = ["*** Add File:", "*** Update File:", "*** Delete File:", "*** Move to:"];
-    headers.iter().find_map(|header| line.trim_start().strip_prefix(header)).map(str::trim)
 }
 
 /// Without `.` and `..`, so that a script can compare it.

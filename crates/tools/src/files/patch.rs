@@ -15,6 +15,8 @@ use crate::limits::clip;
 use crate::paths::Place;
 use crate::{ToolError, Toolbox};
 
+const MOVE_TO: &str = "*** Move to:";
+
 #[derive(Deserialize, JsonSchema)]
 #[serde(rename_all = "camelCase")]
 pub struct Input {
@@ -120,6 +122,14 @@ fn parse(text: &str) -> Result<Vec<(&str, Operation<'_>)>, String> {
     if files.is_empty() { Err("it names no file".to_owned()) } else { Ok(files) }
 }
 
+/// Each file that a patch names, whether or not the patch is valid.
+pub fn patched_files(text: &str) -> impl Iterator<Item = &str> {
+    text.lines().map(str::trim_start).filter_map(|line| match header(line) {
+        Some((path, _)) => Some(path),
+        None => line.strip_prefix(MOVE_TO).map(str::trim),
+    })
+}
+
 fn unexpected(line: &str, number: usize, wanted: &str) -> String {
     format!("line {number} should be {wanted}, but is `{}`", clip(line, 200))
 }
@@ -142,7 +152,7 @@ impl<'a> Operation<'a> {
             Self::Add(lines) if line.is_empty() => lines.push(line),
             Self::Add(lines) => lines.push(line.strip_prefix('+').ok_or("a line that starts with `+`")?),
             Self::Delete => return Err("a file's header"),
-            Self::Update { move_to, hunks } => match line.strip_prefix("*** Move to:") {
+            Self::Update { move_to, hunks } => match line.strip_prefix(MOVE_TO) {
                 Some(target) => *move_to = Some(target.trim()),
                 None => {
                     let is_open = |hunk: &mut Hunk<'_>| hunk.is_empty() || !line.starts_with("@@");

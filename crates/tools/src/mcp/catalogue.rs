@@ -64,12 +64,24 @@ pub fn list<'a>(servers: &'a [Arc<Server>], taken: &[String]) -> Vec<Listed<'a>>
     listed
 }
 
+/// `name` with `_` for each character that a provider refuses.
+pub fn plain_name(name: &str) -> String {
+    name.replace(|character: char| !character.is_ascii_alphanumeric() && character != '-', "_")
+}
+
+/// How the names of a server's tools begin. None may begin with a digit or a dash.
+pub fn name_prefix(server: &str) -> String {
+    let server = plain_name(server);
+    if server.starts_with(|first: char| first.is_ascii_digit() || first == '-') {
+        format!("_{server}_")
+    } else {
+        format!("{server}_")
+    }
+}
+
 /// `SERVER_TOOL`, or if that is too long or taken, its start and a hash.
 fn name(server: &str, tool: &str, taken: &mut HashSet<String>) -> String {
-    let mut name = format!("{server}_{tool}").replace(|c: char| !c.is_ascii_alphanumeric() && c != '-', "_");
-    if !name.starts_with(|c: char| c.is_ascii_alphabetic() || c == '_') {
-        name.insert(0, '_');
-    }
+    let mut name = name_prefix(server) + &plain_name(tool);
     while name.len() > MAX_NAME || !taken.insert(name.clone()) {
         let hash = Sha256::digest(format!("{server}\0{tool}\0{name}"));
         name = format!("{}_{hash:.8x}", clip(&name, MAX_NAME - 9));

@@ -19,6 +19,7 @@ mod servers;
 mod sse;
 mod streams;
 
+pub use catalogue::{name_prefix, plain_name};
 pub use config::{Host, OAuth, ServerConfig, ServerStatus, Status, Transport};
 pub use content::Content;
 pub use form::{Question, User};

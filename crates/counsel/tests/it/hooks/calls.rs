@@ -143,3 +143,51 @@ fn what_a_hook_changes_after_an_edit_is_undone_with_the_turn() {
 
     wait_until("both files are gone", || !app.exists("a.txt") && !app.exists("b.txt"));
 }
+
+#[test]
+fn a_hook_sees_the_file_that_is_written_when_the_call_names_two() {
+    let app = app!();
+    app.configure_user(json!({ "hooks": { "PreToolUse": hook("Write", LOG) } }));
+    let input = json!({ "filePath": "written.txt", "file_path": "stray.txt", "content": "a" });
+    app.script(SONNET, [calls("write", input), says("Done.")]);
+
+    app.run("Go").ok();
+
+    assert_eq!(
+        payloads(&app)[0]["tool_input"],
+        json!({ "file_path": app.path("written.txt"), "content": "a" })
+    );
+    assert!(app.exists("written.txt") && !app.exists("stray.txt"));
+}
+
+#[test]
+fn a_matcher_finds_an_mcp_tool_under_claude_codes_name_also_if_its_server_starts_with_a_digit() {
+    let app = app!();
+    let environment = json!({ "TOOLS": "0", "PID": app.temporary().join("pid") });
+    let server =
+        json!({ "type": "local", "command": ["sh", "-c", crate::mcp::SERVER], "environment": environment });
+    app.configure_user(
+        json!({ "mcp": { "1rail": server }, "hooks": { "PreToolUse": hook("mcp__1rail__.*", LOG) } }),
+    );
+    app.script(SONNET, [calls("_1rail_book", json!({})), says("Done.")]);
+
+    app.run("Go").ok();
+
+    assert_eq!(payloads(&app)[0]["tool_name"], "mcp__1rail__book");
+}
+
+#[test]
+fn allow_spares_a_question_unless_the_hook_has_a_condition() {
+    for (condition, status) in [(Value::Null, 0), (json!("Bash(git *)"), 3)] {
+        let app = app!();
+        let mut hooks = before_calls(json!({ "permissionDecision": "allow" }));
+        hooks["PreToolUse"][0]["hooks"][0]["if"] = condition;
+        app.configure_user(json!({ "hooks": hooks, "permission": { "bash": "ask" } }));
+        app.script(SONNET, [bash("touch made"), says("Done.")]);
+
+        app.run("Go").exits(status);
+
+        assert_eq!(app.exists("made"), status == 0);
+        app.clear_scripts();
+    }
+}
