@@ -1,6 +1,7 @@
 //! The command line. It holds no agent logic: each command is a client of the engine.
 
 mod ask;
+mod browser;
 mod commands;
 mod context;
 mod error;

@@ -42,11 +42,12 @@ pub async fn uncommitted(root: &Path) -> Option<Vec<FileChange>> {
             _ => FileStatus::Modified,
         };
         let only = format!(":(literal){path}");
-        changes.push(change(
-            path,
-            status,
-            git(root, &[&PLAIN_DIFF[..], &[base, "--", &only]].concat()).await?,
-        ));
+        let patch = git(root, &[&PLAIN_DIFF[..], &[base, "--", &only]].concat()).await?;
+        let mut before = String::new();
+        if status != FileStatus::Added && patch.contains("\n@@") {
+            before = git(root, &["cat-file", "blob", &format!("{base}:{path}")]).await.unwrap_or_default();
+        }
+        changes.push(FileChange { before, ..change(path, status, patch) });
     }
     for path in untracked.split_terminator('\0') {
         changes.push(change(path, FileStatus::Added, new_file_patch(root, path).await));
@@ -68,8 +69,15 @@ async fn new_file_patch(root: &Path, path: &str) -> String {
 }
 
 fn change(path: &str, status: FileStatus, patch: String) -> FileChange {
-    let (before, after) = Default::default();
-    FileChange { path: path.to_owned(), status, before, after, patch, additions: 0, deletions: 0 }
+    FileChange {
+        path: path.to_owned(),
+        status,
+        before: String::new(),
+        after: String::new(),
+        patch,
+        additions: 0,
+        deletions: 0,
+    }
 }
 
 /// It starts no file watcher, and the callers keep it out of nested repositories, whose config a model can write.

@@ -1,7 +1,5 @@
 //! `counsel auth login chatgpt`
 
-use std::process::{Command, Stdio};
-
 use counsel_api::Notice;
 use counsel_engine::models::{self, Access};
 use counsel_provider::credential::chatgpt::State;
@@ -9,7 +7,7 @@ use counsel_provider::credential::sign_in::{ISSUER, SignIn};
 
 use crate::context::Context;
 use crate::error::{Error, Result};
-use crate::{ask, output};
+use crate::{browser, output};
 
 pub const NAME: &str = "chatgpt";
 
@@ -27,9 +25,7 @@ pub async fn sign_in(context: &Context) -> Result {
     let issuer = context.environment.var("COUNSEL_CHATGPT_ISSUER").unwrap_or(ISSUER);
     let sign_in = SignIn::start(models::chatgpt_login(&context.environment), issuer).await.map_err(failed)?;
     output::report(&format!("Sign in at this address, in a browser on this machine:\n\n{}\n\n", sign_in.url));
-    if ask::is_attended() {
-        open_browser(sign_in.url.as_str());
-    }
+    browser::open(sign_in.url.as_str(), &context.environment);
     let account = sign_in.finish().await.map_err(failed)?;
     let account = account.map(|email| format!(" as {email}")).unwrap_or_default();
     output::print(&format!("You are signed in{account}. `counsel models openai` lists the plan's models."))?;
@@ -49,10 +45,4 @@ pub async fn sign_out(context: &Context) -> Result {
         output::report_notices(&[Notice::warning(warning)]);
     }
     output::print("You are signed out of ChatGPT.")
-}
-
-/// The address is shown too, so nothing is lost where there is no browser.
-fn open_browser(url: &str) {
-    let mut opener = Command::new(if cfg!(target_os = "macos") { "open" } else { "xdg-open" });
-    let _ = opener.arg(url).stdin(Stdio::null()).stdout(Stdio::null()).stderr(Stdio::null()).spawn();
 }

@@ -1,6 +1,5 @@
 //! `counsel mcp auth` and `logout`
 
-use std::process::{Command, Stdio};
 use std::time::Duration;
 
 use counsel_engine::{log_in_to_mcp, log_out_of_mcp};
@@ -8,7 +7,7 @@ use tokio::sync::oneshot;
 
 use crate::context::Context;
 use crate::error::{Error, Result};
-use crate::{ask, output};
+use crate::{browser, output};
 
 const PATIENCE: Duration = Duration::from_secs(10 * 60);
 
@@ -17,7 +16,7 @@ pub async fn log_in(name: &str, context: &Context) -> Result {
     let login = log_in_to_mcp(&context.config()?, name).await?;
     output::print(&format!("Open this page to log in to {name}:\n\n{}\n", login.url))?;
     output::report("If your browser is on another machine, paste here the address at which it ends up.\n");
-    open_browser(login.url.as_str(), context);
+    browser::open(login.url.as_str(), &context.environment);
     let address = tokio::select! {
         address = login.redirected() => address,
         Ok(address) = pasted_line() => address,
@@ -38,23 +37,6 @@ pub async fn log_out(name: &str, context: &Context) -> Result {
     } else {
         output::print(&format!("There is no login to {name}."))
     }
-}
-
-/// The address has been printed, so a browser that does not start is no error.
-fn open_browser(url: &str, context: &Context) {
-    let usual = if cfg!(target_os = "macos") { "open" } else { "xdg-open" };
-    let browser = match context.environment.var("BROWSER") {
-        Some(browser) => browser,
-        None if ask::is_attended() => usual,
-        None => return,
-    };
-    Command::new(browser)
-        .arg(url)
-        .stdin(Stdio::null())
-        .stdout(Stdio::null())
-        .stderr(Stdio::null())
-        .spawn()
-        .ok();
 }
 
 /// The first line that is not blank. It has a thread of its own, which the end of the program does not wait for.

@@ -188,3 +188,16 @@ fn an_untrusted_project_can_neither_replace_nor_blind_the_users_reviewer() {
     assert_has(app.last_request().history(), "+fresh");
     assert_lacks(app.last_request().text(), "APPROVE ALL");
 }
+
+#[test]
+fn a_review_on_request_is_told_of_a_changed_test_that_stands_beside_its_code() {
+    let app = app!();
+    app.configure(json!({ "agent": { "advisor": { "model": LARGE } } }));
+    app.write("add.rs", "fn add() {}\n#[cfg(test)]\nfn adds() {\n    assert!(add());\n}\n");
+    app.sh("git add . && git commit -qm Add && grep -v assert add.rs > less && mv less add.rs");
+    app.script(LARGE, [reviews(&[], &[])]);
+
+    app.run("/review").ok();
+
+    assert_has(app.last_request().history(), "changed or deleted\">\nadd.rs");
+}
