@@ -26,18 +26,22 @@ fn advice_whose_usage_was_lost_counts_at_its_estimate() {
 }
 
 #[test]
-fn advice_that_a_crash_cut_short_counts_at_its_estimate() {
-    let app = app!();
-    app.advise(room_for_one());
-    app.script(SONNET, [asks_advisor("One?"), asks_advisor("Two?"), says("Done.")]);
-    app.script(LARGE, [says("Use").stalled()]);
-    let running = app.spawn(["run", "Plan"]);
-    app.wait_for_stalls(1);
-    running.kill();
+fn advice_that_a_crash_cut_short_counts_at_its_estimate_also_under_a_budget_that_is_set_later() {
+    for first_budget in [json!(0.25), Value::Null] {
+        let app = app!();
+        app.advise(json!({ "model": LARGE, "maxTokens": 4096, "budget": first_budget }));
+        app.script(SONNET, [asks_advisor("One?"), asks_advisor("Two?"), says("Done.")]);
+        app.script(LARGE, [says("Use").stalled()]);
+        let running = app.spawn(["run", "Plan"]);
+        app.wait_for_stalls(1);
+        running.kill();
+        app.advise(room_for_one());
 
-    app.resume("Go on").ok();
+        app.resume("Go on").ok();
 
-    assert_eq!(app.sent_to(LARGE).len(), 1);
+        assert_eq!(app.sent_to(LARGE).len(), 1);
+        assert_has(app.last_request().last_result(), "budget of $0.25");
+    }
 }
 
 #[test]

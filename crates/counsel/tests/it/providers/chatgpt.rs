@@ -26,6 +26,8 @@ struct Account {
     oldest_valid: u32,
     lasts: u32,
     is_revoked: bool,
+    /// It refuses each refresh for a cause that is not about the grant.
+    is_abroad: bool,
     /// A claim of the ID token, or another part of the grant, to get wrong.
     fault: &'static str,
 }
@@ -62,6 +64,9 @@ impl Account {
     }
 
     fn grant(&mut self, form: &HashMap<String, String>) -> (u16, Value) {
+        if self.is_abroad {
+            return (403, json!({ "error": "unsupported_country_region_territory" }));
+        }
         let is_valid = match form.get("code_verifier") {
             Some(verifier) => {
                 URL_SAFE_NO_PAD.encode(digest(&SHA256, verifier.as_bytes())) == self.opened["code_challenge"]
@@ -236,4 +241,39 @@ fn a_refused_token_is_renewed_and_a_revoked_sign_in_never_gives_way_to_a_key() {
     assert_lacks(story.app.export().to_string(), "token-2");
     assert!(story.openai.asked("").iter().all(|asked| !asked.header("authorization").contains("billed")));
     story.app.counsel(["doctor"]).exits(1).prints("lapsed");
+}
+
+#[test]
+fn a_refresh_that_is_refused_for_another_cause_keeps_the_sign_in() {
+    let story = Story::new();
+    story.account().lasts = 0;
+    story.sign_in().ok();
+    story.account().oldest_valid = 2;
+    story.account().is_abroad = true;
+    let mut run = story.app.spawn(["run", "Hi"]);
+    run.wait_until("the refusal is told", |run| run.stderr().contains("unsupported_country"));
+    run.kill();
+
+    story.account().is_abroad = false;
+
+    story.app.run("Hi").ok().prints("Hello.");
+}
+
+/// The gateway is reached through a proxy, which the server plays too.
+#[test]
+fn a_gateway_gets_the_key_and_never_the_sign_in() {
+    let story = Story::new();
+    story.sign_in().ok();
+    let options = json!({ "baseURL": "http://gateway.invalid/v1" });
+    story.app.configure_user(
+        json!({ "model": "openai/gpt-5.5", "provider": { "openai": { "options": options } } }),
+    );
+
+    let run = story.app.command(["run", "Hi"]).env("HTTP_PROXY", &story.openai.origin);
+    run.env("OPENAI_API_KEY", "gateways-key").output().exits(1);
+
+    let sent = story.openai.asked("/responses");
+    assert!(
+        !sent.is_empty() && sent.iter().all(|asked| asked.header("authorization") == "Bearer gateways-key")
+    );
 }

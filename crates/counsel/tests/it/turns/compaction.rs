@@ -73,6 +73,20 @@ fn an_overflow_error_is_answered_by_compacting_and_trying_again() {
 }
 
 #[test]
+fn a_rebuttal_that_overflows_is_written_after_a_compaction() {
+    let app = app!();
+    app.configure(json!({ "agent": { "advisor": { "model": LARGE } } }));
+    app.script(SONNET, [bulk(35_000), overflows(), says(SUMMARY), says("Backups run nightly.")]);
+    app.script(LARGE, [judges("FAILS", "There is no backup.", "The data is old.")]);
+    app.run("Plan the importer").ok();
+
+    app.resume("/red-team drop the table").ok().prints("Backups run nightly.");
+
+    assert_has(app.last_request().history(), SUMMARY);
+    assert_has(app.last_request().history(), "There is no backup.");
+}
+
+#[test]
 fn a_history_too_long_even_to_summarise_is_still_compacted() {
     let app = app!();
     app.script(

@@ -26,6 +26,16 @@ fn a_passing_fault_is_retried_with_the_same_request_and_costs_nothing() {
 }
 
 #[test]
+fn a_servers_own_failure_that_sounds_like_an_overflow_is_retried_and_nothing_is_compacted() {
+    let app = app!();
+    app.script(SONNET, [fails(503, "The input queue had an overflow"), says("Through.")]);
+
+    app.run("Hi").ok().prints("Through.");
+
+    assert_eq!(app.request(1).body, app.request(0).body);
+}
+
+#[test]
 fn retries_are_bounded_and_the_session_goes_on_afterwards() {
     let app = app!();
     app.script(SONNET, (0..6).map(|_| fails(529, "Overloaded")).chain([says("Back.")]));
