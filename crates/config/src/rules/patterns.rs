@@ -1,4 +1,4 @@
-//! A rule's pattern in the form that tools name paths in: with links resolved, and relative inside the project.
+//! A rule in the form that calls have. A path has its links resolved, and is relative inside the project.
 
 use std::path::Path;
 
@@ -7,6 +7,10 @@ use crate::files;
 use crate::permission::{Action, Rule};
 
 pub fn normalise(environment: &Environment, root: &Path, mut rule: Rule) -> Rule {
+    // No tool's name may begin with a digit, so those of a server such as `1password` get a `_` in front.
+    if rule.permission.starts_with(|first: char| first.is_ascii_digit()) {
+        rule.permission.insert(0, '_');
+    }
     let pattern = with_home(environment, &rule.pattern);
     rule.pattern = match rule.permission.as_str() {
         "external_directory" => without_links(pattern),

@@ -105,3 +105,15 @@ fn allowing_the_whole_project_by_its_path_allows_nothing_outside_it() {
     let rules = build_rules(json!({ "edit": { "*": "ask", "./*": "allow" } }));
     assert_eq!(evaluate(&rules, "edit", "/etc/hosts"), Ask);
 }
+
+#[test]
+fn a_rule_holds_for_the_tools_of_a_server_whose_name_starts_with_a_digit() {
+    for user in [
+        json!({ "permission": { "1password_*": "deny" } }),
+        json!({ "permission": { "_1password_*": "deny" } }),
+        json!({ "agent": { "build": { "disallowedTools": ["mcp__1password"] } } }),
+    ] {
+        let config = Setup::with(user.clone(), json!({})).load();
+        assert_eq!(action(&config, "build", "_1password_get", "*"), counsel_config::Action::Deny, "{user}");
+    }
+}
