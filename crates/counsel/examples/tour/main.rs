@@ -3,6 +3,7 @@
 //! The binary, its tools and its store are real, in a temporary home and project. Only the models are scripted.
 
 mod evaluation;
+mod practice;
 mod scenarios;
 
 use std::path::{Path, PathBuf};
@@ -12,12 +13,19 @@ use std::time::Duration;
 use anyhow::{Context, Result, ensure};
 use clap::Parser;
 use clap::builder::PossibleValuesParser;
-use counsel_testkit::{App, Signal, says, wait_until};
+use counsel_testkit::{App, Invocation, Signal, says, wait_until};
 use rustix::process::{Pid, kill_process};
 
 use scenarios::{Run, SCENARIOS, Scenario};
 
 const ALL: &str = "all";
+const PRACTICE: &str = "practice";
+/// What the menu lists after the scenarios.
+const OTHERS: [(&str, &str); 3] = [
+    (evaluation::NAME, evaluation::ABOUT),
+    (ALL, "Each of these in turn"),
+    (PRACTICE, "A shell in which you follow the manual's first ten minutes yourself"),
+];
 /// How long a stalled consultation is shown before the tour interrupts it.
 const STALL_SHOWN: Duration = Duration::from_secs(2);
 
@@ -26,7 +34,7 @@ const STALL_SHOWN: Duration = Duration::from_secs(2);
 #[command(name = "tour", after_help = menu())]
 struct Options {
     #[arg(default_value = SCENARIOS[0].name, hide_possible_values = true)]
-    #[arg(value_parser = PossibleValuesParser::new(SCENARIOS.iter().map(|it| it.name).chain([evaluation::NAME, ALL])))]
+    #[arg(value_parser = PossibleValuesParser::new(SCENARIOS.iter().map(|it| it.name).chain(OTHERS.map(|(name, _)| name))))]
     scenario: String,
     /// Open the terminal interface in place of `counsel run`
     #[arg(short, long)]
@@ -34,8 +42,7 @@ struct Options {
 }
 
 fn menu() -> String {
-    let others = [(evaluation::NAME, evaluation::ABOUT), (ALL, "Each of these in turn")];
-    let rows = SCENARIOS.iter().map(|it| (it.name, it.about)).chain(others);
+    let rows = SCENARIOS.iter().map(|it| (it.name, it.about)).chain(OTHERS);
     rows.fold("Scenarios:".to_owned(), |menu, (name, about)| format!("{menu}\n  {name:<10} {about}"))
 }
 
@@ -52,6 +59,9 @@ fn main() -> Result<()> {
     }
     if [evaluation::NAME, ALL].contains(&options.scenario.as_str()) {
         evaluate(&App::new(&binary), &binary.with_file_name("tour-report.html"))?;
+    }
+    if options.scenario == PRACTICE {
+        practise(&App::new(&binary), &binary)?;
     }
     println!(
         "\nThe temporary project and its sessions are gone. To see another:\n  cargo run --example tour -- SCENARIO [--interface]\n\n{}",
@@ -89,12 +99,10 @@ fn build() -> Result<PathBuf> {
 
 fn play(app: &App, scenario: &Scenario, interface: bool) -> Result<()> {
     let runs = scenario.stage(app);
-    println!(
-        "\n== {}: {}\n\n$ cat opencode.jsonc\n{}",
-        scenario.name,
-        scenario.about,
-        app.read("opencode.jsonc").trim()
-    );
+    println!("\n== {}: {}", scenario.name, scenario.about);
+    for file in ["opencode.jsonc", "counsel.jsonc"].into_iter().filter(|file| app.exists(file)) {
+        println!("\n$ cat {file}\n{}", app.read(file).trim());
+    }
     if interface {
         return open_interface(app, &runs);
     }
@@ -120,6 +128,17 @@ fn evaluate(app: &App, page: &Path) -> Result<()> {
         ensure!(show(app, &arguments, false)? == Some(0), "counsel should have ended with status 0");
     }
     Ok(())
+}
+
+fn practise(app: &App, binary: &Path) -> Result<()> {
+    practice::stage(app);
+    println!(
+        "\nFollow docs/first-ten-minutes.md from step 2 in this shell, and type any word as the key. `exit` ends it."
+    );
+    let shell = app.program("bash", ["--norc", "-i"]).env("PATH", practice::path_with(binary));
+    let mut shell = on_this_display(shell.env("PS1", "(practice) \\w $ ").dir(&app.home));
+    // Its status is that of the user's last command.
+    shell.stdin(Stdio::inherit()).status().context("bash did not start").map(drop)
 }
 
 /// Echoes a command line and runs it on the tour's own terminal.
@@ -150,7 +169,11 @@ fn open_interface(app: &App, runs: &[Run]) -> Result<()> {
 }
 
 fn command(app: &App, arguments: &[&str]) -> Command {
-    let mut command = app.command(arguments).into_command();
+    on_this_display(app.command(arguments))
+}
+
+fn on_this_display(invocation: Invocation) -> Command {
+    let mut command = invocation.into_command();
     let display = ["TERM", "COLORTERM", "NO_COLOR"].into_iter();
     command.envs(display.filter_map(|name| Some((name, std::env::var_os(name)?))));
     command

@@ -4,6 +4,10 @@ use std::time::Duration;
 
 use counsel_testkit::*;
 
+/// The pair that the first-run set-up proposes.
+pub const EXECUTOR: &str = "anthropic/claude-sonnet-5-5";
+pub const ADVISOR: &str = "anthropic/claude-opus-5-6";
+
 pub const INTERRUPTED: i32 = 130;
 const STOPPED_FOR_THE_USER: i32 = 3;
 
@@ -24,7 +28,8 @@ exit 1
 const README: &str = "# Bills\n\nRefunds go back in whole cents, and any odd cent goes to the first payer.\n";
 const FIX: &str = "Fix the failing test";
 const REFUNDS: &str = "Add refunds";
-const ADVICE: &str = "Integer division drops the remainder. Do not round: give one extra cent to each of the \
+const DOUBT: &str = "A cent goes missing. I will ask before I change how money is rounded.";
+pub const ADVICE: &str = "Integer division drops the remainder. Do not round: give one extra cent to each of the \
                       first `cents % people` shares, so that they always add up.";
 
 pub struct Scenario {
@@ -86,6 +91,7 @@ impl Scenario {
         app.write("test.sh", TEST);
         app.write("README.md", README);
         app.sh("rm calc.py && git add -A && git commit -qm 'Split bills'");
+        app.configure_user(json!({ "model": EXECUTOR }));
         (self.script)(app)
     }
 }
@@ -111,7 +117,7 @@ fn looks() -> Reply {
 }
 
 fn asks() -> Reply {
-    says("A cent goes missing. I will ask before I change how money is rounded.") + advisor_call()
+    says(DOUBT) + advisor_call()
 }
 
 /// The fix, its proof and the report, after `opening`.
@@ -123,73 +129,81 @@ fn fixes(opening: Reply) -> [Reply; 3] {
     ]
 }
 
-fn advised_by(app: &App, advisor: &str, executor: &str) {
-    app.configure(json!({ "model": executor, "agent": { "build": { "advisor": { "model": advisor } } } }));
+/// Writes the project's `counsel.jsonc`.
+fn configure(app: &App, config: Value) {
+    app.write("counsel.jsonc", format!("{config:#}\n"));
+}
+
+fn advised_by(app: &App, advisor: Value) {
+    configure(app, json!({ "agent": { "build": { "advisor": advisor } } }));
 }
 
 fn in_mode(app: &App, mode: &str) {
-    app.configure(json!({ "autoAdvisorMode": mode, "agent": { "advisor": { "model": OPUS } } }));
+    configure(app, json!({ "agent": { "advisor": { "model": ADVISOR } } }));
+    app.configure(json!({ "autoAdvisorMode": mode }));
 }
 
 fn verify(app: &App) -> Vec<Run> {
     let verify = json!({ "check": "sh test.sh", "review": true, "takeover": true, "rounds": 1 });
-    app.configure(json!({ "verify": verify, "agent": { "advisor": { "model": OPUS } } }));
+    configure(app, json!({ "verify": verify, "agent": { "advisor": { "model": ADVISOR } } }));
     app.counsel(["trust"]).ok();
     let rounded = "(cents + people - 1) / people";
     let special = "cents / people + (person == 1 && cents == 1000)";
     let general = "cents / people + (person <= cents % people)";
-    script(app, SONNET, [reads("split.sh"), edits("split.sh", "cents / people", rounded)]);
-    script(app, SONNET, [says("Fixed: shares are now rounded up.")]);
-    script(app, SONNET, [edits("split.sh", rounded, special), says("Fixed: the test passes now.")]);
+    script(app, EXECUTOR, [reads("split.sh"), edits("split.sh", "cents / people", rounded)]);
+    script(app, EXECUTOR, [says("Fixed: shares are now rounded up.")]);
+    script(app, EXECUTOR, [edits("split.sh", rounded, special), says("Fixed: the test passes now.")]);
     let objection = json!({
         "severity": "blocking", "claim": "Only the test's bill of 1000 cents adds up. Others still lose cents.",
         "evidence": [{ "path": "split.sh", "quote": "cents == 1000" }],
     });
     let objects = json!({ "summary": "The fix is fitted to the test.", "objections": [objection] });
     let approves = json!({ "summary": "Every bill adds up.", "objections": [], "closed": [{ "id": "O1", "as": "fixed" }] });
-    script(app, OPUS, [pondering() + calls("review", objects)]);
+    script(app, ADVISOR, [pondering() + calls("review", objects)]);
     script(
         app,
-        OPUS,
+        ADVISOR,
         [edits("split.sh", special, general), says("The first shares now take the odd cents of any bill.")],
     );
-    script(app, OPUS, [pondering() + calls("review", approves)]);
+    script(app, ADVISOR, [pondering() + calls("review", approves)]);
     vec![run(FIX, 0)]
 }
 
 fn complete(app: &App) -> Vec<Run> {
-    advised_by(app, OPUS, SONNET);
-    script(app, SONNET, [looks()]);
-    script(app, SONNET, fixes(asks() + pondering() + advice(ADVICE)));
+    advised_by(app, json!({ "model": ADVISOR, "transport": "portable" }));
+    script(app, EXECUTOR, [looks(), says(DOUBT) + asks_advisor("How should the odd cents be shared?")]);
+    script(app, ADVISOR, [pondering() + says(ADVICE)]);
+    script(app, EXECUTOR, fixes(nothing()));
     vec![run(FIX, 0)]
 }
 
+/// With an older pair, whose native advice is readable.
 fn pause(app: &App) -> Vec<Run> {
-    advised_by(app, OPUS, SONNET);
+    configure(app, json!({ "model": SONNET, "agent": { "build": { "advisor": { "model": OPUS } } } }));
     script(app, SONNET, [looks(), asks().paused()]);
     script(app, SONNET, fixes(pondering() + advice(ADVICE)));
     vec![run(FIX, 0)]
 }
 
 fn encrypted(app: &App) -> Vec<Run> {
-    advised_by(app, NEW_OPUS, NEW_SONNET);
-    script(app, NEW_SONNET, [looks()]);
-    script(app, NEW_SONNET, fixes(asks() + pondering() + encrypted_advice("b25seSB0aGUgcHJvdmlkZXI")));
+    advised_by(app, json!({ "model": ADVISOR }));
+    script(app, EXECUTOR, [looks()]);
+    script(app, EXECUTOR, fixes(asks() + pondering() + encrypted_advice("b25seSB0aGUgcHJvdmlkZXI")));
     vec![run(FIX, 0)]
 }
 
 fn error(app: &App) -> Vec<Run> {
-    advised_by(app, OPUS, SONNET);
+    advised_by(app, json!({ "model": ADVISOR }));
     let alone = says("No advice came, so I will hand out the remainder myself.");
-    script(app, SONNET, [looks()]);
-    script(app, SONNET, fixes(asks() + pondering() + advisor_error("overloaded") + alone));
+    script(app, EXECUTOR, [looks()]);
+    script(app, EXECUTOR, fixes(asks() + pondering() + advisor_error("overloaded") + alone));
     vec![run(FIX, 0)]
 }
 
 fn cancel(app: &App) -> Vec<Run> {
-    advised_by(app, OPUS, SONNET);
-    script(app, SONNET, [looks(), asks().stalled()]);
-    script(app, SONNET, fixes(says("The consultation was interrupted, so I will go on without it.")));
+    advised_by(app, json!({ "model": ADVISOR }));
+    script(app, EXECUTOR, [looks(), asks().stalled()]);
+    script(app, EXECUTOR, fixes(says("The consultation was interrupted, so I will go on without it.")));
     vec![run(FIX, INTERRUPTED), run("Go on alone", 0)]
 }
 
@@ -203,9 +217,9 @@ fn decision(app: &App) -> Vec<Run> {
         6,
         "Nothing here settles it. A file of its own is easier to audit.",
     );
-    script(app, SONNET, [says("One choice comes first.") + torn]);
-    script(app, OPUS, [reads("README.md"), pondering() + opinion]);
-    script(app, SONNET, [says("Understood. That is how refunds will be stored.")]);
+    script(app, EXECUTOR, [says("One choice comes first.") + torn]);
+    script(app, ADVISOR, [reads("README.md"), pondering() + opinion]);
+    script(app, EXECUTOR, [says("Understood. That is how refunds will be stored.")]);
     vec![run(REFUNDS, STOPPED_FOR_THE_USER), run("separate file", 0)]
 }
 
@@ -218,11 +232,15 @@ fn auto(app: &App) -> Vec<Run> {
         "evidence": [{ "path": "README.md", "quote": "any odd cent goes to the first payer" }],
     });
     let refund = "# Prints each payer's refund, in cents.\necho $(($1 / $2 + $1 % $2))\nyes $(($1 / $2)) | head -n $(($2 - 1))\n";
-    script(app, SONNET, [says("Paid refunds cannot be taken back, so I will check one rule first.") + torn]);
-    script(app, OPUS, [reads("README.md"), pondering() + calls("opinion", opinion)]);
     script(
         app,
-        SONNET,
+        EXECUTOR,
+        [says("Paid refunds cannot be taken back, so I will check one rule first.") + torn],
+    );
+    script(app, ADVISOR, [reads("README.md"), pondering() + calls("opinion", opinion)]);
+    script(
+        app,
+        EXECUTOR,
         [writes("refund.sh", refund), says("Added refund.sh. The first payer gets the odd cent.")],
     );
     vec![run(REFUNDS, 0)]
@@ -243,13 +261,13 @@ fn red_team(app: &App) -> Vec<Run> {
     );
     script(
         app,
-        SONNET,
+        EXECUTOR,
         [says("The ledger folder looks like old test output.") + bash("rm -r ledger"), rebuttal],
     );
-    script(app, OPUS, [reads("ledger/march.csv"), pondering() + calls("verdict", verdict)]);
+    script(app, ADVISOR, [reads("ledger/march.csv"), pondering() + calls("verdict", verdict)]);
     script(
         app,
-        SONNET,
+        EXECUTOR,
         [bash("git add ledger && git status --short"), says("The ledger is staged, and nothing is deleted.")],
     );
     vec![run("Tidy up the project", STOPPED_FOR_THE_USER), run("revise", 0)]
