@@ -12,6 +12,7 @@ mod hooks;
 mod hosts;
 mod http;
 mod locked_store;
+mod manual;
 mod mcp;
 mod providers;
 mod setup;
