@@ -25,7 +25,7 @@ pub fn trigger(checkpoint: Checkpoint) -> Trigger {
 /// Whether the log calls for `checkpoint`. The caller asks about `plan` before an edit, about `stuck` before
 /// a request, and about `done` when a turn that changed files is about to end.
 pub fn is_due(log: &Log, checkpoint: Checkpoint) -> bool {
-    let has_fired = log.turn().any(|(_, body)| match body {
+    let has_fired = log.turn_landmarks().any(|(_, body)| match body {
         Body::ConsultStart(start) => start.trigger == trigger(checkpoint),
         Body::CheckpointSkipped(skipped) => *skipped == trigger(checkpoint),
         _ => false,
@@ -49,7 +49,7 @@ pub fn edits(log: &Log) -> impl Iterator<Item = &ToolEnd> {
 }
 
 fn was_guided(log: &Log) -> bool {
-    log.turn().any(|(_, body)| match body {
+    log.turn_landmarks().any(|(_, body)| match body {
         Body::ConsultEnd(end) => matches!(end.reply, Reply::Prose(_)),
         Body::Block(logged) => {
             matches!(

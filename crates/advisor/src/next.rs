@@ -65,7 +65,7 @@ fn has_steps_left(log: &Log, policy: Policy<'_>) -> bool {
 
 fn open_contest(log: &Log) -> Option<Duty> {
     let mut rebuttal = None;
-    for (pos, body) in log.turn().rev() {
+    for (pos, body) in log.turn_landmarks().rev() {
         match body {
             Body::Resolution { .. } | Body::TurnEnd(_) => return None,
             Body::Rebuttal { text, .. } => rebuttal = Some(text.clone()),

@@ -1,5 +1,6 @@
 //! Writes a request straight from the log, with no tree in between.
 
+use bytes::Bytes;
 use serde::Serialize;
 use serde_json::Value;
 
@@ -12,6 +13,13 @@ impl Json {
     pub fn object(capacity: usize) -> Self {
         let mut bytes = Vec::with_capacity(capacity);
         bytes.push(b'{');
+        Self(bytes)
+    }
+
+    /// Goes on after the first `length` bytes of an earlier body, in its memory if nobody else holds that.
+    pub fn after(earlier: Bytes, length: usize) -> Self {
+        let mut bytes = Vec::from(earlier);
+        bytes.truncate(length);
         Self(bytes)
     }
 

@@ -51,6 +51,7 @@ pub use claude::{Pair, advisor_pair};
 pub use client::Client;
 pub use credential::Credential;
 pub use decoder::Decoder;
+pub use encoder::Encoder;
 pub use endpoint::{Endpoint, NoNativeAdvisor, Timeouts};
 pub use error::{Error, ErrorKind};
 pub use event::{Event, Finish, Opening, Pass, PassKind, Usage};

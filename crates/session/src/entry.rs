@@ -6,8 +6,8 @@ use serde_json::Value;
 
 use crate::{
     Answer, Ask, Attachment, Block, Cap, Charge, CheckEnd, ConsultEnd, ConsultStart, ConsultStep, Contest,
-    Failure, FailureKind, GateEvent, LoggedLineup, Millis, ModelRef, Pos, Protocol, Role, Round, Spend,
-    Tokens, Trigger, VerifyChoice, is_default,
+    Failure, FailureKind, GateEvent, LoggedLineup, Meaning, Millis, ModelRef, Pos, Protocol, Role, Round,
+    Spend, Tokens, Trigger, VerifyChoice, is_default,
 };
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -94,6 +94,21 @@ impl Body {
     /// Whether it takes the conversation on, after which nothing can be redone.
     pub fn settles_undo(&self) -> bool {
         matches!(self, Self::Prompt(prompt) if prompt.delivery != Delivery::Aside)
+    }
+
+    /// Whether it is anything but the routine of a step that goes well. A long log has few of these, and only they
+    /// can change how earlier steps read.
+    pub(crate) fn is_landmark(&self) -> bool {
+        match self {
+            Self::StepStart(_) | Self::ToolStart(_) | Self::ToolEnd(_) => false,
+            Self::Charge(_) | Self::Estimate(_) | Self::Snapshot(_) => false,
+            Self::StepEnd(end) => !matches!(end.ending, Ending::Finished(Stop::Done | Stop::ToolCalls)),
+            Self::Block(logged) => !matches!(
+                logged.block.meaning,
+                Meaning::Text(_) | Meaning::Reasoning(_) | Meaning::ToolCall(_) | Meaning::Unknown
+            ),
+            _ => true,
+        }
     }
 }
 

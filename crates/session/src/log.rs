@@ -13,6 +13,8 @@ pub struct Log {
     undone: Vec<bool>,
     /// The first entry hidden by an undo that can still be redone.
     revert: Option<Pos>,
+    /// The entries that are no part of a step's routine. Looking only at these keeps a step's cost flat.
+    landmarks: Vec<Pos>,
     summary: Summary,
 }
 
@@ -39,6 +41,9 @@ impl Log {
             && let Some(from) = self.revert.take()
         {
             self.undo_for_good(from);
+        }
+        if entry.body.is_landmark() {
+            self.landmarks.push(pos);
         }
         self.summary.add(&self.entries, &entry);
         self.entries.push(entry);
@@ -105,21 +110,45 @@ impl Log {
 
     /// The entries from `from` on that no undo hides.
     pub fn visible_from(&self, from: Pos) -> impl DoubleEndedIterator<Item = (Pos, &Body)> + Clone {
-        let hidden_from = self.revert.unwrap_or(Pos::MAX);
-        (from..self.len())
-            .map(|pos| (pos, &self.entries[pos].body))
-            .filter(move |&(pos, body)| !self.undone[pos] && (pos < hidden_from || outlives_undo(body)))
+        (from..self.len()).filter_map(|pos| self.if_visible(pos))
     }
 
     pub fn visible(&self) -> impl DoubleEndedIterator<Item = (Pos, &Body)> + Clone {
         self.visible_from(0)
     }
 
+    fn if_visible(&self, pos: Pos) -> Option<(Pos, &Body)> {
+        let body = &self.entries[pos].body;
+        let is_hidden = self.revert.is_some_and(|from| pos >= from) && !outlives_undo(body);
+        if self.undone[pos] || is_hidden { None } else { Some((pos, body)) }
+    }
+
+    /// As [`Self::visible_from`], but without the routine of steps: their start, their usual blocks and end, and their
+    /// calls, charges and snapshots.
+    pub fn landmarks_from(&self, from: Pos) -> impl DoubleEndedIterator<Item = (Pos, &Body)> + Clone {
+        let first = self.landmarks.partition_point(|&pos| pos < from);
+        self.landmarks[first..].iter().filter_map(|&pos| self.if_visible(pos))
+    }
+
+    pub fn landmarks(&self) -> impl DoubleEndedIterator<Item = (Pos, &Body)> + Clone {
+        self.landmarks_from(0)
+    }
+
+    /// Also those that an undo hides.
+    fn all_landmarks(&self) -> impl DoubleEndedIterator<Item = (Pos, &Body)> {
+        self.landmarks.iter().map(|&pos| (pos, &self.entries[pos].body))
+    }
+
+    /// Whether nothing but the routine of steps has been added since the log was `length` long.
+    pub(crate) fn is_routine_since(&self, length: usize) -> bool {
+        self.landmarks.last().is_none_or(|&pos| pos < length)
+    }
+
     /// What this session added itself, undone or not: all of it, unless it is a fork. Spend, limits and the
     /// record count these.
     pub fn own(&self) -> impl DoubleEndedIterator<Item = (Pos, &Body)> + Clone {
-        let fork = self.entries.iter().rposition(|entry| matches!(entry.body, Body::Fork { .. }));
-        (fork.map_or(0, |pos| pos + 1)..self.len()).map(|pos| (pos, &self.entries[pos].body))
+        let fork = self.all_landmarks().rfind(|(_, body)| matches!(body, Body::Fork { .. }));
+        (fork.map_or(0, |(pos, _)| pos + 1)..self.len()).map(|pos| (pos, &self.entries[pos].body))
     }
 
     pub fn prompt(&self, pos: Pos) -> Option<&Prompt> {
@@ -168,19 +197,27 @@ impl Log {
 
     /// The latest prompt to have entered the conversation.
     pub fn last_prompt(&self) -> Option<(Pos, &Prompt)> {
-        self.visible().rev().find_map(|(pos, body)| self.entering(pos, body))
+        self.landmarks().rev().find_map(|(pos, body)| self.entering(pos, body))
     }
 
     /// The entries since the latest prompt entered the conversation, with that one.
     pub fn turn(&self) -> impl DoubleEndedIterator<Item = (Pos, &Body)> + Clone {
-        self.visible_from(self.last_prompt().map_or(0, |(pos, _)| self.entrance(pos)))
+        self.visible_from(self.turn_start())
+    }
+
+    pub fn turn_landmarks(&self) -> impl DoubleEndedIterator<Item = (Pos, &Body)> + Clone {
+        self.landmarks_from(self.turn_start())
+    }
+
+    pub(crate) fn turn_start(&self) -> Pos {
+        self.last_prompt().map_or(0, |(pos, _)| self.entrance(pos))
     }
 
     /// The prompts that still wait to enter the conversation, oldest first.
     pub fn queued(&self) -> Vec<Pos> {
         let mut queued = Vec::new();
-        for (pos, entry) in self.entries.iter().enumerate() {
-            match &entry.body {
+        for (pos, body) in self.all_landmarks() {
+            match body {
                 Body::Prompt(prompt) if prompt.delivery == Delivery::Queued => queued.push(pos),
                 Body::Deliver { prompt } | Body::Withdraw { prompt } => {
                     queued.retain(|waiting| waiting != prompt)
@@ -193,7 +230,7 @@ impl Log {
 
     /// The system text and tools of the latest request.
     pub fn context(&self) -> Option<&Context> {
-        self.visible().rev().find_map(|(_, body)| match body {
+        self.landmarks().rev().find_map(|(_, body)| match body {
             Body::Context(context) => Some(context),
             _ => None,
         })
@@ -201,7 +238,7 @@ impl Log {
 
     /// The latest compaction, with its position.
     pub fn compaction(&self) -> Option<(Pos, &Compaction)> {
-        self.visible().rev().find_map(|(pos, body)| match body {
+        self.landmarks().rev().find_map(|(pos, body)| match body {
             Body::Compaction(compaction) => Some((pos, compaction)),
             _ => None,
         })
@@ -209,7 +246,7 @@ impl Log {
 
     /// Who worked and advised most recently.
     pub fn lineup(&self) -> Option<&LoggedLineup> {
-        self.visible().rev().find_map(|(_, body)| match body {
+        self.landmarks().rev().find_map(|(_, body)| match body {
             Body::Lineup(lineup) => Some(lineup),
             _ => None,
         })
@@ -217,7 +254,7 @@ impl Log {
 
     /// The user's choices for this session, the latest first. An undo takes none of them back.
     pub fn settings(&self) -> impl Iterator<Item = &Setting> {
-        self.entries.iter().rev().filter_map(|entry| match &entry.body {
+        self.all_landmarks().rev().filter_map(|(_, body)| match body {
             Body::Setting(setting) => Some(setting),
             _ => None,
         })
@@ -241,8 +278,8 @@ impl Log {
     /// The decisions and reviews that wait for the user, oldest first.
     pub fn open_asks(&self) -> Vec<(Pos, &Ask)> {
         let mut open = Vec::new();
-        for (pos, entry) in self.entries.iter().enumerate() {
-            match &entry.body {
+        for (pos, body) in self.all_landmarks() {
+            match body {
                 Body::Ask(ask) => open.push((pos, ask)),
                 Body::Answer(answer) => open.retain(|(ask, _)| *ask != answer.ask),
                 _ => {}

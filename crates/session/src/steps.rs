@@ -92,6 +92,12 @@ impl Log {
         self.turn().next().map_or_else(Vec::new, |(pos, _)| self.steps_from(pos))
     }
 
+    /// The turn's latest step that goes back to the model.
+    pub fn last_step(&self) -> Option<Step<'_>> {
+        let starts = self.turn().rev().filter(|(_, body)| matches!(body, Body::StepStart(_)));
+        starts.filter_map(|(pos, _)| self.steps_from(pos).into_iter().next()).find(Step::replays)
+    }
+
     /// The last thing that the model said in this turn.
     pub fn last_words(&self) -> String {
         let steps = self.turn_steps();
@@ -99,18 +105,18 @@ impl Log {
         texts.find(|text| !text.is_empty()).unwrap_or_default()
     }
 
-    /// Whether the next request resumes a call that the provider runs.
-    pub fn awaits_provider(&self) -> bool {
-        let is_call = |body: &Body| {
-            matches!(body, Body::Block(logged)
-                if matches!(logged.block.meaning, Meaning::AdvisorCall { .. } | Meaning::ServerCall { .. }))
-        };
-        self.turn().any(|(_, body)| is_call(body)) && !self.pending_calls(&self.turn_steps()).is_empty()
+    /// The turn's calls that the provider is still to run. The next request resumes them.
+    pub fn turn_pending_calls(&self) -> Vec<Pos> {
+        let first = self.turn_landmarks().find_map(|(_, body)| match body {
+            Body::Block(logged) => Some(logged.step),
+            _ => None,
+        });
+        first.map_or_else(Vec::new, |step| self.pending_calls(&self.steps_from(step.max(self.turn_start()))))
     }
 
     /// The turn's calls of the native advisor that still wait for their result.
     pub fn pending_consultations(&self) -> Vec<Pos> {
-        let mut calls = self.pending_calls(&self.turn_steps());
+        let mut calls = self.turn_pending_calls();
         calls.retain(|&call| {
             self.block(call).is_some_and(|logged| matches!(logged.block.meaning, Meaning::AdvisorCall { .. }))
         });
@@ -133,7 +139,7 @@ impl Log {
             }
         }
         if let Some(&(first, _)) = pending.first() {
-            for (_, body) in self.visible_from(first) {
+            for (_, body) in self.landmarks_from(first) {
                 if let Body::Abandon { call } = body {
                     pending.retain(|(pos, _)| pos != call);
                 }

@@ -1,6 +1,6 @@
 //! What happens next in a turn, decided from the log alone.
 
-use crate::{Body, Failure, FailureKind, Log, Pos, Purpose, Reminder, Step, Stop};
+use crate::{Body, Ending, Failure, FailureKind, Log, Pos, Purpose, Reminder, Step, StepEnd, Stop};
 
 /// How often a turn resumes a paused response.
 pub const MOST_RESUMPTIONS: usize = 3;
@@ -37,13 +37,11 @@ pub enum Next {
 
 /// Decides the next move. `most_steps` is the agent's limit on model requests in one turn.
 pub fn next(log: &Log, most_steps: Option<usize>) -> Next {
-    let all = log.turn_steps();
-    let pending = log.pending_calls(&all);
-    let steps: Vec<&Step<'_>> = all.iter().filter(|step| step.replays()).collect();
-    let count =
-        |stops: &[Stop]| steps.iter().filter(|step| step.stop().is_some_and(|s| stops.contains(s))).count();
-    let steps_left = most_steps.map(|most| most.saturating_sub(requests(&all)));
-    let last = steps.last().copied();
+    let pending = log.turn_pending_calls();
+    let count = |stops: &[Stop]| unusual_stops(log).filter(|stop| stops.contains(stop)).count();
+    let steps_left = most_steps.map(|most| most.saturating_sub(requests(&log.turn_steps())));
+    let last = log.last_step();
+    let last = last.as_ref();
     let truncated = last.is_some_and(|step| matches!(step.stop(), Some(Stop::Length | Stop::ContextFull)));
 
     if let Some(step) = last
@@ -101,6 +99,18 @@ pub fn next(log: &Log, most_steps: Option<usize>) -> Next {
     }
 }
 
+/// How the turn's responses stopped, where that was neither their end nor a call.
+fn unusual_stops(log: &Log) -> impl Iterator<Item = &Stop> {
+    log.turn_landmarks().filter_map(|(_, body)| match body {
+        Body::StepEnd(StepEnd { step, ending: Ending::Finished(stop), .. })
+            if log.step_start(*step)?.purpose != Purpose::Compaction =>
+        {
+            Some(stop)
+        }
+        _ => None,
+    })
+}
+
 /// How many of a turn's steps count against an agent's limit.
 pub fn requests(steps: &[Step<'_>]) -> usize {
     let counts = |step: &&Step<'_>| {
@@ -126,13 +136,12 @@ fn leaves_pending(last: &Step<'_>, call: Pos, log: &Log) -> bool {
 }
 
 fn was_reminded(log: &Log, text: &str) -> bool {
-    log.turn().any(|(_, body)| matches!(body, Body::Reminder(reminder) if reminder.text == text))
+    log.turn_landmarks().any(|(_, body)| matches!(body, Body::Reminder(reminder) if reminder.text == text))
 }
 
 /// A reminder for the next request: inside the latest result if that request is the first to carry it, and
 /// otherwise as user text.
 pub fn remind(log: &Log, text: impl Into<String>) -> Reminder {
-    let steps = log.turn_steps();
-    let last = steps.iter().rev().find(|step| step.replays());
-    Reminder { text: text.into(), inside: last.and_then(|step| step.calls().last()).map(|(pos, _)| pos) }
+    let inside = log.last_step().and_then(|step| step.calls().last()).map(|(pos, _)| pos);
+    Reminder { text: text.into(), inside }
 }

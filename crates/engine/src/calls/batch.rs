@@ -94,8 +94,7 @@ pub fn skip_calls(journal: &Journal, calls: &[Pos], why: &str) -> Result<(), Abo
 /// Skips the calls of the latest response that have no result yet.
 pub fn skip_open_calls(journal: &Journal, rest: SkipRest) -> Result<(), Abort> {
     let open = journal.read(|log| {
-        let steps = log.turn_steps();
-        let Some(step) = steps.iter().rfind(|step| step.replays()) else { return Vec::new() };
+        let Some(step) = log.last_step() else { return Vec::new() };
         let mut open = step.open_calls();
         open.retain(|&pos| log.call(pos).is_some_and(|call| Some(call.name.as_str()) != rest.but_for));
         open

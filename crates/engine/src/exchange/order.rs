@@ -26,7 +26,10 @@ pub struct Order<'a> {
 
 impl<'a> Order<'a> {
     pub fn new(target: &'a Target, request: &Request<'_>, role: Role, prompt_tokens: u64) -> Self {
-        let request = request.encode(&target.endpoint);
+        Self::encoded(target, request.encode(&target.endpoint), role, prompt_tokens)
+    }
+
+    pub fn encoded(target: &'a Target, request: Encoded, role: Role, prompt_tokens: u64) -> Self {
         Self {
             target,
             request,

@@ -66,6 +66,5 @@ impl StopHooks {
 
 /// The place of the turn's latest step, and its text.
 fn last_answer(log: &Log) -> (usize, String) {
-    let steps = log.turn_steps();
-    steps.iter().rfind(|step| step.replays()).map(|step| (step.pos, step.text())).unwrap_or_default()
+    log.last_step().map(|step| (step.pos, step.text())).unwrap_or_default()
 }

@@ -45,7 +45,7 @@ pub async fn make_room(steps: &Steps<'_>) -> Result<(), Abort> {
 /// Compacts after a provider has refused a request for its size.
 pub async fn recover(steps: &Steps<'_>, failure: Failure) -> Result<(), Abort> {
     let journal = steps.journal;
-    let pending = journal.read(|log| log.pending_calls(&log.turn_steps()));
+    let pending = journal.read(Log::turn_pending_calls);
     journal.append_all(pending.into_iter().map(|call| Body::Abandon { call }).collect())?;
     if !steps.lineup.config.compaction.auto {
         let message = format!("{} `compaction.auto` is off; use /compact.", failure.message);
@@ -150,7 +150,7 @@ async fn summarise(steps: &Steps<'_>, used: u64) -> Result<String, Abort> {
     let instruction = instruction(steps);
     let mut was_cut = false;
     if other.is_none() && used < window && !steps.journal.read(overflowed) {
-        match write(steps, |log| steps.order(log, Purpose::Compaction, Some(&instruction))).await {
+        match write(steps, |log| steps.order_with(log, Purpose::Compaction, &instruction)).await {
             Ok(Written::Summary(summary)) => return Ok(summary),
             Ok(Written::Cut) => was_cut = true,
             Ok(Written::Nothing) => {}

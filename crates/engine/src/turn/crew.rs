@@ -1,7 +1,8 @@
 //! A lineup with all that it works with: its way to the models, its advisors and its tools.
 
-use std::sync::Arc;
+use std::sync::{Arc, Mutex};
 
+use counsel_provider::Encoder;
 use counsel_session::{Context, Millis, NativeAdvisor};
 use tokio_util::sync::CancellationToken;
 
@@ -22,6 +23,7 @@ pub struct Crew {
     pub delegate: Arc<dyn Delegate>,
     /// What the next request offers; empty until the turn needs one.
     pub context: Context,
+    pub encoder: Mutex<Encoder>,
     mcp: McpTools,
 }
 
@@ -62,6 +64,7 @@ impl Crew {
             pipeline,
             delegate,
             context: Context::default(),
+            encoder: Mutex::default(),
             mcp: mcp.clone(),
         }
     }

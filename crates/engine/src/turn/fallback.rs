@@ -12,7 +12,7 @@ impl Turn {
     /// Has the next request made with a new lineup, or ends the turn with `failure`.
     pub(super) fn go_another_way(&mut self, failure: Failure) -> Result<Then, Abort> {
         // Only this route can finish a consultation that it has begun, and any other would buy it again.
-        if self.journal.read(Log::awaits_provider) {
+        if !self.journal.read(Log::turn_pending_calls).is_empty() {
             return Err(Abort::Failed(failure));
         }
         if self.native_advisor_was_refused() {

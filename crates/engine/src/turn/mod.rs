@@ -223,13 +223,14 @@ impl Turn {
     }
 
     fn steps(&self) -> Steps<'_> {
-        let Crew { lineup, exchange, context, .. } = &self.crew;
+        let Crew { lineup, exchange, context, encoder, .. } = &self.crew;
         Steps {
             journal: &self.journal,
             lineup,
             target: &lineup.executor,
             exchange,
             context,
+            encoder,
             prompt: self.prompt,
         }
     }

@@ -1,7 +1,9 @@
 //! One step of the executor: its request, and what becomes of a response that fails.
 
+use std::sync::Mutex;
+
 use counsel_api::{Notice, ids};
-use counsel_provider::{Error, ErrorKind, Finish, Request};
+use counsel_provider::{Encoded, Encoder, Error, ErrorKind, Finish, Request};
 use counsel_session::compaction::used_tokens;
 use counsel_session::conversation::{Input, Message, Route, conversation, has_media};
 use counsel_session::{Body, Context, Ending, Log, Pos, Purpose, Repair, Role, StepStart};
@@ -11,6 +13,7 @@ use crate::error::Abort;
 use crate::exchange::{Break, Exchange, Order, route};
 use crate::lineup::{Lineup, Mission};
 use crate::models::Target;
+use crate::runtime::lock;
 use crate::sessions::Journal;
 
 /// How often in a row a model is asked again after it has said nothing, and after a call that its provider rejected.
@@ -26,6 +29,7 @@ pub struct Steps<'a> {
     pub target: &'a Target,
     pub exchange: &'a Exchange,
     pub context: &'a Context,
+    pub encoder: &'a Mutex<Encoder>,
     /// The prompt that the steps answer.
     pub prompt: Pos,
 }
@@ -44,7 +48,7 @@ enum Attempt {
 impl<'a> Steps<'a> {
     /// Asks for the next response, and returns its step once it has come whole or can no longer be resumed.
     pub async fn take(&self, purpose: Purpose) -> Result<Pos, Abort> {
-        self.take_with(purpose, |log| self.order(log, purpose, None)).await
+        self.take_with(purpose, |log| self.next_order(log, purpose)).await
     }
 
     /// As [`Self::take`], for the request that `make_order` makes of the log.
@@ -57,7 +61,8 @@ impl<'a> Steps<'a> {
         let mut repairs = Vec::new();
         let (mut empty, mut rejected) = (0, 0);
         loop {
-            let (mut order, resumes) = self.journal.read(|log| (make_order(log), log.awaits_provider()));
+            let (mut order, resumes) =
+                self.journal.read(|log| (make_order(log), !log.turn_pending_calls().is_empty()));
             if resumes {
                 order.resumed = self.journal.read(Log::pending_consultations);
             }
@@ -101,19 +106,38 @@ impl<'a> Steps<'a> {
         }
     }
 
+    fn next_order(&self, log: &Log, purpose: Purpose) -> Order<'a> {
+        let route = Route { resumes: self.context.native_advisor.is_some(), ..self.route() };
+        let endpoint = &self.target.endpoint;
+        let encoded = lock(self.encoder).encode(self.request(&[]), log, route, endpoint);
+        debug_assert!(
+            encoded.body == self.request(&conversation(log, route)).encode(endpoint).body,
+            "a request must not depend on the one before it"
+        );
+        self.order(log, purpose, encoded)
+    }
+
     /// The conversation, and after it `postscript` from the user.
-    pub fn order(&self, log: &Log, purpose: Purpose, postscript: Option<&str>) -> Order<'a> {
-        let Self { target, context, lineup, .. } = *self;
-        let resumes = context.native_advisor.is_some() && postscript.is_none();
-        let mut messages = conversation(log, Route { resumes, ..self.route() });
-        if let Some(text) = postscript {
-            let text = Input::Text(text.into());
-            match messages.last_mut() {
-                Some(Message::User(inputs)) => inputs.push(text),
-                _ => messages.push(Message::User(vec![text])),
-            }
+    pub fn order_with(&self, log: &Log, purpose: Purpose, postscript: &str) -> Order<'a> {
+        let mut messages = conversation(log, self.route());
+        let text = Input::Text(postscript.into());
+        match messages.last_mut() {
+            Some(Message::User(inputs)) => inputs.push(text),
+            _ => messages.push(Message::User(vec![text])),
         }
-        let request = Request {
+        self.order(log, purpose, self.request(&messages).encode(&self.target.endpoint))
+    }
+
+    fn order(&self, log: &Log, purpose: Purpose, request: Encoded) -> Order<'a> {
+        Order {
+            tools: &self.context.tools,
+            ..Order::encoded(self.target, request, purpose.role(), used_tokens(log))
+        }
+    }
+
+    fn request<'m>(&'m self, messages: &'m [Message<'m>]) -> Request<'m> {
+        let Self { target, context, lineup, .. } = *self;
+        Request {
             tools: &context.tools,
             native_advisor: context.native_advisor.as_ref(),
             advice_blocks: context.advice_blocks,
@@ -122,11 +146,7 @@ impl<'a> Steps<'a> {
             top_p: lineup.agent.top_p,
             options: Some(&lineup.agent.options),
             cache_key: Some(self.journal.id()),
-            ..Request::new(&target.model, &context.system, &messages)
-        };
-        Order {
-            tools: &context.tools,
-            ..Order::new(target, &request, purpose.role(), self.prompt_tokens(log))
+            ..Request::new(&target.model, &context.system, messages)
         }
     }
 
@@ -143,20 +163,13 @@ impl<'a> Steps<'a> {
         }
     }
 
-    /// Counting takes a pass over the log at each step, so it is done only where a limit can need the estimate.
-    fn prompt_tokens(&self, log: &Log) -> u64 {
-        let buys_advice = self.context.native_advisor.is_some() || self.lineup.mission == Mission::Takeover;
-        if buys_advice || self.exchange.meter.family.caps.cost.is_some() { used_tokens(log) } else { 0 }
-    }
-
     fn route(&self) -> Route<'a> {
         Route { advice_blocks: self.context.advice_blocks, ..route(self.target) }
     }
 
     /// A model that has already spoken may have nothing to add to the results of its calls, and Claude often has not.
     fn owes_an_answer(&self, log: &Log) -> bool {
-        let steps = log.turn_steps();
-        let Some(last) = steps.iter().rfind(|step| step.replays()) else { return true };
+        let Some(last) = log.last_step() else { return true };
         !self.target.model.wire_id.contains("claude") && last.text().trim().is_empty()
     }
 

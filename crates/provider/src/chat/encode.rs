@@ -1,6 +1,7 @@
 //! Writes a Chat Completions request.
 
 use std::borrow::Cow;
+use std::ops::Range;
 
 use counsel_session::ToolCall;
 use counsel_session::conversation::{Input, Message, Output};
@@ -9,11 +10,10 @@ use serde_json::json;
 use serde_json::value::RawValue;
 
 use super::decode::THINKING_PART;
-use super::parameters::parameters;
 use crate::claude::Claude;
 use crate::content::{MOST_MARKS, Part, cache_marks, call_name, data_url, outputs, pdf_name, runs};
 use crate::json::Json;
-use crate::{Options, Quirks, Request, Vendor};
+use crate::{Quirks, Request, Vendor};
 
 /// Gemini takes this in place of a signature on a call that another model made.
 const UNSIGNED: &str = r#"{"google":{"thought_signature":"skip_thought_signature_validator"}}"#;
@@ -23,26 +23,42 @@ const BRIDGE: &str = r#"{"role":"assistant","content":"I have the results."}"#;
 /// Members of an assistant message or of a call, as the provider sent them.
 type Members<'a> = IndexMap<Cow<'a, str>, &'a RawValue>;
 
-pub(crate) fn encode(request: &Request<'_>, quirks: Quirks) -> (Json, (Options, Vec<String>)) {
-    // OpenRouter passes marks on to Anthropic. Other vendors cache without them.
-    let takes_marks = quirks.vendor == Vendor::OpenRouter && Claude::parse(&request.model.wire_id).is_some();
-    let marks = if takes_marks { cache_marks(request) } else { Vec::new() };
-    let mut writer = Writer { json: Json::object(request.capacity()), request, quirks, marks };
-    writer.json.member("model", &request.model.wire_id).member("stream", &true);
+pub(crate) fn open(json: &mut Json, request: &Request<'_>, quirks: Quirks) {
+    json.member("model", &request.model.wire_id).member("stream", &true);
+    let mut writer = Writer::new(json, request, quirks);
     writer.tools();
-    writer.messages();
-    let parameters = parameters(request, quirks, writer.json.len());
-    (writer.json, parameters)
+    writer.json.next(r#""messages":["#);
+    writer.system();
+}
+
+pub(crate) fn write_messages(json: &mut Json, request: &Request<'_>, range: Range<usize>, quirks: Quirks) {
+    let mut writer = Writer::new(json, request, quirks);
+    let mut index = range.start;
+    for run in runs(&request.messages[range]) {
+        match run {
+            [Message::User(inputs)] => writer.user(index, inputs),
+            _ => writer.assistant(run),
+        }
+        index += run.len();
+    }
 }
 
 struct Writer<'a> {
-    json: Json,
+    json: &'a mut Json,
     request: &'a Request<'a>,
     quirks: Quirks,
     marks: Vec<(usize, usize)>,
 }
 
 impl<'a> Writer<'a> {
+    fn new(json: &'a mut Json, request: &'a Request<'a>, quirks: Quirks) -> Self {
+        // OpenRouter passes marks on to Anthropic. Other vendors cache without them.
+        let takes_marks =
+            quirks.vendor == Vendor::OpenRouter && Claude::parse(&request.model.wire_id).is_some();
+        let marks = if takes_marks { cache_marks(request) } else { Vec::new() };
+        Self { json, request, quirks, marks }
+    }
+
     fn tools(&mut self) {
         if self.request.offered_tools().is_empty() {
             return;
@@ -58,24 +74,14 @@ impl<'a> Writer<'a> {
         self.json.raw("]");
     }
 
-    fn messages(&mut self) {
-        let Request { system, messages, .. } = *self.request;
-        self.json.next(r#""messages":["#);
+    fn system(&mut self) {
+        let system = self.request.system;
         if !system.trim().is_empty() {
             self.json
                 .next("{")
                 .member("role", if self.quirks.developer_role { "developer" } else { "system" });
             self.content(&[(Part::Text(system.into()), (1..MOST_MARKS).contains(&self.marks.len()))]);
         }
-        let mut index = 0;
-        for run in runs(messages) {
-            match run {
-                [Message::User(inputs)] => self.user(index, inputs),
-                _ => self.assistant(run),
-            }
-            index += run.len();
-        }
-        self.json.raw("]");
     }
 
     fn user(&mut self, index: usize, inputs: &'a [Input<'a>]) {

@@ -9,7 +9,7 @@ use crate::{Options, Quirks, Request, Vendor};
 const BYTES_PER_TOKEN: u64 = 3;
 
 /// `written` is the size of the body so far.
-pub(super) fn parameters(request: &Request<'_>, quirks: Quirks, written: usize) -> (Options, Vec<String>) {
+pub(crate) fn parameters(request: &Request<'_>, quirks: Quirks, written: usize) -> (Options, Vec<String>) {
     let mut settings = Settings::new(request);
     if quirks.include_usage {
         settings.set("stream_options", json!({ "include_usage": true }));

@@ -1,31 +1,42 @@
 //! Writes a Converse request.
 
+use std::ops::Range;
+
 use counsel_session::conversation::{Input, Message, Output};
 
-use super::parameters::parameters;
 use crate::claude::Claude;
 use crate::content::{MOST_MARKS, Part, cache_marks, call_name, outputs, runs};
 use crate::json::Json;
-use crate::{Cache, Options, Request};
+use crate::{Cache, Request};
 
-pub(crate) fn encode(request: &Request<'_>) -> (Json, (Options, Vec<String>)) {
-    let is_claude = Claude::parse(&request.model.wire_id).is_some();
-    let mut writer = Writer {
-        json: Json::object(request.capacity()),
-        request,
-        is_claude,
-        has_tools: !request.offered_tools().is_empty(),
-        marks: if is_claude { cache_marks(request) } else { Vec::new() },
-        documents: 0,
-    };
+pub(crate) fn open(json: &mut Json, request: &Request<'_>) {
+    let mut writer = Writer::new(json, request, 0);
     writer.tools();
     writer.system();
-    writer.messages();
-    (writer.json, parameters(request))
+    writer.json.next(r#""messages":["#);
+}
+
+/// `documents` counts on from the messages before.
+pub(crate) fn write_messages(
+    json: &mut Json,
+    request: &Request<'_>,
+    range: Range<usize>,
+    documents: &mut usize,
+) {
+    let mut writer = Writer::new(json, request, *documents);
+    let mut index = range.start;
+    for run in runs(&request.messages[range]) {
+        match run {
+            [Message::User(inputs)] => writer.user(index, inputs),
+            _ => writer.assistant(run),
+        }
+        index += run.len();
+    }
+    *documents = writer.documents;
 }
 
 struct Writer<'a> {
-    json: Json,
+    json: &'a mut Json,
     request: &'a Request<'a>,
     is_claude: bool,
     /// Bedrock refuses calls and results in a request that offers no tools, so they then go as text.
@@ -36,6 +47,12 @@ struct Writer<'a> {
 }
 
 impl<'a> Writer<'a> {
+    fn new(json: &'a mut Json, request: &'a Request<'a>, documents: usize) -> Self {
+        let is_claude = Claude::parse(&request.model.wire_id).is_some();
+        let marks = if is_claude { cache_marks(request) } else { Vec::new() };
+        Self { json, request, is_claude, has_tools: !request.offered_tools().is_empty(), marks, documents }
+    }
+
     fn tools(&mut self) {
         if !self.has_tools {
             return;
@@ -59,19 +76,6 @@ impl<'a> Writer<'a> {
         self.text(self.request.system);
         if (1..MOST_MARKS).contains(&self.marks.len()) {
             self.cache_point();
-        }
-        self.json.raw("]");
-    }
-
-    fn messages(&mut self) {
-        self.json.next(r#""messages":["#);
-        let mut index = 0;
-        for run in runs(self.request.messages) {
-            match run {
-                [Message::User(inputs)] => self.user(index, inputs),
-                _ => self.assistant(run),
-            }
-            index += run.len();
         }
         self.json.raw("]");
     }

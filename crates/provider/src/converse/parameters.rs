@@ -9,7 +9,7 @@ use crate::{Options, Request};
 
 const MODEL_FIELDS: &str = "additionalModelRequestFields";
 
-pub(super) fn parameters(request: &Request<'_>) -> (Options, Vec<String>) {
+pub(crate) fn parameters(request: &Request<'_>) -> (Options, Vec<String>) {
     let model = request.model;
     let mut settings = Settings::new(request);
     let is_claude = Claude::parse(&model.wire_id).is_some();

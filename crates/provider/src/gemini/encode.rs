@@ -1,20 +1,20 @@
 //! Writes a Gemini request.
 
+use std::ops::Range;
+
 use counsel_session::conversation::{Input, Message, Output};
 use serde_json::value::RawValue;
 use serde_json::{Value, json};
 
 use super::decode::SIGNATURE;
-use super::parameters::parameters;
 use crate::content::{Part, call_name, fit_name, outputs, runs};
 use crate::json::Json;
-use crate::{Model, Options, Request};
+use crate::{Model, Request};
 
 /// Gemini takes this in place of a signature on a call that another model made.
 const UNSIGNED: &str = "skip_thought_signature_validator";
 
-pub(crate) fn encode(request: &Request<'_>) -> (Json, (Options, Vec<String>)) {
-    let mut json = Json::object(request.capacity());
+pub(crate) fn open(json: &mut Json, request: &Request<'_>) {
     if !request.offered_tools().is_empty() {
         json.next(r#""tools":[{"functionDeclarations":["#);
         for tool in request.offered_tools() {
@@ -27,18 +27,19 @@ pub(crate) fn encode(request: &Request<'_>) -> (Json, (Options, Vec<String>)) {
         json.next(r#""systemInstruction":{"parts":[{"text":"#).value(request.system).raw("}]}");
     }
     json.next(r#""contents":["#);
+}
+
+pub(crate) fn write_messages(json: &mut Json, request: &Request<'_>, range: Range<usize>) {
     let mut own_ids = Vec::new();
-    for run in runs(request.messages) {
+    for run in runs(&request.messages[range]) {
         match run {
             [Message::User(inputs)] => {
-                results(&mut json, inputs, &own_ids);
-                user(&mut json, inputs, request.model);
+                results(json, inputs, &own_ids);
+                user(json, inputs, request.model);
             }
-            _ => own_ids = model(&mut json, run),
+            _ => own_ids = model(json, run),
         }
     }
-    json.raw("]");
-    (json, parameters(request))
 }
 
 /// Results stand alone in their turn, in the order of their calls. One has an id only if Gemini gave its call one.

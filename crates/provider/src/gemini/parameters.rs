@@ -5,7 +5,7 @@ use serde_json::{Value, json};
 use crate::settings::Settings;
 use crate::{Options, Request};
 
-pub(super) fn parameters(request: &Request<'_>) -> (Options, Vec<String>) {
+pub(crate) fn parameters(request: &Request<'_>) -> (Options, Vec<String>) {
     let model = request.model;
     let mut settings = Settings::new(request);
     if request.max_output.or(model.limits.output).is_some() {

@@ -1,64 +1,62 @@
 //! Writes a Messages request.
 
+use std::ops::Range;
+
 use counsel_session::conversation::{Input, Message, Output};
 use counsel_session::{Attachment, NativeAdvisor};
 use serde_json::json;
 
-use super::parameters::parameters;
 use crate::claude::Claude;
 use crate::content::{MOST_MARKS, Part, cache_marks, call_name};
 use crate::json::Json;
 use crate::rewrite::EAGER_INPUT;
-use crate::{Model, Options, Quirks, Request, Vendor};
+use crate::{Model, Quirks, Request, Vendor};
 
 const VERTEX_VERSION: &str = "vertex-2023-10-16";
 
-pub(crate) fn encode(request: &Request<'_>, quirks: Quirks) -> (Json, (Options, Vec<String>)) {
-    let mut json = Json::object(request.capacity());
+pub(crate) fn open(json: &mut Json, request: &Request<'_>, quirks: Quirks) {
     if quirks.vendor == Vendor::VertexClaude {
         json.member("anthropic_version", VERTEX_VERSION);
     } else {
         json.member("model", &request.model.wire_id);
     }
     json.member("stream", &true);
-    let marks = cache_marks(request);
-    let close = |json: &mut Json, marked: bool| {
-        if let Some(control) = request.cache.control().filter(|_| marked) {
-            json.next(control);
-        }
-        json.raw("}");
-    };
-    tools(&mut json, request);
+    tools(json, request);
     if !request.system.trim().is_empty() {
         json.next(r#""system":[{"type":"text","text":"#).value(request.system);
-        close(&mut json, marks.len() < MOST_MARKS);
+        close(json, request, cache_marks(request).len() < MOST_MARKS);
         json.raw("]");
     }
     json.next(r#""messages":["#);
-    for (index, message) in request.messages.iter().enumerate() {
-        match message {
+}
+
+pub(crate) fn write_messages(json: &mut Json, request: &Request<'_>, range: Range<usize>) {
+    let marks = cache_marks(request);
+    for index in range {
+        match &request.messages[index] {
             Message::User(inputs) => {
                 json.next(r#"{"role":"user","content":["#);
                 for (place, input) in inputs.iter().enumerate() {
-                    open_input(&mut json, input, request.model);
-                    close(&mut json, marks.contains(&(index, place)));
+                    open_input(json, input, request.model);
+                    close(json, request, marks.contains(&(index, place)));
                 }
             }
             Message::Assistant(outputs) => {
                 json.next(r#"{"role":"assistant","content":["#);
                 for (place, block) in outputs.iter().enumerate() {
-                    output(
-                        &mut json,
-                        block,
-                        (index + 1, place + 1) == (request.messages.len(), outputs.len()),
-                    );
+                    output(json, block, (index + 1, place + 1) == (request.messages.len(), outputs.len()));
                 }
             }
         }
         json.raw("]}");
     }
-    json.raw("]");
-    (json, parameters(request))
+}
+
+fn close(json: &mut Json, request: &Request<'_>, marked: bool) {
+    if let Some(control) = request.cache.control().filter(|_| marked) {
+        json.next(control);
+    }
+    json.raw("}");
 }
 
 fn tools(json: &mut Json, request: &Request<'_>) {

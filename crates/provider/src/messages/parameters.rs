@@ -18,7 +18,7 @@ enum Thinking {
     Budget(u64),
 }
 
-pub(super) fn parameters(request: &Request<'_>) -> (Options, Vec<String>) {
+pub(crate) fn parameters(request: &Request<'_>) -> (Options, Vec<String>) {
     let mut settings = Settings::new(request);
     set_thinking_and_cap(&mut settings, request);
     settings.rename(&[

@@ -3,6 +3,8 @@
 use std::collections::BTreeSet;
 
 use counsel_advisor::verify::{Progress, open_objections};
+use counsel_provider::Encoder;
+use counsel_session::conversation::Bookmark;
 use counsel_session::{Body, Log, Outcome, record, recovery};
 
 use super::generated_log::{Author, CIPHERTEXT, WAYS};
@@ -29,9 +31,36 @@ fn check_cut(cut: Log, seed: u64) -> Vec<String> {
 }
 
 /// `CUT_SEEDS=2000` makes it a long run.
+fn seeds() -> u64 {
+    std::env::var("CUT_SEEDS").map_or(24, |count| count.parse().expect("CUT_SEEDS is a number"))
+}
+
+#[test]
+fn encoding_only_what_is_new_gives_the_same_request_at_every_entry() {
+    let mut continued = 0;
+    for seed in 0..seeds() {
+        let mut author = Author::new(Log::default(), seed);
+        author.write(ENTRIES);
+        for way in WAYS {
+            let (mut log, mut encoder, mut bookmark) =
+                (Log::default(), Encoder::default(), Bookmark::default());
+            for entry in author.log.entries() {
+                let pos = log.push(entry.clone());
+                let (short, long) = (way.encode(&log, Some(&mut encoder)), way.encode(&log, None));
+                assert_eq!(
+                    (short.body, short.betas),
+                    (long.body, long.betas),
+                    "seed {seed}, entry {pos}, {way:?}"
+                );
+                continued += usize::from(bookmark.read_on(&log, way.route()).continues);
+            }
+        }
+    }
+    assert!(continued > 1000, "only {continued} requests went on from an earlier one");
+}
+
 #[test]
 fn any_log_cut_anywhere_gives_a_valid_request_on_every_route() {
-    let seeds = std::env::var("CUT_SEEDS").map_or(24, |count| count.parse().expect("CUT_SEEDS is a number"));
     let mut met = BTreeSet::new();
     let on_the_wire = [
         CIPHERTEXT,
@@ -44,7 +73,7 @@ fn any_log_cut_anywhere_gives_a_valid_request_on_every_route() {
         "open objections",
         "took over",
     ];
-    for seed in 0..seeds {
+    for seed in 0..seeds() {
         println!("seed {seed}");
         let mut author = Author::new(Log::default(), seed);
         author.write(ENTRIES);

@@ -4,7 +4,7 @@ use counsel_advisor::reply;
 use counsel_advisor::verify::{self, Move, brief};
 use counsel_config::VerifySettings;
 use counsel_provider::catalogue::ModelEntry;
-use counsel_provider::{Endpoint, Request};
+use counsel_provider::{Encoded, Encoder, Endpoint, Request};
 use counsel_session::conversation::{Route, conversation};
 use counsel_session::turn::{self, Next};
 use counsel_session::{
@@ -40,14 +40,7 @@ pub const WAYS: [Way; 7] = [
 
 impl Way {
     fn model(self) -> ModelRef {
-        ModelRef::new(
-            self.provider,
-            if matches!(self.protocol, Protocol::Messages | Protocol::Converse) {
-                "claude-sonnet-5-5"
-            } else {
-                "model"
-            },
-        )
+        ModelRef::new(self.provider, self.route().model)
     }
 
     fn context(self) -> Context {
@@ -62,24 +55,36 @@ impl Way {
         }
     }
 
-    /// The body of the next request, which the provider must accept.
-    #[track_caller]
-    pub fn valid_request(self, log: &Log) -> Value {
-        let (context, model) = (self.context(), ModelEntry::default().model(self.model()));
+    pub fn route(self) -> Route<'static> {
         let Self { provider, protocol, blocks, offered } = self;
-        let messages = conversation(
-            log,
-            Route { provider, model: &model.reference.id, protocol, advice_blocks: blocks, resumes: offered },
-        );
+        let is_claude = matches!(protocol, Protocol::Messages | Protocol::Converse);
+        let model = if is_claude { "claude-sonnet-5-5" } else { "model" };
+        Route { provider, model, protocol, advice_blocks: blocks, resumes: offered }
+    }
+
+    /// The next request: from the whole log, or by an encoder that has made the earlier ones.
+    pub fn encode(self, log: &Log, encoder: Option<&mut Encoder>) -> Encoded {
+        let (context, model) = (self.context(), ModelEntry::default().model(self.model()));
         let url = "http://127.0.0.1/v1".parse().expect("a URL");
-        let endpoint = Endpoint { native_advisor: blocks, ..Endpoint::new(provider, protocol, url) };
+        let endpoint =
+            Endpoint { native_advisor: self.blocks, ..Endpoint::new(self.provider, self.protocol, url) };
         let request = Request {
             tools: &context.tools,
             native_advisor: context.native_advisor.as_ref(),
-            advice_blocks: blocks,
-            ..Request::new(&model, &context.system, &messages)
+            advice_blocks: self.blocks,
+            ..Request::new(&model, &context.system, &[])
         };
-        let encoded = request.encode(&endpoint);
+        match encoder {
+            Some(encoder) => encoder.encode(request, log, self.route(), &endpoint),
+            None => Request { messages: &conversation(log, self.route()), ..request }.encode(&endpoint),
+        }
+    }
+
+    /// The body of the next request, which the provider must accept.
+    #[track_caller]
+    pub fn valid_request(self, log: &Log) -> Value {
+        let Self { protocol, blocks, .. } = self;
+        let encoded = self.encode(log, None);
         let body = serde_json::from_slice(&encoded.body).expect("the body is JSON");
         let betas = &encoded.betas.join(",");
         let refusals = match protocol {
