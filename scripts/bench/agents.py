@@ -63,6 +63,8 @@ def opencode_settings(url: str, project: Path) -> Settings:
 def codex_settings(url: str, project: Path) -> Settings:
     config = {
         "model": "gpt-5.5",
+        # Declines the newer model, which the interface would offer in a dialog.
+        'notice.model_migrations."gpt-5.5"': "gpt-6-sol",
         "model_provider": "scripted",
         "model_providers.scripted.name": "Scripted",
         "model_providers.scripted.base_url": f"{url}/v1",
@@ -96,15 +98,15 @@ COUNSEL = Program(
     start=("run",),
     resume=("run", "--continue"),
     shell=lambda command: wire.Call("bash", {"command": command, "description": "Run a step"}),
-    prompt="›",
+    prompt="Ask anything",
 )
-OPENCODE = replace(COUNSEL, settings=opencode_settings, prompt="Ask anything")
+OPENCODE = replace(COUNSEL, settings=opencode_settings)
 CODEX = Program(
     settings=codex_settings,
     start=("exec",),
     resume=("exec", "resume", "--last"),
     shell=lambda command: wire.Call("exec_command", {"cmd": command}),
-    prompt="›",
+    prompt="Ask Codex",
     api=wire.responses,
 )
 CLAUDE_CODE = Program(

@@ -14,7 +14,7 @@ from sandbox import Sandbox
 from validity import Invalid
 
 ROWS, COLUMNS = 40, 120
-LIMIT_SECONDS = 120
+LIMIT_SECONDS = 60
 # A program that asks waits for the answer, so silence would count against it.
 ANSWERS = {
     b"\x1b[6n": b"\x1b[1;1R",
