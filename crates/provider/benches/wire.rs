@@ -1,4 +1,4 @@
-//! The median time to encode step 1,000 and to decode 50,000 deltas, in each protocol.
+//! The median time to encode 1,000 steps from the start, as on resuming, and to decode 50,000 deltas, in each protocol.
 
 use std::error::Error;
 use std::hint::black_box;
@@ -23,7 +23,7 @@ fn main() -> Result<(), Box<dyn Error>> {
     for protocol in [Protocol::Messages, Protocol::Chat, Protocol::Responses] {
         let endpoint = Endpoint::new("bench", protocol, "http://localhost".parse()?);
         let encode = || Ok(Request::new(&model, "Work.", &messages).encode(&endpoint).body.len());
-        report(&format!("{protocol:?}: encode step {STEPS}"), encode)?;
+        report(&format!("{protocol:?}: encode {STEPS} steps"), encode)?;
         let stream = stream(protocol);
         report(&format!("{protocol:?}: decode {DELTAS} deltas"), || {
             let mut decoder = Decoder::new(protocol, Cache::default());
