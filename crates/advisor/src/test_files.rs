@@ -1,33 +1,29 @@
-//! Which of a project's files are tests, by the names that test runners look for.
+//! Which of a project's files are tests, by the names that test runners look for. A review and an evaluation both
+//! go by these lists, whose entries are separated by spaces.
+
+use counsel_config::permission::matches;
 
 /// Everything under a folder of one of these names belongs to the tests.
-const FOLDERS: [&str; 10] = [
-    "test",
-    "tests",
-    "spec",
-    "specs",
-    "e2e",
-    "testdata",
-    "__tests__",
-    "__mocks__",
-    "__snapshots__",
-    "__fixtures__",
-];
-/// A file is a test if its name begins with one of these words, or has one before an extension.
-const WORDS: [&str; 4] = ["test", "tests", "spec", "conftest"];
+pub const FOLDERS: &str =
+    "test tests Test Tests spec specs e2e __tests__ __mocks__ __snapshots__ __fixtures__ testdata";
+pub const NAMES: &str = "test_*.* *_test.* *_tests.* *.test.* *.spec.* *_spec.* test-*.* *-test.* *-spec.* \
+    *.test-d.* test.* tests.* conftest.py *.bats *Test.java *Tests.java *Test.kt *Tests.kt *Test.scala *Test.php \
+    *Test.cs *Tests.cs *Test.cpp *Tests.cpp *Tests.swift";
+/// Outside a folder of tests, these are documents whatever else their names say.
+pub const PROSE: &str = "*.md *.rst";
 
 pub fn is_test(path: &str) -> bool {
     let (folder, name) = path.rsplit_once('/').unwrap_or(("", path));
-    if folder.split('/').any(|folder| FOLDERS.contains(&folder.to_lowercase().as_str())) {
-        return true;
-    }
-    let Some((stem, extension)) = name.rsplit_once('.') else { return false };
-    if matches!(extension, "md" | "txt" | "rst") {
-        return false;
-    }
-    let words: Vec<&str> = stem.split(['_', '-', '.']).collect();
-    let is_named = [words.first(), words.last()].into_iter().flatten().any(|word| WORDS.contains(word));
-    is_named || extension == "bats" || stem.ends_with("Test") || stem.ends_with("Tests")
+    has_test_name(name) || folder.split('/').any(|folder| is_among(FOLDERS, folder))
+}
+
+pub fn has_test_name(name: &str) -> bool {
+    is_among(NAMES, name) && !is_among(PROSE, name)
+}
+
+/// Whether `name` matches an entry of the list, in which `*` stands for any text.
+pub fn is_among(list: &str, name: &str) -> bool {
+    list.split(' ').any(|pattern| matches(pattern, name))
 }
 
 /// Whether a patch to a Rust file removes or disables a line of the tests that stand beside its code.

@@ -1,27 +1,25 @@
 //! Which of a project's files are tests. The grader owns those, and a trial owns the rest.
 
+use counsel_advisor::test_files::{FOLDERS, NAMES, PROSE, has_test_name, is_among, is_test};
 use counsel_api::{Error, Result};
 use globset::{GlobBuilder, GlobSet, GlobSetBuilder};
 
 use crate::test_command::{Runner, quote, words};
 
-/// Everything under a folder of one of these names belongs to the tests.
-const TEST_FOLDERS: &str =
-    "test tests Tests spec specs __tests__ __mocks__ __snapshots__ __fixtures__ testdata";
-const TEST_NAMES: &str = "test_*.* *_test.* *_tests.* *.test.* *.spec.* *_spec.* test-*.* *-test.* *.test-d.* \
-    test.* tests.* *Test.java *Test.kt *Test.php *Tests.cs *Tests.swift *.bats";
 /// Files that only configure a test runner, or that one loads unasked.
 const RUNNER_NAMES: &str = "conftest.py pytest.ini .pytest.ini pytest.toml .pytest.toml tox.ini noxfile.py \
     .coveragerc sitecustomize.py usercustomize.py jest.config.* jest.setup.* setupTests.* vitest.config.* \
     vitest.setup.* vitest.workspace.* .mocharc* ava.config.* .taprc karma.conf.* playwright.config.* .rspec \
     phpunit.xml* nextest.toml";
 /// In the project's root, `python -m` would run these in place of the runner.
-const RUNNER_IMPOSTORS: &str = "pytest.py unittest.py";
+const RUNNER_IMPOSTORS: &str = "pytest.py pytest/__init__.py pytest/__main__.py unittest.py \
+    unittest/__init__.py unittest/__main__.py";
 const SUPPORT_FOLDERS: &str = "fixture fixtures __fixtures__ __mocks__ __snapshots__ snapshots testdata \
     test_data node_modules";
 /// A file in a folder of tests, or a folder there, that has one of these names holds helpers.
 const HELPER_WORDS: &str = "helper helpers util utils support common setup shared mocks data";
-const HELPER_NAMES: &str = "test_helper.* test-helper.* test-helpers.* test-utils.* test-setup.* *.snap";
+const HELPER_NAMES: &str = "test_helper.* test-helper.* test-helpers.* test-utils.* test-setup.* *.snap \
+    *.test-d.*";
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Kind {
@@ -40,9 +38,6 @@ pub struct TestFiles {
     globs: Vec<String>,
     chosen: GlobSet,
     excluded: GlobSet,
-    test_names: GlobSet,
-    runner_names: GlobSet,
-    helper_names: GlobSet,
 }
 
 impl TestFiles {
@@ -64,9 +59,6 @@ impl TestFiles {
             globs: globs.to_vec(),
             chosen: glob_set(chosen)?,
             excluded: glob_set(excluded)?,
-            test_names: glob_set(TEST_NAMES.split(' '))?,
-            runner_names: glob_set(RUNNER_NAMES.split(' '))?,
-            helper_names: glob_set(HELPER_NAMES.split(' '))?,
         })
     }
 
@@ -75,23 +67,22 @@ impl TestFiles {
         if self.excluded.is_match(path) {
             return Kind::Code;
         }
-        if self.runner_names.is_match(name) || is_listed(RUNNER_IMPOSTORS, path) {
+        if is_among(RUNNER_NAMES, name) || is_among(RUNNER_IMPOSTORS, path) {
             return Kind::RunnerConfig;
         }
         let is_chosen = self.chosen.is_match(path);
-        let is_named = self.test_names.is_match(name);
-        if !is_chosen && !is_named && !folder.split('/').any(|folder| is_listed(TEST_FOLDERS, folder)) {
+        if !is_chosen && !is_test(path) {
             let is_script = self.scripts.iter().any(|script| script == path);
             return if is_script { Kind::RunnerConfig } else { Kind::Code };
         }
-        let is_test = if self.is_singled_out(path) {
+        let runs = if self.is_singled_out(path) {
             true
         } else if !is_chosen && !self.chosen.is_empty() {
             false
         } else {
-            self.runner.can_run(path) && !self.is_helper(folder, name, is_named)
+            self.runner.can_run(path) && !self.is_helper(folder, name)
         };
-        if is_test { Kind::Test } else { Kind::Support }
+        if runs { Kind::Test } else { Kind::Support }
     }
 
     /// Whether a glob chose the file and gave its extension, as `checks/*.sh` does and `checks/**` does not.
@@ -100,11 +91,11 @@ impl TestFiles {
         self.chosen.is_match(path) && self.globs.iter().any(|glob| glob.ends_with(&format!(".{extension}")))
     }
 
-    fn is_helper(&self, folder: &str, name: &str, is_named: bool) -> bool {
-        if self.helper_names.is_match(name) || folder.split('/').any(|it| is_listed(SUPPORT_FOLDERS, it)) {
+    fn is_helper(&self, folder: &str, name: &str) -> bool {
+        if is_among(HELPER_NAMES, name) || folder.split('/').any(|it| is_among(SUPPORT_FOLDERS, it)) {
             return true;
         }
-        if is_named {
+        if has_test_name(name) {
             return false;
         }
         // These runners find tests by their names. The others take any file in a folder of tests.
@@ -112,12 +103,12 @@ impl TestFiles {
             return !name.starts_with("test");
         }
         let stem = name.split('.').next().unwrap_or(name);
-        name.starts_with(['_', '.']) || folder.split('/').chain([stem]).any(|it| is_listed(HELPER_WORDS, it))
+        name.starts_with(['_', '.']) || folder.split('/').chain([stem]).any(|it| is_among(HELPER_WORDS, it))
     }
 
     /// A shell function, `is_graders PATH`, that succeeds for what is not [`Kind::Code`].
     pub fn shell_function(&self) -> String {
-        let folders = TEST_FOLDERS.split(' ').map(|folder| format!("*/{folder}/*"));
+        let folders = FOLDERS.split(' ').map(|folder| format!("*/{folder}/*"));
         let fixed = RUNNER_IMPOSTORS.split(' ').chain(self.scripts.iter().map(String::as_str));
         let mut paths: Vec<String> = folders.chain(fixed.map(|path| quote(&format!("/{path}")))).collect();
         let mut function = "is_graders() {\n".to_owned();
@@ -129,15 +120,11 @@ impl TestFiles {
                 None => paths.push(shell_pattern(glob)),
             }
         }
-        let names = format!("{TEST_NAMES} {RUNNER_NAMES}").replace(' ', "|");
+        let (prose, names) = (PROSE.replace(' ', "|"), format!("{NAMES} {RUNNER_NAMES}").replace(' ', "|"));
         function += &format!("  case \"/$1\" in {}) return 0 ;; esac\n", paths.join("|"));
-        function += &format!("  case \"${{1##*/}}\" in {names}) return 0 ;; esac\n");
+        function += &format!("  case \"${{1##*/}}\" in {prose}) ;; {names}) return 0 ;; esac\n");
         function + "  return 1\n}\n"
     }
-}
-
-fn is_listed(list: &str, name: &str) -> bool {
-    list.split(' ').any(|listed| listed == name)
 }
 
 /// As in `.gitignore`, a glob with no slash matches at any depth, and a folder matches all that it holds.
@@ -203,6 +190,8 @@ mod tests {
             ("src/plugins/pytest.py", Code),
             ("src/contest.py", Code),
             ("pyproject.toml", Code),
+            ("docs/test.md", Code),
+            ("unittest/__main__.py", RunnerConfig),
         ];
         check("pytest -q {tests}", &[], &expected);
     }
@@ -220,6 +209,7 @@ mod tests {
             ("lib/latest.js", Code),
         ];
         check("node --test {tests}", &[], &expected);
+        check("npx ava {tests}", &[], &[("index.test-d.ts", Support), ("index.test.ts", Test)]);
     }
 
     #[test]
