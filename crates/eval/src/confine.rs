@@ -37,7 +37,7 @@ pub struct Ran {
     command: String,
     /// Absent if it was killed.
     exit: Option<i64>,
-    pub output: String,
+    output: String,
     pub elapsed: Duration,
 }
 
@@ -104,11 +104,16 @@ impl Ran {
     }
 
     /// How it ended, as a clause.
-    pub fn ending(&self) -> String {
+    fn ending(&self) -> String {
         match self.exit {
             Some(status) => format!("`{}` exited with status {status}", self.command),
             None => format!("`{}` was stopped after {}", self.command, duration(self.elapsed)),
         }
+    }
+
+    /// How it ended, and all that it printed.
+    pub fn transcript(&self) -> String {
+        format!("{}\n\n{}", self.ending(), self.output)
     }
 
     /// How it ended, and the last that it printed.

@@ -80,23 +80,8 @@ pub fn entries(folder: &Path) -> Vec<PathBuf> {
     paths
 }
 
-/// Copies a folder to a new one, in which every file has the time `modified`.
-pub fn copy_folder(from: &Path, to: &Path, modified: SystemTime) -> Result<()> {
-    fs::create_dir_all(to).at(to)?;
-    for entry in fs::read_dir(from).at(from)? {
-        let entry = entry.at(from)?;
-        let (source, target) = (entry.path(), to.join(entry.file_name()));
-        let kind = entry.file_type().at(&source)?;
-        if kind.is_dir() {
-            copy_folder(&source, &target, modified)?;
-        } else {
-            copy(&source, kind, &target, modified).at(&target)?;
-        }
-    }
-    Ok(())
-}
-
-fn copy(source: &Path, kind: fs::FileType, target: &Path, modified: SystemTime) -> io::Result<()> {
+/// Copies a file or a link to a place that is free.
+pub fn copy(source: &Path, kind: fs::FileType, target: &Path, modified: SystemTime) -> io::Result<()> {
     if kind.is_symlink() {
         return symlink(fs::read_link(source)?, target);
     }
@@ -126,16 +111,20 @@ pub fn place(from: &Path, to: &Path, path: &Path) -> Result<()> {
     copy(&source, kind, &target, SystemTime::now()).at(&target)
 }
 
-/// Deletes the files `deleted` under `root`, and puts those of the folder `files` on top.
-pub fn overlay(root: &Path, files: &Path, deleted: &[String]) -> Result<()> {
-    for path in deleted {
-        let mut folders = Path::new(path).ancestors().skip(1);
-        if is_inside(Path::new(path)) && folders.all(|folder| is_real_folder(&root.join(folder))) {
+/// Deletes the files `deleted` under `root`, and puts those of the folder `files` on top, as far as they are
+/// `wanted`. As in git, a folder goes with its last file.
+pub fn overlay(root: &Path, files: &Path, deleted: &[String], wanted: impl Fn(&Path) -> bool) -> Result<()> {
+    for path in deleted.iter().map(Path::new).filter(|path| is_inside(path) && wanted(path)) {
+        let folders = || path.ancestors().skip(1).filter(|it| is_inside(it)).map(|it| root.join(it));
+        if folders().all(|folder| is_real_folder(&folder)) {
             remove(&root.join(path))?;
+            _ = folders().try_for_each(fs::remove_dir);
         }
     }
     for path in list(files)? {
-        place(files, root, &path)?;
+        if wanted(&path) {
+            place(files, root, &path)?;
+        }
     }
     Ok(())
 }
@@ -147,7 +136,7 @@ pub fn is_inside(path: &Path) -> bool {
     !path.as_os_str().is_empty() && path.components().all(is_plain)
 }
 
-fn is_real_folder(path: &Path) -> bool {
+pub fn is_real_folder(path: &Path) -> bool {
     path.symlink_metadata().is_ok_and(|found| found.is_dir())
 }
 
@@ -181,7 +170,7 @@ mod tests {
         fs::create_dir(&root).unwrap();
         symlink(&outside, root.join("tests")).unwrap();
 
-        overlay(&root, &files, &["tests/a.py".into(), "../outside/a.py".into()]).unwrap();
+        overlay(&root, &files, &["tests/a.py".into(), "../outside/a.py".into()], |_| true).unwrap();
 
         assert_eq!(read_text(&outside.join("a.py")).unwrap(), "the user's");
         assert_eq!(read_text(&root.join("tests/a.py")).unwrap(), "the commit's");

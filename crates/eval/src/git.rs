@@ -1,6 +1,8 @@
 //! Runs git, deaf to inherited `GIT_*` variables and to Ctrl+C.
 
 use std::ffi::OsStr;
+use std::fs::File;
+use std::io::{Seek, Write};
 use std::os::unix::ffi::OsStrExt;
 use std::os::unix::process::CommandExt;
 use std::path::{Path, PathBuf};
@@ -8,7 +10,7 @@ use std::process::{Command, Stdio};
 
 use counsel_api::{Error, Result};
 
-use crate::files::FREE_SPACE;
+use crate::files::{At, FREE_SPACE};
 
 pub fn command(folder: &Path, arguments: &[&str]) -> Command {
     let mut git = Command::new("git");
@@ -26,11 +28,31 @@ pub fn output(command: &mut Command) -> Result<Vec<u8>> {
     }
     let complaint = String::from_utf8_lossy(&output.stderr);
     let error = Error::internal(format!("git failed: {}", complaint.trim()));
-    Err(if complaint.contains("No space left") { error.with_hint(FREE_SPACE) } else { error })
+    let is_full =
+        ["No space left", "Out of diskspace", "quota exceeded"].iter().any(|it| complaint.contains(it));
+    Err(if is_full { error.with_hint(FREE_SPACE) } else { error })
 }
 
 pub fn text(folder: &Path, arguments: &[&str]) -> Result<String> {
     Ok(String::from_utf8_lossy(&output(&mut command(folder, arguments))?).into_owned())
+}
+
+/// The one line that the command printed.
+pub fn line(command: &mut Command) -> Result<String> {
+    Ok(String::from_utf8_lossy(&output(command)?).trim().to_owned())
+}
+
+/// A command's standard input, in a file of `folder` that has no name.
+pub fn input(folder: &Path, content: &[u8]) -> Result<File> {
+    let mut file = tempfile::tempfile_in(folder).at(folder)?;
+    file.write_all(content).and_then(|()| file.rewind()).at(folder)?;
+    Ok(file)
+}
+
+/// The input of `-z --stdin`.
+pub fn path_list(folder: &Path, paths: &[PathBuf]) -> Result<File> {
+    let list: Vec<u8> = paths.iter().flat_map(|path| [path.as_os_str().as_bytes(), b"\0"].concat()).collect();
+    input(folder, &list)
 }
 
 pub fn cannot_start(cause: std::io::Error) -> Error {

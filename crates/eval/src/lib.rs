@@ -13,6 +13,7 @@ mod files;
 mod git;
 mod host;
 mod installs;
+mod launchers;
 mod mine;
 mod origin;
 mod report;

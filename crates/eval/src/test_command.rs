@@ -102,6 +102,14 @@ pub fn fill(command: &str, tests: &[String]) -> String {
     bare.replace(PLACEHOLDER, &arguments.join(" ")).trim().to_owned()
 }
 
+/// The tests that are not TypeScript, if the command is given both kinds.
+pub fn without_typescript(command: &str, tests: &[String]) -> Option<Vec<String>> {
+    let is_mixed = |plain: &Vec<String>| !plain.is_empty() && plain.len() < tests.len();
+    let is_typescript = |test: &str| [".ts", ".mts", ".cts", ".tsx"].iter().any(|end| test.ends_with(end));
+    let plain = tests.iter().filter(|test| !is_typescript(test)).cloned().collect();
+    Some(plain).filter(|plain| command.contains(PLACEHOLDER) && is_mixed(plain))
+}
+
 pub fn words(command: &str) -> impl Iterator<Item = &str> {
     command.split(|c: char| c.is_whitespace() || ";&|()'\"".contains(c)).filter(|word| !word.is_empty())
 }

@@ -1,10 +1,8 @@
 //! Reads commits from the user's repository, and changes nothing in it.
 
-use std::fs::{self, File};
-use std::io::{self, BufRead, BufReader, Read, Write};
-use std::os::unix::fs::{OpenOptionsExt, symlink};
+use std::fs;
 use std::path::{Path, PathBuf};
-use std::process::Stdio;
+use std::process::Command;
 
 use counsel_api::{Error, Result};
 
@@ -14,19 +12,30 @@ use crate::git::{self, Change};
 /// A line that starts a test inside a source file: Rust's, Zig's, Vitest's, or a doctest.
 const INLINE_TEST: &str = r#"#\[(tokio::)?test|^ *>>> |import\.meta\.vitest|^test ""#;
 
+/// They make a checkout the same on every machine, and keep it from writing to the repository.
+const CHECKOUT_SETTINGS: [&str; 10] = [
+    "core.autocrlf=false",
+    "core.eol=lf",
+    "core.symlinks=true",
+    "core.protectNTFS=false",
+    "core.attributesFile=/dev/null",
+    "core.sparseCheckout=false",
+    "core.splitIndex=false",
+    "core.fsmonitor=false",
+    "core.hooksPath=/dev/null",
+    "submodule.recurse=false",
+];
+
 pub struct History {
     root: PathBuf,
+    repository: PathBuf,
+    /// The keys that define the user's filters, which could fetch or decrypt files.
+    filters: Vec<String>,
 }
 
 pub struct Commit {
     pub id: String,
     pub parents: Vec<String>,
-}
-
-struct Blob {
-    mode: String,
-    id: String,
-    path: PathBuf,
 }
 
 impl History {
@@ -35,12 +44,16 @@ impl History {
             let error = Error::invalid(format!("{} is not in a git repository", root.display()));
             return Err(error.with_hint("run it in a project whose commits can become tasks"));
         }
-        git::text(root, &["rev-parse", "--git-dir"])?;
+        let repository = git::output(&mut git::command(root, &["rev-parse", "--absolute-git-dir"]))?;
+        let repository = git::path(repository.strip_suffix(b"\n").unwrap_or(&repository));
         if git::text(root, &["rev-parse", "--verify", "HEAD"]).is_err() {
             let error = Error::invalid("the project has no commit yet");
             return Err(error.with_hint("tasks are made from commits that change both tests and code"));
         }
-        Ok(Self { root: root.to_owned() })
+        // git fails when no key matches.
+        let filters =
+            git::text(root, &["config", "--name-only", "--get-regexp", r"^filter\."]).unwrap_or_default();
+        Ok(Self { root: root.to_owned(), repository, filters: filters.lines().map(str::to_owned).collect() })
     }
 
     pub fn is_shallow(&self) -> Result<bool> {
@@ -81,86 +94,34 @@ impl History {
         Ok(message.strip_suffix(trailers).unwrap_or(message).trim().to_owned())
     }
 
-    /// Writes the commit's files that are `wanted` into a new folder, and counts them. The bytes are the stored
-    /// ones: `git archive` would leave out what `export-ignore` names, which is often the tests.
-    pub fn export(&self, commit: &str, folder: &Path, wanted: impl Fn(&Path) -> bool) -> Result<usize> {
-        let mut blobs = self.blobs(commit)?;
-        blobs.retain(|blob| files::is_inside(&blob.path) && wanted(&blob.path));
-        // Links come last, so that no file is written through one.
-        blobs.sort_by_key(Blob::is_link);
+    /// Checks the commit's files out into a new folder, and counts them: all, or those that `changes` left. `git
+    /// archive` would leave out what `export-ignore` names, which is often the tests.
+    pub fn export(&self, commit: &str, folder: &Path, changes: Option<&[Change]>) -> Result<usize> {
         fs::create_dir_all(folder).at(folder)?;
-
-        let mut reader = git::command(&self.root, &["cat-file", "--batch"]);
-        reader.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::null());
-        let mut child = reader.spawn().map_err(git::cannot_start)?;
-        let (Some(mut requests), Some(contents)) = (child.stdin.take(), child.stdout.take()) else {
-            return Err(Error::internal("git has no pipes"));
-        };
-        let ids: String = blobs.iter().map(|blob| format!("{}\n", blob.id)).collect();
-        let writer = std::thread::spawn(move || requests.write_all(ids.as_bytes()));
-        let written = write_all(&blobs, BufReader::new(contents), folder);
-        _ = writer.join();
-        _ = child.wait();
-        written?;
+        let index = folder.with_extension("index");
+        git::output(self.git_in(folder, &index).args(["read-tree", commit]))?;
+        let mut checkout = self.git_in(folder, &index);
+        checkout.args(["checkout-index", "--force"]);
+        if let Some(changes) = changes {
+            let paths: Vec<PathBuf> =
+                changes.iter().filter(|it| !it.is_deleted).map(|it| it.path.clone()).collect();
+            checkout.args(["-z", "--stdin"]).stdin(git::path_list(folder, &paths)?);
+        } else {
+            checkout.arg("--all");
+        }
+        git::output(&mut checkout)?;
+        files::remove(&index)?;
         Ok(files::list(folder)?.len())
     }
 
-    fn blobs(&self, commit: &str) -> Result<Vec<Blob>> {
-        let listing = git::output(&mut git::command(&self.root, &["ls-tree", "-r", "-z", commit]))?;
-        let mut blobs = Vec::new();
-        for entry in git::fields(&listing) {
-            let Some(tab) = entry.iter().position(|&byte| byte == b'\t') else { continue };
-            if let [mode, "blob", id] =
-                String::from_utf8_lossy(&entry[..tab]).split(' ').collect::<Vec<_>>()[..]
-            {
-                blobs.push(Blob {
-                    mode: mode.to_owned(),
-                    id: id.to_owned(),
-                    path: git::path(&entry[tab + 1..]),
-                });
-            }
+    /// git on the user's commits, with another work tree and index than theirs.
+    fn git_in(&self, folder: &Path, index: &Path) -> Command {
+        let mut git = git::command(folder, &[]);
+        git.env("GIT_DIR", &self.repository).env("GIT_WORK_TREE", folder).env("GIT_INDEX_FILE", index);
+        let no_filters = self.filters.iter().map(|key| format!("{key}="));
+        for setting in CHECKOUT_SETTINGS.map(str::to_owned).into_iter().chain(no_filters) {
+            git.arg("-c").arg(setting);
         }
-        Ok(blobs)
-    }
-}
-
-fn write_all(blobs: &[Blob], mut contents: impl BufRead, folder: &Path) -> Result<()> {
-    for blob in blobs {
-        let target = folder.join(&blob.path);
-        blob.write(&mut contents, folder).at(&target)?;
-    }
-    Ok(())
-}
-
-impl Blob {
-    fn is_link(&self) -> bool {
-        self.mode == "120000"
-    }
-
-    /// Takes the next answer of `git cat-file --batch`.
-    fn write(&self, contents: &mut impl BufRead, folder: &Path) -> io::Result<()> {
-        let mut header = String::new();
-        contents.read_line(&mut header)?;
-        let size = header.trim().rsplit(' ').next().and_then(|size| size.parse().ok());
-        let size =
-            size.ok_or_else(|| io::Error::other("the repository does not have this file's content"))?;
-        let mut content = contents.by_ref().take(size);
-        let target = folder.join(&self.path);
-        if self.is_link() && self.path.ancestors().any(|above| folder.join(above).is_symlink()) {
-            return Err(io::Error::other("the commit puts a link inside a link"));
-        }
-        fs::create_dir_all(target.parent().unwrap_or(folder))?;
-        if self.is_link() {
-            let mut leads_to = Vec::new();
-            content.read_to_end(&mut leads_to)?;
-            symlink(git::path(&leads_to), &target)?;
-        } else {
-            let mode = if self.mode == "100755" { 0o755 } else { 0o644 };
-            io::copy(
-                &mut content,
-                &mut File::options().write(true).create(true).truncate(true).mode(mode).open(target)?,
-            )?;
-        }
-        contents.read_exact(&mut [0])
+        git
     }
 }

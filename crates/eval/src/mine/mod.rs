@@ -2,6 +2,7 @@
 
 mod history;
 mod mined;
+mod parted;
 mod skip;
 mod validate;
 mod writer;
@@ -15,19 +16,20 @@ use counsel_api::{Error, Result};
 
 use self::history::{Commit, History};
 pub use self::mined::Mined;
+use self::parted::Parted;
 use self::skip::Skip;
-use self::validate::{Validation, passing_before, validate};
+use self::validate::{Sides, Validation, passing_before, validate};
 use self::writer::Writer;
 use crate::confine::Confinement;
-use crate::copy::Site;
+use crate::copy::{Copier, Site};
 use crate::digest::slug;
-use crate::files::{self, At};
+use crate::files::At;
 use crate::git::Change;
 use crate::host::Host;
 use crate::origin::Origin;
 use crate::task::{Recipe, Task};
-use crate::test_command::{PLACEHOLDER, Runner};
-use crate::test_files::{Kind, TestFiles};
+use crate::test_command::{Runner, without_typescript};
+use crate::test_files::TestFiles;
 
 /// The most of a commit's diff that a model is shown: of one file, and of all.
 const FILE_DIFF_BYTES: usize = 15_000;
@@ -76,19 +78,13 @@ struct Miner<'a> {
     history: History,
     test_files: TestFiles,
     site: Site<'a>,
+    sides: Sides,
     writer: Option<Writer<'a>>,
     progress: &'a dyn Fn(MineProgress<'_>),
     started: Instant,
     /// How many commits there are to look at.
     length: usize,
     mined: Mined,
-}
-
-/// A commit's changes, parted into the grader's and the solution's.
-struct Parted {
-    tests: Vec<Change>,
-    code: Vec<Change>,
-    runnable: Vec<String>,
 }
 
 /// A cancel ends it early, with what it has found. A task that is there already is kept as the user left it.
@@ -105,10 +101,11 @@ pub fn mine(host: &Host, options: &MineOptions, progress: &dyn Fn(MineProgress<'
     let confinement = Confinement::new(host, &workshop, &[&origin])?;
     let site = Site { workshop: &workshop, confinement: &confinement, origin: &origin };
     let writer = options.describe.as_deref().map(|model| Writer::new(host, &workshop, model)).transpose()?;
+    let sides = Sides { before: Copier::new(&workshop)?, after: Copier::new(&workshop)? };
     let commits = history.commits()?;
     let (started, length, mined) = (Instant::now(), commits.len(), Mined::default());
     let mut miner =
-        Miner { host, options, history, test_files, site, writer, progress, started, length, mined };
+        Miner { host, options, history, test_files, site, sides, writer, progress, started, length, mined };
 
     let mut tasks = 0;
     for commit in &commits {
@@ -137,9 +134,10 @@ impl Miner<'_> {
             [parent] => parent,
             _ => return Ok(Some(Skip::Merge)),
         };
-        let parted = self.part(self.history.changes(&commit.id)?);
-        if let Some(skip) = self.obstacle(&commit.id, &parted)? {
-            return Ok(Some(skip));
+        let parted = Parted::new(self.history.changes(&commit.id)?, &self.test_files);
+        if let Some(skip) = parted.obstacle(&self.options.test_command) {
+            let is_inline = skip == Skip::NoTests && self.history.changes_inline_tests(&commit.id)?;
+            return Ok(Some(if is_inline { Skip::InlineTests } else { skip }));
         }
         let message = self.history.message(&commit.id)?;
         if message.is_empty() && self.writer.is_none() {
@@ -154,7 +152,7 @@ impl Miner<'_> {
             _ => {
                 self.tell(&commit.id, &message, false);
                 let mut task = self.stage(scratch.path().join("task"), &commit.id, parent, &parted)?;
-                if let Some(skip) = self.prove(&mut task, &parted)? {
+                if let Some(skip) = self.prove(&mut task)? {
                     return Ok(Some(skip));
                 }
                 task
@@ -168,7 +166,7 @@ impl Miner<'_> {
             task.save_statement()?;
         } else {
             let usual = Runner::of(&self.options.test_command).image();
-            task.save(self.options.image.as_deref().unwrap_or(usual), &deleted(&parted.code))?;
+            task.save(self.options.image.as_deref().unwrap_or(usual))?;
         }
         if task.folder != folder {
             fs::create_dir_all(self.host.data.tasks()).at(&folder)?;
@@ -178,34 +176,6 @@ impl Miner<'_> {
             fs::rename(&task.folder, &folder).at(&folder)?;
         }
         self.tell(&commit.id, &message, true);
-        Ok(None)
-    }
-
-    fn part(&self, changes: Vec<Change>) -> Parted {
-        let mut parted = Parted { tests: Vec::new(), code: Vec::new(), runnable: Vec::new() };
-        for change in changes {
-            let kind = self.test_files.kind(&change.name());
-            if kind == Kind::Test && !change.is_deleted {
-                parted.runnable.push(change.name());
-            }
-            if kind == Kind::Code { parted.code.push(change) } else { parted.tests.push(change) }
-        }
-        parted
-    }
-
-    /// What rules a commit out with nothing run.
-    fn obstacle(&self, commit: &str, parted: &Parted) -> Result<Option<Skip>> {
-        let is_test = |change: &Change| self.test_files.kind(&change.name()) != Kind::RunnerConfig;
-        if !parted.tests.iter().any(is_test) {
-            let is_inline = self.history.changes_inline_tests(commit)?;
-            return Ok(Some(if is_inline { Skip::InlineTests } else { Skip::NoTests }));
-        }
-        if parted.code.is_empty() {
-            return Ok(Some(Skip::NoCode));
-        }
-        if parted.runnable.is_empty() && self.options.test_command.contains(PLACEHOLDER) {
-            return Ok(Some(Skip::NothingToRun));
-        }
         Ok(None)
     }
 
@@ -230,20 +200,27 @@ impl Miner<'_> {
             setup_command: self.options.setup_command.clone(),
             test_globs: self.options.test_globs.clone(),
             deleted_tests: deleted(&parted.tests),
+            deleted_code: deleted(&parted.code),
             ..Recipe::default()
         };
         let mut task = Task { folder, statement: String::new(), recipe };
-        let is_among = |changes: &[Change], path: &Path| changes.iter().any(|change| change.path == path);
-        task.recipe.project_files = self.history.export(parent, &task.project(), |_| true)?;
-        task.recipe.test_files =
-            self.history.export(commit, &task.tests(), |it| is_among(&parted.tests, it))?;
-        self.history.export(commit, &task.solution(), |path| is_among(&parted.code, path))?;
+        task.recipe.project_files = self.history.export(parent, &task.project(), None)?;
+        task.recipe.test_files = self.history.export(commit, &task.tests(), Some(&parted.tests))?;
+        task.recipe.solution_files = self.history.export(commit, &task.solution(), Some(&parted.code))?;
         Ok(task)
     }
 
     /// Runs the tests, and completes the recipe of a task that they prove.
-    fn prove(&mut self, task: &mut Task, parted: &Parted) -> Result<Option<Skip>> {
-        match validate(self.site, task, &deleted(&parted.code), self.options.time_limit)? {
+    fn prove(&mut self, task: &mut Task) -> Result<Option<Skip>> {
+        let mut validation = validate(self.site, &mut self.sides, task, self.options.time_limit)?;
+        // A JavaScript project may have tests of its types, which are for another runner.
+        if let Validation::Skipped(Skip::FailsAfter, _) = validation
+            && let Some(tests) = without_typescript(&task.recipe.test_command, &task.recipe.tests)
+        {
+            task.recipe.tests = tests;
+            validation = validate(self.site, &mut self.sides, task, self.options.time_limit)?;
+        }
+        match validation {
             Validation::Task { time_limit } => task.recipe.time_limit_sec = whole_seconds(time_limit),
             Validation::Skipped(skip, ran) => {
                 self.site.workshop.require_room()?;
@@ -253,12 +230,8 @@ impl Miner<'_> {
                 return Ok(Some(skip));
             }
         }
-        for path in files::list(&task.project())? {
-            if self.test_files.kind(&path.to_string_lossy()) != Kind::Code {
-                files::place(&task.project(), &task.earlier_tests(), &path)?;
-            }
-        }
-        task.recipe.passing_before = passing_before(self.site, task)?;
+        task.keep_graders_files()?;
+        task.recipe.passing_before = passing_before(self.site, &mut self.sides.before, task)?;
         Ok(None)
     }
 

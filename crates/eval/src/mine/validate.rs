@@ -6,7 +6,7 @@ use counsel_api::Result;
 
 use super::skip::Skip;
 use crate::confine::Ran;
-use crate::copy::{Site, WorkCopy};
+use crate::copy::{Copier, Site, WorkCopy};
 use crate::files;
 use crate::task::Task;
 use crate::test_command::{PLACEHOLDER, fill};
@@ -26,32 +26,37 @@ pub enum Validation {
     Skipped(Skip, Option<Ran>),
 }
 
-/// Without a `limit`, the task gets ten times what its tests took at first, and five seconds more. Each side has
-/// a copy of its own, since tools keep what they built from the other.
+/// Each side has a copy of its own, since tools keep what they built from the other.
+pub struct Sides {
+    pub before: Copier,
+    pub after: Copier,
+}
+
+/// Without a `limit`, the task gets ten times what its tests took at first, and five seconds more.
 pub fn validate(
     site: Site<'_>,
+    sides: &mut Sides,
     task: &Task,
-    deleted_code: &[String],
     limit: Option<Duration>,
 ) -> Result<Validation> {
     let command = task.grading_command();
-    let after = match WorkCopy::prepare(site, task)? {
+    let after = match sides.after.prepare(site, task)? {
         Ok(copy) => copy,
         Err(ran) => return Ok(Validation::Skipped(Skip::SetupFails, Some(ran))),
     };
-    files::overlay(&after.root(), &task.solution(), deleted_code)?;
-    after.add_tests(task)?;
+    after.add_solution(|_| true)?;
+    after.add_tests()?;
     let first = after.run(&command, limit.unwrap_or(LONGEST))?;
     if !first.passed() {
         return Ok(Validation::Skipped(Skip::FailsAfter, Some(first)));
     }
     let time_limit = limit.unwrap_or(first.elapsed * 10 + Duration::from_secs(5));
 
-    let before = match WorkCopy::prepare(site, task)? {
+    let before = match sides.before.prepare(site, task)? {
         Ok(copy) => copy,
         Err(ran) => return Ok(Validation::Skipped(Skip::SetupFails, Some(ran))),
     };
-    before.add_tests(task)?;
+    before.add_tests()?;
     for run in 0..RUNS {
         if before.run(&command, time_limit)?.passed() {
             return Ok(Validation::Skipped(if run == 0 { Skip::PassesBefore } else { Skip::Flaky }, None));
@@ -64,8 +69,8 @@ pub fn validate(
 }
 
 /// The parent's own test files that pass, or `None` if none does.
-pub fn passing_before(site: Site<'_>, task: &Task) -> Result<Option<Vec<String>>> {
-    let Ok(parent) = WorkCopy::prepare(site, task)? else { return Ok(None) };
+pub fn passing_before(site: Site<'_>, copier: &mut Copier, task: &Task) -> Result<Option<Vec<String>>> {
+    let Ok(parent) = copier.prepare(site, task)? else { return Ok(None) };
     let command = &task.recipe.test_command;
     if !command.contains(PLACEHOLDER) {
         return Ok(parent.run(command, task.time_limit())?.passed().then(Vec::new));

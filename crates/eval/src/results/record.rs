@@ -31,7 +31,7 @@ pub struct Record {
     pub ending: Option<String>,
     /// The files that it deleted.
     pub deleted: Vec<String>,
-    /// Its changes to tests and to the test runner's settings, which grading leaves out.
+    /// Its changes to tests and to what runs them, which grading leaves out.
     pub left_out: Vec<String>,
 }
 

@@ -4,6 +4,7 @@ mod budget;
 mod entry;
 mod options;
 mod plan;
+mod rehearsal;
 mod trial;
 
 use std::sync::{Mutex, MutexGuard, PoisonError};
@@ -16,8 +17,9 @@ use self::budget::Budget;
 pub use self::options::RunOptions;
 use self::plan::Job;
 pub use self::plan::Plan;
+use self::rehearsal::rehearse;
 use self::trial::Trial;
-use crate::copy::Site;
+use crate::copy::Copier;
 use crate::results::{Record, State};
 use crate::turn::Ending;
 
@@ -76,7 +78,17 @@ struct Tally {
 }
 
 impl Plan {
-    pub fn run(self, progress: &(dyn Fn(RunProgress<'_>) + Sync)) -> Result<RunSummary> {
+    /// It first checks that the tasks still work, and tells `checking` the number of each, and of all.
+    pub fn run(
+        self,
+        checking: &(dyn Fn(usize, usize) + Sync),
+        progress: &(dyn Fn(RunProgress<'_>) + Sync),
+    ) -> Result<RunSummary> {
+        let workers = self.options.jobs.get().min(self.jobs.len());
+        let copiers = || (0..workers).map(|_| Copier::new(&self.workshop)).collect::<Result<Vec<_>>>();
+        // A trial's copy is never made from one that held the tests or the solution.
+        let (players, mut graders) = (copiers()?, copiers()?);
+        rehearse(&self, &mut graders, checking)?;
         self.roster.save(&self.host.data)?;
         let run = Run {
             plan: &self,
@@ -87,8 +99,8 @@ impl Plan {
             progress,
         };
         std::thread::scope(|scope| {
-            for _ in 0..self.options.jobs.get().min(self.jobs.len()) {
-                scope.spawn(|| run.work());
+            for (player, grader) in players.into_iter().zip(graders) {
+                scope.spawn(|| run.work(player, grader));
             }
         });
         let mut summary = std::mem::take(&mut lock(&run.tally).summary);
@@ -100,9 +112,9 @@ impl Plan {
 }
 
 impl Run<'_> {
-    fn work(&self) {
+    fn work(&self, mut player: Copier, mut grader: Copier) {
         while !self.plan.host.cancel.is_cancelled() {
-            match self.next_trial() {
+            match self.next_trial(&mut player, &mut grader) {
                 Ok(true) => {}
                 Ok(false) => return,
                 Err(error) => self.stop(error),
@@ -111,7 +123,7 @@ impl Run<'_> {
     }
 
     /// Returns whether there was one.
-    fn next_trial(&self) -> Result<bool> {
+    fn next_trial(&self, player: &mut Copier, grader: &mut Copier) -> Result<bool> {
         let mut next = lock(&self.next);
         let Some(job) = self.plan.jobs.get(*next) else { return Ok(false) };
         *next += 1;
@@ -123,7 +135,8 @@ impl Run<'_> {
             // With no money left, a later job may still need only its grade.
             let Some(allowance) = self.budget.admit() else { return Ok(true) };
             drop(next);
-            let (record, ending) = trial.play(&self.plan.options, allowance, &self.budget.exhausted)?;
+            let (record, ending) =
+                trial.play(player, &self.plan.options, allowance, &self.budget.exhausted)?;
             if let Ending::RefusedKey(message) = ending {
                 let hint = "mend the key, and run again to continue";
                 self.stop(Error::invalid(format!("a provider refused the key: {message}")).with_hint(hint));
@@ -131,7 +144,7 @@ impl Run<'_> {
             record
         };
         if record.state == State::Ungraded {
-            record = trial.grade(record)?;
+            record = trial.grade(grader, record)?;
         }
         self.count(&trial, &record);
         Ok(true)
@@ -140,8 +153,7 @@ impl Run<'_> {
     fn trial<'a>(&'a self, job: &'a Job) -> Trial<'a> {
         let plan = self.plan;
         let task = &plan.tasks[job.task];
-        let origin = &plan.origins[&task.recipe.project];
-        let site = Site { workshop: &plan.workshop, confinement: &plan.confinement, origin };
+        let site = plan.site(task);
         Trial { host: &plan.host, site, task, entrant: &plan.entrants[job.entrant], folder: &job.folder }
     }
 

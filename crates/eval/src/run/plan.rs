@@ -1,4 +1,4 @@
-//! What a run will do. Making a plan finds every mistake that can be found without spending.
+//! What a run will do. Making a plan finds every mistake that can be found without running anything.
 
 use std::collections::BTreeMap;
 use std::path::Path;
@@ -9,6 +9,7 @@ use counsel_api::{Error, Result};
 use super::entry::enter;
 use super::options::RunOptions;
 use crate::confine::Confinement;
+use crate::copy::Site;
 use crate::data::Workshop;
 use crate::host::Host;
 use crate::origin::Origin;
@@ -112,6 +113,11 @@ impl Plan {
             }
         }
         Ok(())
+    }
+
+    pub(super) fn site(&self, task: &Task) -> Site<'_> {
+        let origin = &self.origins[&task.recipe.project];
+        Site { workshop: &self.workshop, confinement: &self.confinement, origin }
     }
 
     pub fn trials_left(&self) -> usize {

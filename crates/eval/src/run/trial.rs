@@ -1,5 +1,6 @@
 //! One trial: a turn in a fresh copy, and then its grade in another.
 
+use std::path::{Path, PathBuf};
 use std::time::Instant;
 
 use counsel_api::{Error, PromptInput, Result};
@@ -10,7 +11,7 @@ use tokio_util::sync::CancellationToken;
 use super::budget::Allowance;
 use super::options::RunOptions;
 use crate::confine::Ran;
-use crate::copy::{Baseline, Site, WorkCopy};
+use crate::copy::{Baseline, Copier, Site, WorkCopy};
 use crate::files;
 use crate::host::Host;
 use crate::results::{Entrant, Record, State, TrialFolder};
@@ -18,6 +19,9 @@ use crate::task::Task;
 use crate::test_command::{PLACEHOLDER, fill};
 use crate::test_files::Kind;
 use crate::turn::{self, Ending};
+
+const SKIPS_TESTS: &str =
+    "With the trial's changes, the command also passes when the tests are broken, so it no longer runs them.";
 
 pub struct Trial<'a> {
     pub host: &'a Host,
@@ -31,12 +35,13 @@ impl Trial<'_> {
     /// Runs the turn, and keeps all that grading needs. `exhausted` says that the run has no money left.
     pub fn play(
         &self,
+        copier: &mut Copier,
         options: &RunOptions,
         mut allowance: Allowance<'_>,
         exhausted: &CancellationToken,
     ) -> Result<(Record, Ending)> {
+        let copy = self.fresh_copy(copier)?;
         self.site.workshop.require_room()?;
-        let copy = self.fresh_copy()?;
         let baseline = copy.baseline()?;
         let earlier = self.folder.record()?.unwrap_or_default();
         let mut record = Record { earlier_cost: earlier.earlier_cost + earlier.cost, ..Record::default() };
@@ -109,24 +114,52 @@ impl Trial<'_> {
         Ok(())
     }
 
-    /// Runs the commit's tests on a clean copy that has the trial's changes to code.
-    pub fn grade(&self, mut record: Record) -> Result<Record> {
-        let copy = self.fresh_copy()?;
-        files::overlay(&copy.root(), &self.folder.files(), &record.deleted)?;
-        copy.add_tests(self.task)?;
-        let ran = copy.run(&self.task.grading_command(), self.task.time_limit())?;
-        if !ran.passed() {
+    /// Runs the commit's tests on a clean copy that has the trial's changes to code. A launcher that the trial
+    /// changed is the commit's there, so that no edit to a `Makefile` decides what is run.
+    pub fn grade(&self, copier: &mut Copier, mut record: Record) -> Result<Record> {
+        let launchers = self.task.launchers();
+        let mut edited = files::list(&self.folder.files())?;
+        edited.extend(record.deleted.iter().map(PathBuf::from));
+        edited.retain(|path| launchers.holds(path));
+        let (shared, left_out): (Vec<_>, Vec<_>) = edited.iter().cloned().partition(|it| self.task.fixes(it));
+
+        let ran = self.changed_copy(copier, &record, &edited)?.grade()?;
+        let (mut is_solved, mut account) = (ran.passed(), ran.transcript());
+        // The commit's launcher may hold the fix, so the trial's own must pass too, and must really run the tests.
+        if is_solved && !shared.is_empty() {
+            let ran = self.changed_copy(copier, &record, &left_out)?.grade()?;
+            (is_solved, account) = (ran.passed(), ran.transcript());
+            if is_solved && self.changed_copy(copier, &record, &left_out)?.passes_broken_tests()? {
+                (is_solved, account) = (false, format!("{SKIPS_TESTS}\n\n{account}"));
+            }
+        }
+        if !is_solved {
             self.site.workshop.require_room()?;
         }
-        files::write(&self.folder.output(), format!("{}\n\n{}", ran.ending(), ran.output))?;
-        record.state = if ran.passed() { State::Solved } else { State::Failed };
+        files::write(&self.folder.output(), account)?;
+        record.left_out.extend(left_out.iter().map(|path| path.to_string_lossy().into_owned()));
+        record.state = if is_solved { State::Solved } else { State::Failed };
         self.folder.save(&record)?;
         files::remove(&self.folder.files())?;
         Ok(record)
     }
 
-    fn fresh_copy(&self) -> Result<WorkCopy<'_>> {
-        WorkCopy::prepare(self.site, self.task)?.map_err(|ran: Ran| {
+    /// A clean copy with the trial's changes to code, but with the files `left_out` as the commit has them.
+    fn changed_copy<'a>(
+        &'a self,
+        copier: &'a mut Copier,
+        record: &Record,
+        left_out: &[PathBuf],
+    ) -> Result<WorkCopy<'a>> {
+        let is_left_out = |path: &Path| left_out.iter().any(|it| it == path);
+        let copy = self.fresh_copy(copier)?;
+        files::overlay(&copy.root(), &self.folder.files(), &record.deleted, |path| !is_left_out(path))?;
+        copy.add_solution(is_left_out)?;
+        Ok(copy)
+    }
+
+    fn fresh_copy<'a>(&'a self, copier: &'a mut Copier) -> Result<WorkCopy<'a>> {
+        copier.prepare(self.site, self.task)?.map_err(|ran: Ran| {
             Error::invalid(format!("cannot set up a copy for {}: {}", self.task.name(), ran.account()))
                 .with_hint("mend the cause and run again, or mine again with another --setup")
         })

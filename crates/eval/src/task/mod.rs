@@ -14,8 +14,9 @@ use serde::Deserialize;
 pub use self::recipe::Recipe;
 use crate::digest::Digest;
 use crate::files::{self, At};
+use crate::launchers::Launchers;
 use crate::test_command::fill;
-use crate::test_files::TestFiles;
+use crate::test_files::{Kind, TestFiles};
 
 const STATEMENT: &str = "instruction.md";
 const SETTINGS: &str = "task.toml";
@@ -53,9 +54,11 @@ impl Task {
 
     /// Fails if the folder has lost files, which would fail every trial.
     pub fn require_whole(&self) -> Result<()> {
-        for (folder, expected) in
-            [(self.project(), self.recipe.project_files), (self.tests(), self.recipe.test_files)]
-        {
+        for (folder, expected) in [
+            (self.project(), self.recipe.project_files),
+            (self.tests(), self.recipe.test_files),
+            (self.solution(), self.recipe.solution_files),
+        ] {
             let found = files::list(&folder)?.len();
             if found < expected {
                 let name = folder.strip_prefix(&self.folder).unwrap_or(&folder).display();
@@ -70,10 +73,20 @@ impl Task {
     }
 
     /// Writes all but the project's files, the tests and the solution, which are there already.
-    pub fn save(&self, image: &str, deleted_code: &[String]) -> Result<()> {
+    pub fn save(&self, image: &str) -> Result<()> {
         self.save_statement()?;
         files::write(&self.folder.join(SETTINGS), scripts::settings(&self.recipe)?)?;
-        scripts::write(&self.folder, &self.recipe, image, deleted_code)
+        scripts::write(&self.folder, &self.recipe, image)
+    }
+
+    /// Copies the files with which Harbor's grader undoes an agent's changes to the tests and to what runs them.
+    pub fn keep_graders_files(&self) -> Result<()> {
+        let (test_files, launchers) = (self.test_files()?, self.launchers());
+        files::overlay(&self.earlier_tests(), &self.project(), &[], |path| {
+            test_files.kind(&path.to_string_lossy()) != Kind::Code
+                || (launchers.holds(path) && !self.fixes(path))
+        })?;
+        files::overlay(&self.folder.join(scripts::LAUNCHERS), &self.solution(), &[], |it| launchers.holds(it))
     }
 
     pub fn save_statement(&self) -> Result<()> {
@@ -94,7 +107,7 @@ impl Task {
         self.folder.join("tests/files")
     }
 
-    /// The parent's test files, with which Harbor's grader undoes an agent's changes to them.
+    /// The parent's test files, and its launchers that the commit left alone.
     pub fn earlier_tests(&self) -> PathBuf {
         self.folder.join("tests/earlier")
     }
@@ -106,6 +119,16 @@ impl Task {
 
     pub fn test_files(&self) -> Result<TestFiles> {
         TestFiles::new(&self.recipe.test_command, &self.recipe.test_globs)
+    }
+
+    pub fn launchers(&self) -> Launchers {
+        Launchers::new(&self.recipe.test_command, &self.project(), |path| self.fixes(Path::new(path)))
+    }
+
+    /// Whether the commit's solution changes this file.
+    pub fn fixes(&self, path: &Path) -> bool {
+        let is_deleted = self.recipe.deleted_code.iter().any(|deleted| Path::new(deleted) == path);
+        is_deleted || self.solution().join(path).symlink_metadata().is_ok()
     }
 
     pub fn grading_command(&self) -> String {

@@ -16,8 +16,10 @@ pub struct Recipe {
     pub setup_command: Option<String>,
     pub test_globs: Vec<String>,
     pub deleted_tests: Vec<String>,
+    pub deleted_code: Vec<String>,
     pub time_limit_sec: u32,
-    /// How many files the parent had, and how many of the tests' the commit wrote.
+    /// How many files the parent had, and how many of the tests' and of the others the commit wrote.
     pub project_files: usize,
     pub test_files: usize,
+    pub solution_files: usize,
 }

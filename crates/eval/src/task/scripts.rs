@@ -7,16 +7,20 @@ use serde_json::json;
 
 use super::recipe::Recipe;
 use crate::files;
+use crate::launchers::{BROKEN_TEST, READ_UNASKED};
 use crate::test_command::{fill, quote};
 use crate::test_files::TestFiles;
 
 pub const TEST: &str = "tests/test.sh";
+/// The launchers that the commit changed, as it left them.
+pub const LAUNCHERS: &str = "tests/launchers";
 const AGENT_SECONDS: u32 = 1800;
 /// Added to the time limit, since Harbor's machine may be slower than the one that mined the task.
 const SLACK_SECONDS: u32 = 60;
 
 pub fn settings(recipe: &Recipe) -> Result<String> {
-    let verifier_seconds = recipe.time_limit_sec.saturating_add(2 * SLACK_SECONDS);
+    // The tests may run three times.
+    let verifier_seconds = recipe.time_limit_sec.saturating_mul(3).saturating_add(4 * SLACK_SECONDS);
     let recipe = toml::to_string_pretty(recipe).map_err(Error::internal)?;
     Ok(format!(
         "schema_version = \"1.4\"\n\n\
@@ -27,15 +31,16 @@ pub fn settings(recipe: &Recipe) -> Result<String> {
     ))
 }
 
-pub fn write(folder: &Path, recipe: &Recipe, image: &str, deleted_code: &[String]) -> Result<()> {
+pub fn write(folder: &Path, recipe: &Recipe, image: &str) -> Result<()> {
     if let Some(tests) = &recipe.passing_before {
         let check = format!("#!/bin/sh\nexec bash -c {}\n", quote(&fill(&recipe.test_command, tests)));
         files::write_script(&folder.join("environment/counsel-check"), &check)?;
     }
     files::write(&folder.join("environment/Dockerfile"), dockerfile(recipe, image))?;
-    let solve = format!("#!/bin/sh\nset -e\ncd /app\n{}{}", removals(deleted_code), copy("/solution/files"));
+    let solve =
+        format!("#!/bin/sh\nset -e\ncd /app\n{}{}", removals(&recipe.deleted_code), copy("/solution/files"));
     files::write_script(&folder.join("solution/solve.sh"), &solve)?;
-    files::write_script(&folder.join(TEST), &test(recipe)?)
+    files::write_script(&folder.join(TEST), &test(folder, recipe)?)
 }
 
 fn dockerfile(recipe: &Recipe, image: &str) -> String {
@@ -51,9 +56,15 @@ fn dockerfile(recipe: &Recipe, image: &str) -> String {
     lines.join("\n") + "\n"
 }
 
-fn test(recipe: &Recipe) -> Result<String> {
+fn test(folder: &Path, recipe: &Recipe) -> Result<String> {
     let is_graders = TestFiles::new(&recipe.test_command, &recipe.test_globs)?.shell_function();
-    let restore = copy("/tests/earlier") + &removals(&recipe.deleted_tests) + &copy("/tests/files");
+    let is_fixed = |path: &&str| folder.join(LAUNCHERS).join(path).exists();
+    let unasked: Vec<&str> = READ_UNASKED.into_iter().filter(|path| !is_fixed(path)).collect();
+    let restore = format!("rm -f {}\n", unasked.join(" "))
+        + &copy("/tests/earlier")
+        + &removals(&recipe.deleted_tests)
+        + &copy("/tests/files");
+    let launchers = check_of_launchers(folder, recipe);
     let seconds = recipe.time_limit_sec.saturating_add(SLACK_SECONDS);
     let command = quote(&fill(&recipe.test_command, &recipe.tests));
     Ok(format!(
@@ -62,22 +73,48 @@ mkdir -p /logs/verifier
 echo 0 >/logs/verifier/reward.txt
 cd /app || exit 0
 
-# The agent's changes to tests, and to the test runner's settings, do not count.
+# The agent's changes to tests, and to what runs them, do not count.
 {is_graders}find . \( -name .git -o -name node_modules -o -name .venv -o -name venv -o -name vendor -o -name target \) -prune \
   -o ! -type d -print | while IFS= read -r path; do
   case "$path" in */__pycache__/*) ;; *) is_graders "${{path#./}}" || continue ;; esac
   rm -f "$path"
 done
 {restore}
-if timeout -s KILL {seconds} bash -c {command}; then
-  echo 1 >/logs/verifier/reward.txt
-fi
+passes() {{ timeout -s KILL {seconds} bash -c {command}; }}
+passes || exit 0
+{launchers}echo 1 >/logs/verifier/reward.txt
 "#
     ))
 }
 
+/// What a task adds to its test script if the commit changed a launcher.
+fn check_of_launchers(folder: &Path, recipe: &Recipe) -> String {
+    if !folder.join(LAUNCHERS).is_dir() {
+        return String::new();
+    }
+    let mut script =
+        "\n# The fix may be partly in a file such as a Makefile. The agent's must really run the tests,\n\
+                      # and they must also pass with the commit's.\n"
+            .to_owned();
+    if !recipe.tests.is_empty() {
+        for test in &recipe.tests {
+            script += &format!("echo {} >{}\n", quote(BROKEN_TEST), quote(test));
+        }
+        script += "passes >/dev/null 2>&1 && exit 0\n";
+    }
+    script + &copy("/tests/files") + &copy(&format!("/{LAUNCHERS}")) + "passes || exit 0\n"
+}
+
+/// As in git, a folder goes with its last file.
 fn removals(paths: &[String]) -> String {
-    paths.iter().map(|path| format!("rm -f -- {}\n", quote(path))).collect()
+    let mut script = String::new();
+    for path in paths {
+        script += &format!("rm -f -- {}\n", quote(path));
+        if let Some((folder, _)) = path.rsplit_once('/') {
+            script += &format!("rmdir -p -- {} 2>/dev/null || true\n", quote(folder));
+        }
+    }
+    script
 }
 
 /// tar, unlike cp, replaces a link and does not write through it.

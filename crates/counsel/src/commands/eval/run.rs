@@ -85,7 +85,8 @@ pub async fn plan(options: RunOptions, work: &mut Work) -> Result<Plan> {
 
 pub async fn carry_out(plan: Plan, work: &mut Work) -> Result<RunSummary> {
     work.run("finished trials are kept, so run it again to continue", |_| {
-        let summary = plan.run(&show)?;
+        let checking = |task, tasks| status_line::show(&format!("checking task {task} of {tasks}"));
+        let summary = plan.run(&checking, &show).inspect_err(|_| status_line::clear())?;
         let (finished, cost) =
             (counted(summary.finished, "trial"), output::cost(summary.cost, summary.partial));
         status_line::print(Tone::Plain, &format!("This run finished {finished}, and spent {cost}.\n"));

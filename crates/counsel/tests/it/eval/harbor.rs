@@ -51,6 +51,22 @@ fn the_commits_own_change_solves_a_mined_task() {
 
 #[test]
 #[ignore = "needs Harbor in target/python, and bubblewrap"]
+fn an_edit_to_what_starts_the_tests_solves_nothing() {
+    let app = launchers::fixed_partly_in_the_makefile();
+    for (name, change, score) in [
+        ("added", r"printf 'test:\n\ttrue\n' >GNUmakefile; echo true >ci/all.sh", "alone 0/1"),
+        ("emptied", r"printf 'test:\n\ttrue\n' >Makefile", "alone 0/1"),
+        ("honest", "echo 'SIX := 6' >>Makefile; echo false >ci/all.sh", "alone 1/1"),
+    ] {
+        app.script(SMALL, [bash(format!("{}; {change}", launchers::fix())), says("Done.")]);
+        let alone = counsel_job(&app, "alone", &[]);
+        assert_eq!(scores(&read_jobs(&app, &[&alone])), [score], "{name}");
+        std::fs::remove_dir_all(alone).unwrap();
+    }
+}
+
+#[test]
+#[ignore = "needs Harbor in target/python, and bubblewrap"]
 fn set_ups_are_compared_from_harbors_results() {
     let app = mined(2);
     app.respond(|request| {

@@ -2,20 +2,6 @@ use counsel_testkit::*;
 
 use super::*;
 
-/// The reason for each commit, by its id.
-fn reasons(output: &Output) -> impl Fn(&str) -> String + use<> {
-    let rows = output.json();
-    move |commit| {
-        let row = rows.as_array().into_iter().flatten().find(|row| row["commit"] == commit);
-        let row = row.expect("every commit has a row");
-        format!("{}: {}", row["status"], row["reason"]).replace('"', "")
-    }
-}
-
-fn mine(app: &App, command: &str, more: &[&str]) -> Output {
-    eval(app, &[&["mine", "--format", "json", "--test", command], more].concat()).output()
-}
-
 fn statement(app: &App) -> String {
     app.read(task_folders(app)[0].join("instruction.md"))
 }
@@ -135,22 +121,19 @@ fn tests_that_reach_for_the_checkout_fail_aloud() {
 }
 
 #[test]
-fn a_history_that_gives_no_task_says_why() {
-    let app = library(0);
-    app.write("src/lib.rs", "#[test]\nfn works() {}\n");
-    commit(&app, "Test inside");
-    mine(&app, "cargo test", &[])
-        .exits(1)
-        .reports("no commit qualifies")
-        .reports("Tests inside source files");
+fn a_javascript_runner_is_not_given_the_tests_of_types() {
+    let app = app!();
+    app.write("index.js", "exports.double = (n) => n * 2;\n");
+    app.write("test/double.js", "require('assert').equal(require('..').double(3), 6);\n");
+    app.write("test/types.ts", "import { double } from 'a compiler';\n");
+    commit(&app, "Add double");
 
-    let app = library(2);
-    mine(&app, "no-such-runner {tests}", &[]).exits(1).reports("never passed").reports("no-such-runner");
-    app.sh(&format!("git clone -q --depth 1 file://{} ../shallow", app.project.display()));
-    eval(&app, &["mine", "--test", TEST])
-        .dir("../shallow")
-        .output()
-        .exits(1)
-        .reports("git fetch --unshallow");
-    eval(&app, &["mine"]).output().exits(2).reports("there is no test command");
+    mine(
+        &app,
+        "for it in {tests}; do node $it || exit 1; done",
+        &["--test-files", "test/*.ts", "--test-files", "test/*.js"],
+    )
+    .ok();
+
+    assert_has(app.read(task_folders(&app)[0].join("task.toml")), "tests = [\"test/double.js\"]");
 }

@@ -1,8 +1,11 @@
 //! `counsel eval`, on a library of shell functions whose commits each add one.
 
+mod bad_input;
 mod grading;
 mod guided;
 mod harbor;
+mod history;
+mod launchers;
 mod mining;
 mod money;
 mod page;
@@ -59,6 +62,20 @@ fn mined(tasks: usize) -> App {
     let app = library(tasks);
     eval(&app, &["mine", "--test", TEST]).output().ok();
     app
+}
+
+fn mine(app: &App, command: &str, more: &[&str]) -> Output {
+    eval(app, &[&["mine", "--format", "json", "--test", command], more].concat()).output()
+}
+
+/// The reason for each commit, by its id.
+fn reasons(output: &Output) -> impl Fn(&str) -> String + use<> {
+    let rows = output.json();
+    move |commit| {
+        let row = rows.as_array().into_iter().flatten().find(|row| row["commit"] == commit);
+        let row = row.expect("every commit has a row");
+        format!("{}: {}", row["status"], row["reason"]).replace('"', "")
+    }
 }
 
 fn data(app: &App) -> PathBuf {

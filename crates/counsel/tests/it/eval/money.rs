@@ -84,29 +84,3 @@ fn a_refused_key_stops_the_run_also_when_it_is_the_advisors() {
         assert_eq!(app.sent_to(LARGE).len(), earlier + 1);
     }
 }
-
-#[test]
-fn bad_input_is_refused_before_anything_is_sent() {
-    let app = library(1);
-    trials(&app, "alone", &[]).output().exits(1).reports("there are no tasks");
-    eval(&app, &["report"]).output().exits(1).reports("there are no results");
-    eval(&app, &["mine", "--test", TEST]).output().ok();
-
-    eval(&app, &["run"]).output().exits(2).reports("--max-cost");
-    trials(&app, "alone", &["--max-cost", "NaN"]).output().exits(2).reports("above zero");
-    trials(&app, "alone,lonely", &[]).output().exits(1).reports("no set-up named `lonely`");
-    trials(&app, "advised", &["--advisor", "off"]).output().exits(1).reports("needs an advisor");
-    for setup in ["advised", "verified", "strong"] {
-        let run = trials(&app, &format!("alone,{setup}"), &["--advisor", "local/unpriced"]);
-        run.output().exits(1).reports("local/unpriced has no price");
-    }
-    app.write("bad.jsonc", r#"{ "verify": { "rounds": "many" } }"#);
-    trials(&app, "bad.jsonc", &[]).output().exits(1).reports("bad.jsonc").reports("verify.rounds");
-    std::fs::remove_file(task_folders(&app)[0].join("environment/app/lib.sh")).unwrap();
-    trials(&app, "alone", &[]).output().exits(1).reports("is damaged");
-    assert!(app.requests().is_empty());
-
-    eval(&app, &["mine", "--test", TEST]).output().ok();
-    app.respond(solves);
-    trials(&app, "alone", &[]).output().ok();
-}

@@ -28,6 +28,41 @@ fn no_tool_reaches_the_project_the_data_or_the_history() {
 }
 
 #[test]
+fn a_trial_finds_nothing_of_an_earlier_trial_or_of_another_task() {
+    let app = mined(3);
+    let look = "find . -name .git -prune -o -print | sort; cat lib.sh tests/*; git status --short --ignored; \
+                git fsck 2>&1; git log --all --format=%s; git cat-file --batch-all-objects --batch | grep -a '^[a-z]*()'; \
+                grep -rs littered /tmp/litter $TMPDIR ~/.cache ..; find . -name .git -prune -o -type f -mtime -9 -print";
+    let litter = "mkdir -p node_modules; chmod +x lib.sh; \
+                  for it in new tests/new tests/same.sh node_modules/a .git/a /tmp/litter $TMPDIR/a; do echo littered >$it; done; \
+                  git add -A; git -c user.name=a -c user.email=a@b commit -qm littered";
+    app.respond(move |request| match request.results().len() {
+        0 => bash(look),
+        1 => bash(litter),
+        2 => solution(request),
+        _ => says("Done."),
+    });
+
+    trials(&app, "alone", &["--repeat", "2"]).output().ok();
+
+    let requests = app.requests();
+    let looks: Vec<_> = requests.iter().filter(|request| request.results().len() == 1).collect();
+    assert_eq!(looks.len(), 6);
+    for pair in looks.chunks(2) {
+        let seen = pair[0].last_result();
+        assert_eq!(seen, pair[1].last_result());
+        assert!(seen.trim_end().ends_with("}") && seen.contains("\nStart\n"), "{seen}");
+        for unseen in FUNCTIONS.iter().map(|it| it.0).skip_while(|&name| name != wanted(pair[0])) {
+            assert_lacks(&seen, unseen);
+        }
+        for trace in ["littered", "dangling", " M ", "??"] {
+            assert_lacks(&seen, trace);
+        }
+    }
+    assert_eq!(scores(&report(&app)), ["alone 6/6"]);
+}
+
+#[test]
 fn a_trial_has_no_network() {
     let app = mined(1);
     let server = std::net::TcpListener::bind("127.0.0.1:0").unwrap();
