@@ -62,24 +62,26 @@ fn number<S: Serializer>(dollars: &Decimal, serializer: S) -> Result<S::Ok, S::E
     dollars.to_f64().serialize(serializer)
 }
 
-/// `spend` is that of all the sessions looked at, those without a consultation included.
-pub fn stats<'a>(record: impl IntoIterator<Item = Consultation<'a>>, spend: Spend) -> Stats {
-    let mut stats = Stats {
-        total_cost: spend.total,
-        advisor_cost: spend.advisor,
-        advisor_share: spend.advisor.checked_div(spend.total).and_then(|share| share.to_f64()),
-        partial: spend.partial,
-        ..Stats::default()
-    };
-    for consultation in record {
-        stats.all.add(&consultation);
-        stats.by_kind.entry(consultation.subject.kind()).or_default().add(&consultation);
-        stats.decisions.add(&consultation);
-        if let Some(Heard::Portable(Reply::Verdict(verdict))) = consultation.reply {
-            *stats.verdicts.entry(verdict.ruling.name()).or_default() += 1;
+impl Stats {
+    /// `spend` is that of all the sessions looked at, those without a consultation included.
+    pub fn new(spend: Spend) -> Self {
+        Self {
+            total_cost: spend.total,
+            advisor_cost: spend.advisor,
+            advisor_share: spend.advisor.checked_div(spend.total).and_then(|share| share.to_f64()),
+            partial: spend.partial,
+            ..Self::default()
         }
     }
-    stats
+
+    pub fn add(&mut self, consultation: &Consultation<'_>) {
+        self.all.add(consultation);
+        self.by_kind.entry(consultation.subject.kind()).or_default().add(consultation);
+        self.decisions.add(consultation);
+        if let Some(Heard::Portable(Reply::Verdict(verdict))) = consultation.reply {
+            *self.verdicts.entry(verdict.ruling.name()).or_default() += 1;
+        }
+    }
 }
 
 impl Attempts {

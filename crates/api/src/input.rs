@@ -166,5 +166,7 @@ pub struct SessionFilter {
     pub start: Option<Millis>,
     /// Only those with this text in their title, in any letter case.
     pub search: Option<String>,
+    /// Only those that work in exactly this folder.
+    pub directory: Option<String>,
     pub limit: Option<usize>,
 }

@@ -50,12 +50,13 @@ pub use request::{
 };
 pub use round::{CheckResult, CheckRun, OpenObjection, Round, Verification, VerifySettings};
 pub use session::{
-    Export, FileDiff, FileStatus, Revert, Session, SessionModel, SessionStatus, SessionTime, Share, Todo,
+    Export, FileDiff, FileStatus, Revert, Session, SessionLine, SessionModel, SessionStatus, SessionTime,
+    Share, Todo,
 };
 pub use text::printable;
 pub use tokens::{CacheTokens, Tokens};
 pub use unattended::{Job, SandboxStatus};
-pub use workspace::{Events, Turn, Workspace};
+pub use workspace::{Each, Events, Turn, Workspace};
 
 /// A JSON object.
 pub type Object = serde_json::Map<String, serde_json::Value>;

@@ -61,6 +61,16 @@ impl Session {
     }
 }
 
+/// The fields of a [`Session`] that a table shows.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct SessionLine<'a> {
+    pub id: &'a str,
+    pub title: &'a str,
+    pub updated: Millis,
+    pub cost: f64,
+    pub partial: bool,
+}
+
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
 pub struct SessionModel {
     pub id: String,

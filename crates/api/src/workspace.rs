@@ -1,5 +1,6 @@
 //! The commands that a front end can give, and the events that it gets back.
 
+use std::ops::ControlFlow;
 use std::sync::Arc;
 
 use async_trait::async_trait;
@@ -12,13 +13,16 @@ use crate::unattended::{Job, SandboxStatus};
 use crate::{
     Agent, Approval, Command, CommandInput, Consultation, Event, Export, FileDiff, Lineup, McpStatus,
     MessageWithParts, NewSession, Notice, Outcome, PermissionReply, PermissionRequest, Place, PromptInput,
-    Provider, QuestionRequest, Result, Selection, Session, SessionFilter, SessionPatch, SessionStatus,
-    ShellInput, Skill, Todo,
+    Provider, QuestionRequest, Result, Selection, Session, SessionFilter, SessionLine, SessionPatch,
+    SessionStatus, ShellInput, Skill, Todo,
 };
 
 /// Every event of one directory, in order. The engine never waits for a subscriber, so one that may be slow
 /// drains this into a buffer of its own.
 pub type Events = mpsc::UnboundedReceiver<Arc<Event>>;
+
+/// Is given the items of a long list one at a time, until it breaks. It must not use the workspace.
+pub type Each<'a, T> = &'a mut dyn FnMut(T) -> ControlFlow<()>;
 
 /// Resolves when the turn that answers a prompt has ended, after all of its events were sent. Dropping it
 /// does not stop the turn.
@@ -76,7 +80,12 @@ pub trait Workspace: Send + Sync {
     fn create_session(&self, new: NewSession) -> Result<Session>;
     fn session(&self, id: &str) -> Result<Session>;
     /// The project's sessions, the latest to be updated first.
-    fn sessions(&self, filter: &SessionFilter) -> Result<Vec<Session>>;
+    fn each_session(&self, filter: &SessionFilter, each: Each<'_, Session>) -> Result<()>;
+    /// The same sessions, with only what a table shows, which is much faster.
+    fn each_session_line(&self, filter: &SessionFilter, each: &mut dyn FnMut(SessionLine<'_>)) -> Result<()>;
+    fn sessions(&self, filter: &SessionFilter) -> Result<Vec<Session>> {
+        collect(|each| self.each_session(filter, each))
+    }
     /// The latest sessions of projects whose folders are gone.
     fn stranded_sessions(&self) -> Result<Vec<Session>>;
     fn update_session(&self, id: &str, patch: SessionPatch) -> Result<Session>;
@@ -96,7 +105,10 @@ pub trait Workspace: Send + Sync {
     /// The sessions that are not idle.
     fn statuses(&self) -> IndexMap<String, SessionStatus>;
     /// The project's consultations, or those of a session and its subagents, oldest first.
-    fn consultations(&self, session: Option<&str>) -> Result<Vec<Consultation>>;
+    fn each_consultation(&self, session: Option<&str>, each: Each<'_, Consultation>) -> Result<()>;
+    fn consultations(&self, session: Option<&str>) -> Result<Vec<Consultation>> {
+        collect(|each| self.each_consultation(session, each))
+    }
 
     /// Returns once the prompt is in the log; a busy session queues it. Text that starts with `@advisor`,
     /// `/auto-advisor`, `/advisor` or `/red-team` is understood here.
@@ -138,4 +150,13 @@ pub trait Workspace: Send + Sync {
     fn questions(&self) -> Vec<QuestionRequest>;
     /// One list of labels or typed words for each question; `None` dismisses the request.
     async fn reply_question(&self, request: &str, answers: Option<Vec<Vec<String>>>) -> Result<()>;
+}
+
+fn collect<T>(list: impl FnOnce(Each<'_, T>) -> Result<()>) -> Result<Vec<T>> {
+    let mut all = Vec::new();
+    list(&mut |item| {
+        all.push(item);
+        ControlFlow::Continue(())
+    })?;
+    Ok(all)
 }

@@ -2,16 +2,24 @@
 
 use std::fmt::Write as _;
 use std::io::{self, Write};
+use std::ops::ControlFlow;
+use std::sync::{LazyLock, mpsc};
+use std::{mem, thread};
 
 use clap::{Args, ValueEnum};
 use counsel_api::format::dollars;
-use counsel_api::{Millis, Notice, printable};
+use counsel_api::{Each, Millis, Notice, printable};
+use jiff::Timestamp;
+use jiff::civil::DateTime;
 use jiff::tz::TimeZone;
-use jiff::{Timestamp, ZonedDateTime};
 use serde::Serialize;
 
 use crate::error::{Error, Result};
 use crate::style;
+
+/// Long output is written in pieces of about this size.
+pub const PIECE_BYTES: usize = 64 << 10;
+const ITEMS_IN_A_PIECE: usize = 100;
 
 #[derive(Args, Clone, Copy)]
 pub struct Format {
@@ -47,10 +55,43 @@ pub fn print_json(value: &impl Serialize) -> Result {
     write(json_line(serde_json::to_string_pretty(value).map_err(Error::plain)?).as_bytes())
 }
 
+/// Prints what [`print_json`] would for all that `list` gives, without holding it all. Another thread does the
+/// printing, which takes about as long as the listing.
+pub fn print_json_list<T: Serialize + Send>(list: impl FnOnce(Each<'_, T>) -> Result) -> Result {
+    let (sender, pieces) = mpsc::sync_channel(4);
+    thread::scope(|scope| {
+        let printer = scope.spawn(|| print_json_pieces(pieces));
+        let mut piece = Vec::new();
+        let listed = list(&mut |item| {
+            piece.push(item);
+            let has_failed = piece.len() == ITEMS_IN_A_PIECE && sender.send(mem::take(&mut piece)).is_err();
+            if has_failed { ControlFlow::Break(()) } else { ControlFlow::Continue(()) }
+        });
+        if listed.is_ok() && !piece.is_empty() {
+            _ = sender.send(piece);
+        }
+        drop(sender);
+        let ending = printer.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic))?;
+        listed.and_then(|()| write(ending.as_bytes()))
+    })
+}
+
+/// Prints the pieces as the start of one array, and returns what would end it.
+fn print_json_pieces<T: Serialize>(pieces: mpsc::Receiver<Vec<T>>) -> Result<&'static str> {
+    let (mut opening, mut ending) = ("[", "[]\n");
+    for piece in pieces {
+        let mut json = json_line(serde_json::to_string_pretty(&piece).map_err(Error::plain)?);
+        json.replace_range(.."[".len(), opening);
+        (opening, ending) = (",", "\n]\n");
+        write(json.strip_suffix(ending).unwrap_or(&json).as_bytes())?;
+    }
+    Ok(ending)
+}
+
 /// Ends JSON with a line feed, and escapes the controls that JSON allows in a string and a terminal obeys.
 pub fn json_line(mut json: String) -> String {
     json.push('\n');
-    if printable(&json).len() == json.len() {
+    if json.is_ascii() && !json.contains('\x7f') || printable(&json).len() == json.len() {
         return json;
     }
     let mut escaped = String::with_capacity(json.len());
@@ -91,13 +132,16 @@ pub fn report_notices(notices: &[Notice]) {
     report(&notices.iter().map(style::notice).collect::<String>());
 }
 
-pub fn local_time(time: Millis) -> ZonedDateTime {
-    Timestamp::from_millisecond(time).unwrap_or_default().to_zoned_datetime(TimeZone::system())
+pub fn local_time(time: Millis) -> DateTime {
+    static ZONE: LazyLock<TimeZone> = LazyLock::new(TimeZone::system);
+    ZONE.to_datetime(Timestamp::from_millisecond(time).unwrap_or_default())
 }
 
 /// The local date and time, to the minute.
 pub fn moment(time: Millis) -> String {
-    local_time(time).strftime("%Y-%m-%d %H:%M").to_string()
+    let mut moment = local_time(time).to_string().replacen('T', " ", 1);
+    moment.truncate(moment.rfind(':').unwrap_or(moment.len()));
+    moment
 }
 
 /// An amount, marked if the true one may be higher.

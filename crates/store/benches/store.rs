@@ -2,7 +2,7 @@
 
 use std::time::Instant;
 
-use counsel_session::{Body, Entry, Header, Summary, ToolEnd, ToolStatus};
+use counsel_session::{Body, Entry, Header, Log, Summary, ToolEnd, ToolStatus};
 use counsel_store::{Filter, Result, Store};
 
 fn time<T>(name: &str, runs: usize, mut work: impl FnMut(usize) -> Result<T>) -> Result<()> {
@@ -36,9 +36,10 @@ fn main() -> Result<(), Box<dyn std::error::Error>> {
 
     let lock = store.lock("0")?;
     let result = Body::ToolEnd(ToolEnd::new(0, ToolStatus::Completed, "a line of output\n".repeat(120)));
-    let entries = [Entry { time: 0, body: result }];
-    let append = |store: &Store, position: usize| {
-        store.append(&lock, position, &entries, &Summary { updated: position as i64, ..Summary::default() })
+    let mut log = Log::default();
+    let mut append = |store: &Store, time: usize| {
+        let position = log.push(Entry { time: time as i64, body: result.clone() });
+        store.append(&lock, position, &log)
     };
     time("append 2 KB", 5000, |run| append(&store, run))?;
     time("load 5,000 entries of 2 KB", 10, |_| store.load("0"))?;

@@ -11,7 +11,7 @@ use std::time::Duration;
 
 use rusqlite::Connection;
 
-use crate::connection::{SHORT_BYTES, connect};
+use crate::connection::{SHORT_BYTES, checkpoint, connect};
 
 /// Past this, the writer does not wait for a pause.
 const LONG_BYTES: u64 = 4 << 20;
@@ -50,16 +50,4 @@ impl Checkpointer {
             thread::Builder::new().spawn(in_a_pause).ok();
         }
     }
-}
-
-/// The log starts over only with the first write after a complete checkpoint, and SQLite forgets that one was
-/// complete when the last process exits. So a write that changes nothing follows at once.
-fn checkpoint(connection: &Connection) -> rusqlite::Result<()> {
-    let all_copied = |row: &rusqlite::Row<'_>| {
-        Ok(!row.get::<_, bool>(0)? && row.get::<_, i64>(1)? == row.get::<_, i64>(2)?)
-    };
-    if connection.query_row("PRAGMA wal_checkpoint(PASSIVE)", [], all_copied)? {
-        connection.execute_batch("PRAGMA application_id = 0")?;
-    }
-    Ok(())
 }

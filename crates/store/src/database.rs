@@ -6,11 +6,10 @@ use std::os::unix::fs::{DirBuilderExt, OpenOptionsExt};
 use std::path::{Path, PathBuf};
 use std::sync::{Mutex, MutexGuard, OnceLock, PoisonError};
 
-use rusqlite::{Connection, Row};
-use serde::de::DeserializeOwned;
+use rusqlite::Connection;
 
 use crate::checkpoint::Checkpointer;
-use crate::connection::{connect, format, read_only, transaction};
+use crate::connection::{connect, format, frozen, transaction};
 use crate::error::{Error, Fault, Result};
 
 pub(crate) struct Database {
@@ -30,9 +29,7 @@ impl Database {
         let connection = match connect(&path).map_err(|fault| fault.at(&path)) {
             // SQLite cannot make its side files here, as beside a backup. Without them the file is complete.
             Err(Error::ReadOnly(_)) if !path.with_extension("db-wal").exists() => {
-                let frozen = read_only(&path, "immutable=1").ok();
-                let is_usable = |frozen: &Connection| format(frozen, &path).is_ok_and(|found| found > 0);
-                frozen.filter(is_usable).ok_or_else(|| Error::ReadOnly(path.clone()))?
+                frozen(&path).map_err(|_| Error::ReadOnly(path.clone()))?
             }
             connected => connected?,
         };
@@ -77,15 +74,6 @@ impl Database {
         };
         transaction(connection, begin, checked).map_err(|fault| fault.at(&self.path))
     }
-}
-
-/// The text in a column, without a copy.
-pub(crate) fn text<'a>(row: &'a Row<'_>, column: usize) -> rusqlite::Result<&'a str> {
-    Ok(row.get_ref(column)?.as_str()?)
-}
-
-pub(crate) fn json<T: DeserializeOwned>(row: &Row<'_>, column: usize) -> Result<T, Fault> {
-    Ok(serde_json::from_str(text(row, column)?)?)
 }
 
 /// SQLite gives its side files the mode of the database.

@@ -1,50 +1,39 @@
 //! Appending to logs and reading them.
 
-use counsel_session::{Body, Charge, Entry, Log, Meaning, Millis, Pos, Summary};
+use counsel_session::{Body, Entry, Log, Pos, Summary};
 use rusqlite::{Connection, OptionalExtension, params};
-use serde::Serialize;
-use serde::de::DeserializeOwned;
 
-use crate::database::{json, text};
+use crate::columns::{encode, json, text};
+use crate::derived::{self, charges, consultations, family};
 use crate::error::Fault;
 use crate::{Error, Result, SessionLock, Store};
-
-/// A charge that a session made itself, as opposed to one that a fork copied.
-#[derive(Clone, Debug, PartialEq)]
-pub struct OwnCharge {
-    pub session: String,
-    /// The session whose subagent made it.
-    pub parent: Option<String>,
-    pub project: String,
-    pub time: Millis,
-    pub charge: Charge,
-}
 
 /// Where a log ends, and what the store notes about it for queries.
 #[derive(Default)]
 pub(crate) struct Tail {
-    key: i64,
+    pub(crate) key: i64,
     length: u32,
     own_from: u32,
     consulted: bool,
 }
 
 impl Store {
-    /// Adds `entries` at `position`, which must be the log's length, and keeps `summary`, which covers them.
-    pub fn append(
-        &self,
-        lock: &SessionLock,
-        position: Pos,
-        entries: &[Entry],
-        summary: &Summary,
-    ) -> Result<()> {
+    /// Adds the entries of `log` from `position` on, which must be the length of the stored log.
+    pub fn append(&self, lock: &SessionLock, position: Pos, log: &Log) -> Result<()> {
         self.database.write(|connection| {
-            let tail = Tail::of(connection, lock.id())?;
+            let mut tail = Tail::of(connection, lock.id())?;
             let length = tail.length as Pos;
-            if length != position {
+            let Some(entries) = log.entries().get(position..).filter(|_| length == position) else {
                 return Err(Error::OutOfStep { id: lock.id().to_owned(), length, position }.into());
+            };
+            tail.extend(connection, entries, log.summary())?;
+            if tail.consulted {
+                consultations::update(connection, tail.key, log, position)?;
             }
-            tail.extend(connection, entries, summary)
+            if entries.iter().any(|entry| matches!(entry.body, Body::Charge(_) | Body::Fork { .. })) {
+                family::update(connection, lock.id())?;
+            }
+            Ok(())
         })
     }
 
@@ -97,39 +86,25 @@ impl Store {
             Ok(trees)
         })
     }
-
-    /// Passes on each charge made at or after `since`, in one project or in all. `each` must not use the store.
-    pub fn charges(
-        &self,
-        project: Option<&str>,
-        since: Millis,
-        mut each: impl FnMut(OwnCharge),
-    ) -> Result<()> {
-        self.database.read(|connection| {
-            let mut select = connection.prepare_cached(
-                "SELECT s.id, s.parent, s.project, e.time, e.body
-                 FROM sessions s CROSS JOIN entries e INDEXED BY charges
-                 WHERE (?1 IS NULL OR s.project = ?1) AND e.session = s.key AND e.kind = 'charge'
-                   AND e.position >= s.own_from AND e.time >= ?2",
-            )?;
-            let mut rows = select.query(params![project, since])?;
-            while let Some(row) = rows.next()? {
-                if let Body::Charge(charge) = json(row, 4)? {
-                    let (session, parent, project) = (row.get(0)?, row.get(1)?, row.get(2)?);
-                    each(OwnCharge { session, parent, project, time: row.get(3)?, charge });
-                }
-            }
-            Ok(())
-        })
-    }
 }
 
 impl Tail {
-    pub(crate) fn empty(key: i64) -> Self {
-        Self { key, ..Self::default() }
+    /// Writes the first entries of a new session.
+    pub(crate) fn begin(
+        connection: &Connection,
+        key: i64,
+        entries: &[Entry],
+        summary: &Summary,
+    ) -> Result<(), Fault> {
+        let mut tail = Self { key, ..Self::default() };
+        tail.extend(connection, entries, summary)?;
+        if tail.consulted {
+            consultations::update(connection, key, &entries.iter().cloned().collect(), 0)?;
+        }
+        Ok(())
     }
 
-    fn of(connection: &Connection, id: &str) -> Result<Self, Fault> {
+    pub(crate) fn of(connection: &Connection, id: &str) -> Result<Self, Fault> {
         let tail = connection
             .prepare_cached("SELECT key, length, own_from, consulted FROM sessions WHERE id = ?1")?
             .query_row([id], |row| {
@@ -143,28 +118,23 @@ impl Tail {
         Ok(tail.optional()?.ok_or_else(|| Error::NotFound(id.to_owned()))?)
     }
 
-    pub(crate) fn extend(
-        mut self,
-        connection: &Connection,
-        entries: &[Entry],
-        summary: &Summary,
-    ) -> Result<(), Fault> {
+    fn extend(&mut self, connection: &Connection, entries: &[Entry], summary: &Summary) -> Result<(), Fault> {
         let mut insert = connection.prepare_cached("INSERT INTO entries VALUES (?1, ?2, ?3, ?4, ?5)")?;
         for Entry { time, body } in entries {
             let json = encode(body)?;
             // A body is an object with one key, which names its kind.
             insert.execute(params![self.key, self.length, json.split('"').nth(1), time, json])?;
-            self.length += 1;
             match body {
-                Body::Fork { .. } => (self.own_from, self.consulted) = (self.length, false),
-                Body::ConsultStart(_) => self.consulted = true,
-                Body::Block(logged) => {
-                    self.consulted |= matches!(logged.block.meaning, Meaning::AdvisorCall { .. })
+                Body::Fork { .. } => {
+                    (self.own_from, self.consulted) = (self.length + 1, false);
+                    derived::forget(connection, self.key)?;
                 }
-                _ => {}
+                Body::Charge(charge) => charges::add(connection, self.key, self.length, *time, charge)?,
+                _ => self.consulted |= consultations::begins_one(body),
             }
+            self.length += 1;
         }
-        let Self { key, length, own_from, consulted } = self;
+        let Self { key, length, own_from, consulted } = *self;
         connection
             .prepare_cached(
                 "UPDATE sessions SET length = ?2, own_from = ?3, consulted = ?4, waiting = ?5, summary = ?6
@@ -177,15 +147,4 @@ impl Tail {
             .execute([key, summary.updated])?;
         Ok(())
     }
-}
-
-/// The parser refuses JSON that nests 128 deep but the writer does not, and one such entry would cost the
-/// whole session. Text with that many brackets is therefore read back first.
-pub(crate) fn encode<T: Serialize + DeserializeOwned>(value: &T) -> Result<String> {
-    let unstorable = |error: serde_json::Error| Error::Unstorable(error.to_string());
-    let json = serde_json::to_string(value).map_err(unstorable)?;
-    if json.bytes().filter(|byte| matches!(byte, b'[' | b'{')).count() >= 128 {
-        serde_json::from_str::<T>(&json).map_err(unstorable)?;
-    }
-    Ok(json)
 }

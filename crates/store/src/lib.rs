@@ -4,22 +4,26 @@
 //! appends to it.
 
 mod checkpoint;
+mod columns;
 mod connection;
 mod database;
+mod derived;
 mod entries;
 mod error;
 mod list;
 mod lock;
 pub mod opencode;
 mod sessions;
+mod statistics;
 
 use std::path::{Path, PathBuf};
 
-pub use entries::OwnCharge;
+pub use derived::charges::OwnCharge;
 pub use error::{Error, Result};
-pub use list::{Filter, Session};
+pub use list::{Filter, Line, Session};
 pub use lock::SessionLock;
 pub use sessions::NewSession;
+pub use statistics::Totals;
 
 use database::Database;
 

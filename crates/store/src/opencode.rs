@@ -13,8 +13,8 @@ use rusqlite::types::ValueRef;
 use rusqlite::{Connection, OptionalExtension, Row};
 use serde_json::{Map, Value, json};
 
+use crate::columns::{json, text};
 use crate::connection::{BUSY_TIMEOUT, read_only, transaction};
-use crate::database::{json, text};
 use crate::error::Fault;
 
 /// A column of `session` or `session_v2`, and its place in an export's `info`. Versions of OpenCode differ in which they have.

@@ -3,7 +3,9 @@
 use counsel_session::{Entry, Header, Summary};
 use rusqlite::{Connection, params};
 
-use crate::entries::{Tail, encode};
+use crate::columns::encode;
+use crate::derived::{self, family};
+use crate::entries::Tail;
 use crate::error::Fault;
 use crate::list::{descendants, find};
 use crate::{Error, Result, Store};
@@ -44,21 +46,20 @@ impl Store {
     pub fn delete(&self, id: &str) -> Result<Vec<Header>> {
         let (headers, _held_until_committed) = self.database.write(|connection| {
             let session = find(connection, id)?;
-            if let Some(parent) = &session.header.parent
-                && find(connection, parent).is_ok()
-            {
-                update_header(connection, parent, |parent| parent.deleted_spend += session.family_spend)?;
-            }
             let mut headers = vec![session.header];
             headers.extend(descendants(connection, id)?.into_iter().map(|session| session.header));
             let mut locks = Vec::new();
             for Header { id, .. } in &headers {
                 locks.push(self.lock(id)?);
-                connection.execute(
-                    "DELETE FROM entries WHERE session = (SELECT key FROM sessions WHERE id = ?1)",
-                    [id],
-                )?;
-                connection.execute("DELETE FROM sessions WHERE id = ?1", [id])?;
+                let key = Tail::of(connection, id)?.key;
+                derived::forget(connection, key)?;
+                connection.execute("DELETE FROM entries WHERE session = ?1", [key])?;
+                connection.execute("DELETE FROM sessions WHERE key = ?1", [key])?;
+            }
+            if let Some(parent) = &headers[0].parent
+                && find(connection, parent).is_ok()
+            {
+                update_header(connection, parent, |parent| parent.deleted_spend += session.family_spend)?;
             }
             Ok((headers, locks))
         })?;
@@ -71,15 +72,25 @@ fn update_header(
     id: &str,
     change: impl FnOnce(&mut Header),
 ) -> Result<Header, Fault> {
-    let mut header = find(connection, id)?.header;
+    let before = find(connection, id)?.header;
+    let mut header = before.clone();
     change(&mut header);
     id.clone_into(&mut header.id);
     let Header { parent, project, directory, title, .. } = &header;
     connection
         .prepare_cached(
-            "UPDATE sessions SET parent = ?2, project = ?3, directory = ?4, title = ?5, header = ?6 WHERE id = ?1",
+            "UPDATE sessions SET parent = ?2, project = ?3, directory = ?4, title = ?5, name = ?6, header = ?7
+             WHERE id = ?1",
         )?
-        .execute(params![id, parent, project, directory, title.to_lowercase(), encode(&header)?])?;
+        .execute(params![id, parent, project, directory, title.to_lowercase(), title, encode(&header)?])?;
+    if (parent, project) != (&before.parent, &before.project) {
+        derived::relabel(connection, id)?;
+    }
+    if (parent, header.deleted_spend) != (&before.parent, before.deleted_spend) {
+        for id in [Some(id), before.parent.as_deref()].into_iter().flatten() {
+            family::update(connection, id)?;
+        }
+    }
     Ok(header)
 }
 
@@ -87,8 +98,8 @@ fn insert(connection: &Connection, session: &NewSession<'_>) -> Result<(), Fault
     let Header { id, parent, project, directory, title, created, .. } = session.header;
     let inserted = connection
         .prepare_cached(
-            "INSERT INTO sessions (id, parent, project, directory, title, updated, header)
-             VALUES (?1, ?2, ?3, ?4, ?5, ?6, ?7) ON CONFLICT (id) DO NOTHING",
+            "INSERT INTO sessions (id, parent, project, directory, title, name, updated, header)
+             VALUES (?1, ?2, ?3, ?4, ?5, ?6, ?7, ?8) ON CONFLICT (id) DO NOTHING",
         )?
         .execute(params![
             id,
@@ -96,11 +107,13 @@ fn insert(connection: &Connection, session: &NewSession<'_>) -> Result<(), Fault
             project,
             directory,
             title.to_lowercase(),
+            title,
             created,
             encode(session.header)?
         ])?;
     if inserted == 0 {
         return Err(Error::Exists(id.clone()).into());
     }
-    Tail::empty(connection.last_insert_rowid()).extend(connection, session.entries, session.summary)
+    Tail::begin(connection, connection.last_insert_rowid(), session.entries, session.summary)?;
+    family::update(connection, id)
 }

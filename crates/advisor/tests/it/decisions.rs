@@ -101,6 +101,8 @@ fn a_settled_question_keeps_its_answer_and_counts_in_the_stats() {
     assert!(decision::settled(&story.log, &again).unwrap().contains("Postgres, and hurry"));
     assert_eq!(decision::settled(&story.log, &decision("Which store?", ["Apple", "Google"])), None);
 
-    let decisions = stats::stats(record::record(&story.log), Spend::default()).decisions;
+    let mut stats = stats::Stats::new(Spend::default());
+    record::record(&story.log).iter().for_each(|consultation| stats.add(consultation));
+    let decisions = stats.decisions;
     assert_eq!((decisions.disagreed, decisions.by_confidence[&9].user_sided_with_advisor), (1, 1));
 }

@@ -1,12 +1,12 @@
 //! A recorded consultation in the form that clients get.
 
 use counsel_session::record::{self, Heard};
-use counsel_session::{Advice, ConsultCall, Header, Reply, Subject, Trigger};
+use counsel_session::{Advice, ConsultCall, Reply, Subject, Trigger};
 use serde_json::{Value, json};
 
 use crate::{Consultation, ConsultationKind, ConsultationStatus, Transport, dollars};
 
-pub fn describe(header: &Header, recorded: &record::Consultation<'_>) -> Consultation {
+pub fn describe(session: &str, recorded: &record::Consultation<'_>) -> Consultation {
     let reply = match recorded.reply {
         Some(Heard::Portable(reply)) => Some(reply),
         _ => None,
@@ -24,7 +24,7 @@ pub fn describe(header: &Header, recorded: &record::Consultation<'_>) -> Consult
     };
     Consultation {
         id: recorded.id.to_owned(),
-        session_id: header.id.clone(),
+        session_id: session.to_owned(),
         time: recorded.time,
         model: recorded.model.to_string(),
         kind: match recorded.subject {

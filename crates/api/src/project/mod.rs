@@ -8,6 +8,8 @@ mod render;
 mod round;
 mod sanitize;
 
+pub use consultation::describe as consultation;
+
 use std::path::Path;
 
 use counsel_session::{Body, CallView, Header, Log, Pos, Spend, Summary, ToolStatus, record};
@@ -38,7 +40,7 @@ pub fn session(header: &Header, summary: &Summary, family: Spend) -> Session {
         directory: header.directory.clone(),
         path: path.to_string_lossy().into_owned(),
         parent_id: header.parent.clone(),
-        title: if header.title.is_empty() { "New session".into() } else { header.title.clone() },
+        title: title(&header.title).to_owned(),
         agent: summary.agent.clone(),
         model,
         version: env!("CARGO_PKG_VERSION").into(),
@@ -56,6 +58,11 @@ pub fn session(header: &Header, summary: &Summary, family: Spend) -> Session {
         permission: Vec::deserialize(&header.permission).ok(),
         revert: summary.reverted.clone().map(|message_id| Revert { message_id }),
     }
+}
+
+/// The title that is shown for a stored one.
+pub fn title(stored: &str) -> &str {
+    if stored.is_empty() { "New session" } else { stored }
 }
 
 /// Oldest first. Those hidden by an undo that can still be redone are included.
@@ -156,7 +163,7 @@ pub fn todos(log: &Log) -> Vec<Todo> {
 
 /// The session's own consultations, oldest first, with any that still runs.
 pub fn consultations(header: &Header, log: &Log) -> Vec<Consultation> {
-    record::record(log).iter().map(|recorded| consultation::describe(header, recorded)).collect()
+    record::record(log).iter().map(|recorded| consultation::describe(&header.id, recorded)).collect()
 }
 
 /// `sanitize` keeps the shape, the models and the costs, and removes all that anyone wrote.

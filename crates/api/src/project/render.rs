@@ -244,7 +244,7 @@ impl<'a> Renderer<'a> {
         let record = self.record.get_or_init(|| record::consultations_from(self.log, self.from));
         let index = record.binary_search_by_key(&pos, |recorded| recorded.pos).ok()?;
         let recorded = &record[index];
-        let mut consultation = consultation::describe(self.header, recorded);
+        let mut consultation = consultation::describe(&self.header.id, recorded);
         if !slot.answered {
             consultation.answer = None;
         }

@@ -1,5 +1,6 @@
 //! `counsel session`
 
+use std::ops::ControlFlow;
 use std::path::Path;
 
 use counsel_api::{Session, SessionFilter, Workspace};
@@ -36,8 +37,12 @@ pub async fn run(command: Command, context: &Context) -> Result {
     let workspace = context.history()?;
     match command {
         Command::List { max_count, search, format } => {
-            let filter = SessionFilter { roots: true, limit: max_count, search, start: None };
-            format.print(&workspace.sessions(&filter)?, |sessions| table(sessions))
+            let filter = SessionFilter { roots: true, limit: max_count, search, ..SessionFilter::default() };
+            if format.is_json() {
+                output::print_json_list(|each| Ok(workspace.each_session(&filter, each)?))
+            } else {
+                print_table(&*workspace, &filter)
+            }
         }
         Command::Delete { sessions } => {
             // One wrong id deletes nothing.
@@ -51,29 +56,32 @@ pub async fn run(command: Command, context: &Context) -> Result {
     }
 }
 
-fn table(sessions: &[Session]) -> String {
-    let rows = sessions.iter().map(|session| {
-        let updated = output::moment(session.time.updated);
-        let cost = output::cost(session.cost, session.partial);
-        [session.id.clone(), updated, cost, session.title.clone()]
-    });
-    Table::new([Text("Session"), Text("Updated"), Number("Cost"), Prose("Title")], rows).or("No sessions.")
+fn print_table(workspace: &dyn Workspace, filter: &SessionFilter) -> Result {
+    let mut table = Table::new([Text("Session"), Text("Updated"), Number("Cost"), Prose("Title")], []);
+    workspace.each_session_line(filter, &mut |line| {
+        table.push([
+            line.id,
+            &output::moment(line.updated),
+            &output::cost(line.cost, line.partial),
+            line.title,
+        ]);
+    })?;
+    table.print_or("No sessions.")
 }
 
 /// Passes over the sessions of the project's other checkouts, which `--worktree` makes.
 pub fn latest_here(workspace: &dyn Workspace) -> Result<Option<Session>> {
     let root = workspace.place().worktree;
-    let is_here = |session: &Session| {
+    let mut found = None;
+    workspace.each_session(&SessionFilter { roots: true, ..SessionFilter::default() }, &mut |session| {
         let directory = Path::new(&session.directory);
-        directory.starts_with(&root) || !directory.is_dir()
-    };
-    if let Some(session) = latest(workspace)?.filter(is_here) {
-        return Ok(Some(session));
-    }
-    Ok(workspace
-        .sessions(&SessionFilter { roots: true, ..SessionFilter::default() })?
-        .into_iter()
-        .find(is_here))
+        if !directory.starts_with(&root) && directory.is_dir() {
+            return ControlFlow::Continue(());
+        }
+        found = Some(session);
+        ControlFlow::Break(())
+    })?;
+    Ok(found)
 }
 
 fn latest(workspace: &dyn Workspace) -> Result<Option<Session>> {

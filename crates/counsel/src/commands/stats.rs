@@ -4,9 +4,10 @@ use std::collections::{BTreeMap, HashSet};
 
 use counsel_api::format::{self, counted};
 use counsel_api::{Millis, Tokens, dollars};
-use counsel_session::{Charge, Role, Spend};
 use counsel_store::OwnCharge;
+use jiff::civil::Date;
 use jiff::{Span, ZonedDateTime};
+use rust_decimal::Decimal;
 use serde::Serialize;
 
 use crate::context::{Context, project};
@@ -54,9 +55,10 @@ struct Line {
 
 #[derive(Default)]
 struct Sum {
-    spend: Spend,
+    cost: Decimal,
+    advisor_cost: Decimal,
+    partial: bool,
     passes: u64,
-    /// With the advisors' own, which `spend` leaves out.
     tokens: counsel_session::Tokens,
 }
 
@@ -64,7 +66,7 @@ struct Sum {
 struct Tally {
     sessions: HashSet<String>,
     total: Sum,
-    days: BTreeMap<String, Sum>,
+    days: BTreeMap<Date, Sum>,
     models: BTreeMap<String, Sum>,
     advisors: BTreeMap<String, Sum>,
 }
@@ -76,7 +78,7 @@ pub fn run(args: Args, context: &Context) -> Result {
         None => Millis::MIN,
     };
     let mut tally = Tally::default();
-    context.engine.store()?.charges(project.as_deref(), since, |charge| tally.add(charge))?;
+    context.engine.store()?.charges(project.as_deref(), since, |charge| tally.add(&charge))?;
     args.format.print(&tally.finish(), readable)
 }
 
@@ -92,19 +94,22 @@ fn start_of_last(days: u16) -> std::result::Result<Millis, jiff::Error> {
 }
 
 impl Sum {
-    fn add(&mut self, charge: &Charge) {
-        self.spend += charge;
+    fn add(&mut self, charge: &OwnCharge<'_>) {
+        self.cost = self.cost.saturating_add(charge.cost);
+        if charge.is_advice {
+            self.advisor_cost = self.advisor_cost.saturating_add(charge.cost);
+        }
+        self.partial |= charge.is_partial;
         self.passes += 1;
         self.tokens += charge.tokens;
     }
 
     fn line(self, name: String) -> Line {
-        let Spend { total, advisor, partial, .. } = self.spend;
         Line {
             name,
-            cost: dollars(total),
-            advisor_cost: dollars(advisor),
-            partial,
+            cost: dollars(self.cost),
+            advisor_cost: dollars(self.advisor_cost),
+            partial: self.partial,
             passes: self.passes,
             tokens: self.tokens.into(),
         }
@@ -112,25 +117,29 @@ impl Sum {
 }
 
 impl Tally {
-    fn add(&mut self, OwnCharge { session, parent, time, charge, .. }: OwnCharge) {
-        self.sessions.insert(parent.unwrap_or(session));
-        self.total.add(&charge);
-        self.days.entry(output::local_time(time).date().to_string()).or_default().add(&charge);
-        let by_model = if charge.role == Role::Advisor { &mut self.advisors } else { &mut self.models };
-        by_model.entry(charge.model.to_string()).or_default().add(&charge);
+    fn add(&mut self, charge: &OwnCharge<'_>) {
+        if !self.sessions.contains(charge.payer) {
+            self.sessions.insert(charge.payer.to_owned());
+        }
+        self.total.add(charge);
+        self.days.entry(output::local_time(charge.time).date()).or_default().add(charge);
+        let by_model = if charge.is_advice { &mut self.advisors } else { &mut self.models };
+        match by_model.get_mut(charge.model) {
+            Some(sum) => sum.add(charge),
+            None => by_model.entry(charge.model.to_owned()).or_default().add(charge),
+        }
     }
 
     fn finish(self) -> Stats {
-        let lines = |sums: BTreeMap<String, Sum>| sums.into_iter().map(|(name, sum)| sum.line(name));
-        let dearest_first = |sums| {
-            let mut lines: Vec<_> = lines(sums).collect();
+        let dearest_first = |sums: BTreeMap<String, Sum>| {
+            let mut lines: Vec<_> = sums.into_iter().map(|(name, sum)| sum.line(name)).collect();
             lines.sort_by(|a, b| b.cost.total_cmp(&a.cost));
             lines
         };
         Stats {
             sessions: self.sessions.len(),
             total: self.total.line("total".into()),
-            days: lines(self.days).collect(),
+            days: self.days.into_iter().map(|(day, sum)| sum.line(day.to_string())).collect(),
             models: dearest_first(self.models),
             advisors: dearest_first(self.advisors),
         }

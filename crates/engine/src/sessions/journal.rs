@@ -102,8 +102,7 @@ impl Journal {
             let mut stored = lock(&self.stored);
             let (first, events) = self.push(bodies, announce);
             let written = self.read(|log| {
-                let unstored = &log.entries()[*stored..];
-                self.storage.with(|store| store.append(&self.held, *stored, unstored, log.summary()))?;
+                self.storage.with(|store| store.append(&self.held, *stored, log))?;
                 *stored = log.len();
                 Ok(())
             });

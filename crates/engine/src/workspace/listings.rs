@@ -1,10 +1,11 @@
 //! Sessions as stored things: listed, changed, forked, exported and deleted.
 
 use counsel_api::{
-    Consultation, Event, Export, QuestionRequest, Session, SessionFilter, SessionPatch, ids, project as view,
+    Consultation, Each, Event, Export, QuestionRequest, Session, SessionFilter, SessionLine, SessionPatch,
+    dollars, ids, project as view,
 };
 use counsel_session::{Header, Log, recovery, undo};
-use counsel_store::{Filter, Session as Stored};
+use counsel_store::{Filter, Line, Session as Stored};
 use serde_json::{Value, json};
 
 use crate::error::{Error, Result};
@@ -15,22 +16,53 @@ pub fn no_message(id: &str) -> Error {
     Error::not_found(format!("The session has no message {id}."))
 }
 
-pub fn list(sessions: &Sessions, filter: &SessionFilter) -> Result<Vec<Session>> {
-    let filter = Filter {
+pub fn each_session(sessions: &Sessions, filter: &SessionFilter, each: Each<'_, Session>) -> Result<()> {
+    let project = project(sessions)?;
+    sessions
+        .storage
+        .with(|store| store.each_session(&within(&project, filter), |stored| each(shown(&stored))))
+}
+
+pub fn each_line(
+    sessions: &Sessions,
+    filter: &SessionFilter,
+    each: &mut dyn FnMut(SessionLine<'_>),
+) -> Result<()> {
+    let project = project(sessions)?;
+    let show = |Line { id, title, updated, cost, is_partial }: Line<'_>| {
+        each(SessionLine {
+            id,
+            title: view::title(title),
+            updated,
+            cost: dollars(cost),
+            partial: is_partial,
+        });
+    };
+    sessions.storage.with(|store| store.each_line(&within(&project, filter), show))
+}
+
+fn within<'a>(project: &'a str, filter: &'a SessionFilter) -> Filter<'a> {
+    Filter {
+        project: Some(project),
         roots: filter.roots,
+        directory: filter.directory.as_deref(),
         search: filter.search.as_deref(),
         since: filter.start,
         limit: filter.limit,
         without_hosts: true,
         ..Filter::default()
-    };
-    Ok(find(sessions, filter)?.iter().map(shown).collect())
+    }
+}
+
+/// The name under which the store has the project's sessions, once they have followed a renamed folder.
+fn project(sessions: &Sessions) -> Result<String> {
+    sessions.follow_folder()?;
+    Ok(sessions.config.root())
 }
 
 fn find(sessions: &Sessions, filter: Filter<'_>) -> Result<Vec<Stored>> {
-    sessions.follow_folder()?;
-    let root = sessions.config.root();
-    sessions.storage.with(|store| store.list(&Filter { project: Some(&root), ..filter }))
+    let project = project(sessions)?;
+    sessions.storage.with(|store| store.list(&Filter { project: Some(&project), ..filter }))
 }
 
 /// The latest sessions whose project's folder is gone.
@@ -127,21 +159,28 @@ fn export_tree(sessions: &Sessions, id: &str, sanitize: bool, depth: usize) -> R
     Ok(view::export(shown(&sessions.storage.session(id)?), messages, children, sanitize))
 }
 
-pub fn consultations(sessions: &Sessions, session: Option<&str>) -> Result<Vec<Consultation>> {
-    let stored = match session {
-        Some(id) => {
-            let mut family = vec![sessions.storage.session(id)?];
-            family.extend(sessions.storage.with(|store| store.descendants(id))?);
-            family
-        }
-        None => find(sessions, Filter { consulted: true, ..Filter::default() })?,
-    };
+/// The project's consultations, after closing the turns of processes that died.
+pub fn each_consultation(sessions: &Sessions, each: Each<'_, Consultation>) -> Result<()> {
+    for session in find(sessions, Filter { unfinished: true, ..Filter::default() })? {
+        read_settled(sessions, &session.header.id, |_, _| ())?;
+    }
+    let project = project(sessions)?;
+    sessions
+        .storage
+        .with(|store| store.consultations(&project, |id, recorded| each(view::consultation(id, recorded))))
+}
+
+/// The consultations of one session and its subagents.
+pub fn each_consultation_below(sessions: &Sessions, id: &str, each: Each<'_, Consultation>) -> Result<()> {
+    let mut family = vec![sessions.storage.session(id)?];
+    family.extend(sessions.storage.with(|store| store.descendants(id))?);
     let mut all = Vec::new();
-    for session in stored.iter().rev() {
+    for session in family.iter().rev() {
         all.extend(read_settled(sessions, &session.header.id, view::consultations)?);
     }
     all.sort_by_key(|consultation| consultation.time);
-    Ok(all)
+    _ = all.into_iter().try_for_each(each);
+    Ok(())
 }
 
 /// Looks at a log, after closing the turn of a process that died, so that nothing looks as if it still ran.

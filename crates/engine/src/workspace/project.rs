@@ -5,10 +5,10 @@ use std::sync::Arc;
 use async_trait::async_trait;
 use counsel_api::mcp::SessionServer;
 use counsel_api::{
-    Agent, Approval, Command, CommandInput, Consultation, Events, Export, FileDiff, Job, Lineup, McpStatus,
-    MessageWithParts, NewSession, Notice, PermissionReply, PermissionRequest, Place, PromptInput, Provider,
-    QuestionRequest, Result, SandboxStatus, Selection, Session, SessionFilter, SessionPatch, SessionStatus,
-    ShellInput, Skill, Todo, Turn, Workspace, project as view,
+    Agent, Approval, Command, CommandInput, Consultation, Each, Events, Export, FileDiff, Job, Lineup,
+    McpStatus, MessageWithParts, NewSession, Notice, PermissionReply, PermissionRequest, Place, PromptInput,
+    Provider, QuestionRequest, Result, SandboxStatus, Selection, Session, SessionFilter, SessionLine,
+    SessionPatch, SessionStatus, ShellInput, Skill, Todo, Turn, Workspace, project as view,
 };
 use counsel_config::Config;
 use counsel_session::Log;
@@ -158,8 +158,12 @@ impl Workspace for Project {
         listings::stranded(&self.services.sessions)
     }
 
-    fn sessions(&self, filter: &SessionFilter) -> Result<Vec<Session>> {
-        listings::list(&self.services.sessions, filter)
+    fn each_session(&self, filter: &SessionFilter, each: Each<'_, Session>) -> Result<()> {
+        listings::each_session(&self.services.sessions, filter, each)
+    }
+
+    fn each_session_line(&self, filter: &SessionFilter, each: &mut dyn FnMut(SessionLine<'_>)) -> Result<()> {
+        listings::each_line(&self.services.sessions, filter, each)
     }
 
     fn update_session(&self, id: &str, patch: SessionPatch) -> Result<Session> {
@@ -204,8 +208,11 @@ impl Workspace for Project {
         self.services.sessions.statuses()
     }
 
-    fn consultations(&self, session: Option<&str>) -> Result<Vec<Consultation>> {
-        listings::consultations(&self.services.sessions, session)
+    fn each_consultation(&self, session: Option<&str>, each: Each<'_, Consultation>) -> Result<()> {
+        match session {
+            Some(id) => listings::each_consultation_below(&self.services.sessions, id, each),
+            None => listings::each_consultation(&self.services.sessions, each),
+        }
     }
 
     async fn prompt(&self, id: &str, input: PromptInput) -> Result<Turn> {

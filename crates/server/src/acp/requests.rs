@@ -1,12 +1,13 @@
 //! Answers the editor's requests, and keeps the sessions that it has open.
 
 use std::collections::HashMap;
+use std::ops::ControlFlow;
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, Mutex};
 
 use agent_client_protocol::v1::{ConnectionTo, Responder, schema as acp};
 use agent_client_protocol::{Client, Error, ErrorCode, Result};
-use counsel_api::{ErrorKind, NewSession, Selection, SessionFilter, Workspace};
+use counsel_api::{ErrorKind, NewSession, Selection, Session, SessionFilter, Workspace};
 use jiff::Timestamp;
 use serde_json::{Value, json};
 
@@ -135,15 +136,18 @@ impl Server {
 
     fn list(&self, directory: Option<&Path>) -> Result<Value> {
         let filter = SessionFilter { roots: true, ..SessionFilter::default() };
-        let sessions = self.workspace(directory)?.sessions(&filter).map_err(refusal)?;
         let mut listed = Vec::new();
-        for session in sessions.into_iter().filter(|session| session.time.archived.is_none()) {
-            let updated = Timestamp::from_millisecond(session.time.updated).ok().map(|time| time.to_string());
-            listed.push(
-                acp::SessionInfo::new(session.id, session.directory).title(session.title).updated_at(updated),
-            );
-        }
-        Ok(json!(acp::ListSessionsResponse::new(listed)))
+        let mut add = |session: Session| {
+            if session.time.archived.is_none() {
+                let updated = Timestamp::from_millisecond(session.time.updated).ok();
+                let info = acp::SessionInfo::new(session.id, session.directory).title(session.title);
+                listed.push(json!(info.updated_at(updated.map(|time| time.to_string()))));
+            }
+            ControlFlow::Continue(())
+        };
+        self.workspace(directory)?.each_session(&filter, &mut add).map_err(refusal)?;
+        // `json!` would copy the list, which may be long.
+        Ok(Value::from_iter([("sessions", listed)]))
     }
 }
 

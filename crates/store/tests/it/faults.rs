@@ -31,7 +31,7 @@ fn a_store_upgraded_under_a_running_process_takes_no_more_from_it() {
     let (_folder, store) = new_store();
     create(&store, &header("a"), &[]);
     Connection::open(store.path()).unwrap().execute_batch("PRAGMA user_version = 99").unwrap();
-    let refused = store.append(&store.lock("a").unwrap(), 0, &[text(1, "")], &Default::default());
+    let refused = store.append(&store.lock("a").unwrap(), 0, &Log::from_iter([text(1, "")]));
     assert!(matches!(refused, Err(Error::Newer { .. })));
 }
 
@@ -68,12 +68,24 @@ fn a_bad_or_missing_entry_costs_only_its_session() {
 
 #[test]
 #[cfg(target_os = "linux")]
-#[allow(unsafe_code)]
-fn a_read_only_store_can_be_read_and_says_why_it_cannot_be_written() {
-    use std::os::unix::fs::PermissionsExt;
+fn a_read_only_store_of_any_format_can_be_read_and_says_why_it_cannot_be_written() {
     let (folder, store) = new_store();
-    create(&store, &header("a"), &[text(1, "one")]);
+    create(&store, &header("a"), &[charge(1, "2")]);
+    let (old, old_and_in_use) = (in_format_1(&store), in_format_1(&store));
     drop(store);
+    let other = Connection::open(old_and_in_use.path().join("counsel.db")).unwrap();
+    other.set_db_config(rusqlite::config::DbConfig::SQLITE_DBCONFIG_NO_CKPT_ON_CLOSE, true).unwrap();
+    other.execute_batch("PRAGMA application_id = 0").unwrap();
+    drop(other);
+    for folder in [folder, old, old_and_in_use] {
+        assert_only_reads(&folder);
+    }
+}
+
+#[cfg(target_os = "linux")]
+#[allow(unsafe_code, clippy::unwrap_used)]
+fn assert_only_reads(folder: &TempDir) {
+    use std::os::unix::fs::PermissionsExt;
     let chmod = |name: &str, mode| {
         fs::set_permissions(folder.path().join(name), fs::Permissions::from_mode(mode)).unwrap()
     };
@@ -86,11 +98,13 @@ fn a_read_only_store_can_be_read_and_says_why_it_cannot_be_written() {
         unsafe { libc::setfsuid(65534) };
         let store = Store::open(folder.path()).unwrap();
         assert_eq!(store.load("a").unwrap().len(), 1);
+        assert_eq!(store.totals("/app").unwrap().spend.total.to_string(), "2");
+        assert_eq!(store.session("a").unwrap().family_spend.total.to_string(), "2");
         assert!(matches!(store.set_header(&header("a")), Err(Error::ReadOnly(_))));
         assert!(matches!(store.lock("a"), Err(Error::ReadOnly(_))));
         assert!(matches!(Store::open(&folder.path().join("new")), Err(Error::ReadOnly(_))));
     };
-    std::thread::scope(|scope| drop(scope.spawn(as_a_user)));
+    std::thread::scope(|scope| scope.spawn(as_a_user).join().unwrap());
 
     assert_eq!(files(folder.path()), before);
     chmod("", 0o700);

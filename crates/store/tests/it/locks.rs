@@ -45,10 +45,11 @@ fn a_killed_writer_leaves_a_whole_log_and_no_lock_with_its_child() {
         let lock = store.lock("a").unwrap();
         // It lives until the test closes the input that they share.
         let mut child = Command::new("cat").spawn().unwrap();
-        for position in (0..1_000_000).step_by(2) {
-            store
-                .append(&lock, position, &[text(1, "call"), text(1, "result")], &Default::default())
-                .unwrap();
+        let mut log = Log::default();
+        for _ in 0..500_000 {
+            let position = log.push(text(1, "call"));
+            log.push(text(1, "result"));
+            store.append(&lock, position, &log).unwrap();
             println!("saved {}", position + 2);
         }
         return drop(child.wait());

@@ -1,5 +1,6 @@
 //! The store, on real files.
 
+mod derived;
 mod faults;
 mod locks;
 mod opencode;
@@ -41,7 +42,21 @@ fn append(store: &Store, id: &str, entry: Entry) -> counsel_store::Result<()> {
     let lock = store.lock(id)?;
     let mut log = store.load(id)?;
     let position = log.push(entry);
-    store.append(&lock, position, &log.entries()[position..], log.summary())
+    store.append(&lock, position, &log)
+}
+
+/// A store of format 1 with the sessions of `store`.
+fn in_format_1(store: &Store) -> TempDir {
+    let folder = TempDir::new().expect("a temporary folder");
+    let old = rusqlite::Connection::open(folder.path().join("counsel.db")).expect("a database");
+    old.execute_batch("PRAGMA journal_mode = WAL; PRAGMA user_version = 1").expect("the settings");
+    old.execute_batch(include_str!("../../migrations/001.sql")).expect("the tables");
+    old.execute("ATTACH ?1 AS new", [store.path().to_str()]).expect("the store");
+    let copy = "INSERT INTO entries SELECT * FROM new.entries;
+        INSERT INTO sessions SELECT key, id, parent, project, directory, title, updated, waiting, length,
+            own_from, consulted, summary, header FROM new.sessions";
+    old.execute_batch(copy).expect("the rows");
+    folder
 }
 
 /// The name and content of every file in `folder`.

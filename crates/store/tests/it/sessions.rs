@@ -1,5 +1,7 @@
+use std::ops::ControlFlow;
 use std::os::unix::fs::PermissionsExt;
 
+use counsel_session::record::Consultation;
 use counsel_session::{Ask, Block, LoggedBlock, Meaning, PendingChoice, Summary, ToolEnd, ToolStatus};
 use counsel_store::{Error, Filter, NewSession};
 use serde_json::json;
@@ -42,7 +44,8 @@ fn an_append_that_would_leave_a_gap_or_overlap_is_refused() {
     create(&store, &header("a"), &[text(1, "one")]);
     let lock = store.lock("a").unwrap();
     for position in [0, 2] {
-        let refused = store.append(&lock, position, &[text(2, "two")], &Summary::default());
+        let refused =
+            store.append(&lock, position, &Log::from_iter([0, 1, 2].map(|time| text(time, "more"))));
         assert!(matches!(refused, Err(Error::OutOfStep { length: 1, .. })));
     }
     assert_eq!(store.load("a").unwrap().len(), 1);
@@ -56,7 +59,7 @@ fn an_entry_too_deep_to_read_back_is_refused_with_its_batch() {
     let deep = Body::ToolEnd(ToolEnd { metadata, ..ToolEnd::new(0, ToolStatus::Completed, "") });
     let batch = [text(1, "fine"), Entry { time: 1, body: deep }];
 
-    let refused = store.append(&store.lock("a").unwrap(), 0, &batch, &Summary::default());
+    let refused = store.append(&store.lock("a").unwrap(), 0, &Log::from_iter(batch));
 
     assert!(matches!(refused, Err(Error::Unstorable(_))));
     append(&store, "a", text(2, &"[".repeat(500))).unwrap();
@@ -123,13 +126,19 @@ fn a_fork_leaves_charges_and_consultations_with_its_origin() {
 
     let charges = |project, since| {
         let mut found = Vec::new();
-        store.charges(project, since, |own| found.push(format!("{} {}", own.session, own.time))).unwrap();
+        store.charges(project, since, |own| found.push(format!("{} {}", own.payer, own.time))).unwrap();
         found
     };
     assert_eq!(charges(None, 0), ["origin 2", "fork 4"]);
     assert_eq!(charges(Some("/app"), 3), ["fork 4"]);
     assert!(charges(Some("/other"), 0).is_empty());
-    assert_eq!(ids(&store, Filter { consulted: true, ..Filter::default() }), ["origin"]);
+    let mut consulted = Vec::new();
+    let note = |session: &str, _: &Consultation<'_>| {
+        consulted.push(session.to_owned());
+        ControlFlow::Continue(())
+    };
+    store.consultations("/app", note).unwrap();
+    assert_eq!(consulted, ["origin"]);
 }
 
 #[test]

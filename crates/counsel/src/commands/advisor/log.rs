@@ -1,18 +1,31 @@
 //! `counsel advisor log`
 
-use counsel_api::format::dollars;
-use counsel_api::{Consultation, ConsultationStatus};
+use std::ops::ControlFlow;
 
-use super::NONE;
-use crate::output;
+use counsel_api::format::dollars;
+use counsel_api::{Consultation, ConsultationStatus, Each, printable};
+
+use super::{NONE, Scope};
+use crate::context::Context;
+use crate::error::Result;
+use crate::output::{self, PIECE_BYTES};
 use crate::table::Column::{Number, Prose, Text};
 use crate::table::Table;
 
-pub fn readable(record: &[Consultation], full: bool) -> String {
-    if full && !record.is_empty() { whole(record) } else { table(record) }
+pub fn run(scope: &Scope, full: bool, context: &Context) -> Result {
+    let workspace = context.history()?;
+    let record =
+        |each: Each<'_, Consultation>| Ok(workspace.each_consultation(scope.session.as_deref(), each)?);
+    if scope.format.is_json() {
+        output::print_json_list(record)
+    } else if full {
+        print_whole(record)
+    } else {
+        print_table(record)
+    }
 }
 
-fn table(record: &[Consultation]) -> String {
+fn print_table(record: impl FnOnce(Each<'_, Consultation>) -> Result) -> Result {
     let columns = [
         Text("Time"),
         Text("Kind"),
@@ -22,16 +35,29 @@ fn table(record: &[Consultation]) -> String {
         Number("Cost"),
         Prose("Advice"),
     ];
-    Table::new(columns, record.iter().map(row)).or(NONE)
+    let mut table = Table::new(columns, []);
+    record(&mut |consultation| {
+        table.push(row(&consultation));
+        ControlFlow::Continue(())
+    })?;
+    table.print_or(NONE)
 }
 
-fn whole(record: &[Consultation]) -> String {
-    let entry = |consultation: &Consultation| {
-        let [facts @ .., advice] = row(consultation);
+fn print_whole(record: impl FnOnce(Each<'_, Consultation>) -> Result) -> Result {
+    let mut unprinted = String::new();
+    let mut printed = Ok(());
+    record(&mut |consultation| {
+        if unprinted.len() > PIECE_BYTES {
+            printed = output::write(printable(&unprinted).as_bytes());
+            unprinted.clear();
+        }
+        let [facts @ .., advice] = row(&consultation);
         let advice = advice.trim().replace('\n', "\n    ");
-        format!("{}  {}\n    {advice}\n\n", facts.join("  "), consultation.session_id)
-    };
-    record.iter().map(entry).collect()
+        unprinted += &format!("{}  {}\n    {advice}\n\n", facts.join("  "), consultation.session_id);
+        if printed.is_ok() { ControlFlow::Continue(()) } else { ControlFlow::Break(()) }
+    })?;
+    printed?;
+    output::print(if unprinted.is_empty() { NONE } else { &unprinted })
 }
 
 fn row(consultation: &Consultation) -> [String; 7] {

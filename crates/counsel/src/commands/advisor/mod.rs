@@ -55,10 +55,7 @@ pub async fn run(command: Command, context: &Context) -> Result {
         Command::Uninstall(args) => install::uninstall(&args, context),
         Command::Serve => serve::run(context).await,
         Command::Hook => hook::run(context).await,
-        Command::Log { scope, full } => {
-            let record = context.history()?.consultations(scope.session.as_deref())?;
-            scope.format.print(&record, |record| log::readable(record, full))
-        }
+        Command::Log { scope, full } => log::run(&scope, full, context),
         Command::Stats(scope) => {
             scope.format.print(&stats::gather(scope.session.as_deref(), context)?, stats::readable)
         }

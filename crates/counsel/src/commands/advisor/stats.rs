@@ -1,11 +1,13 @@
 //! `counsel advisor stats`
 
-use counsel_advisor::stats::{Attempts, Decisions, Stats, stats};
+use std::ops::ControlFlow;
+
+use counsel_advisor::stats::{Attempts, Decisions, Stats};
 use counsel_api::dollars;
 use counsel_api::format;
 use counsel_session::record::record;
 use counsel_session::{Spend, Tally};
-use counsel_store::Filter;
+use counsel_store::{Store, Totals};
 use serde::{Serialize, Serializer};
 use serde_json::json;
 
@@ -34,26 +36,37 @@ fn in_camel_case<S: Serializer>(tally: &Tally, serializer: S) -> std::result::Re
 /// Over one session with its subagents, or else the whole project.
 pub fn gather(session: Option<&str>, context: &Context) -> Result<Figures> {
     let store = context.engine.store()?;
-    let root = project(None)?.root.to_string_lossy().into_owned();
-    let everything = Filter { project: Some(&root), ..Filter::default() };
-    let (paying, consulting) = match session {
-        Some(id) => {
-            let family = [vec![store.session(id)?], store.descendants(id)?].concat();
-            (family.clone(), family)
-        }
-        None => (store.list(&everything)?, store.list(&Filter { consulted: true, ..everything })?),
-    };
+    match session {
+        Some(id) => of_family(store, id),
+        None => of_project(store, &project(None)?.root.to_string_lossy()),
+    }
+}
+
+fn of_project(store: &Store, root: &str) -> Result<Figures> {
+    let Totals { spend, verified } = store.totals(root)?;
+    let mut advice = Stats::new(spend);
+    store.consultations(root, |_, consultation| {
+        advice.add(consultation);
+        ControlFlow::Continue(())
+    })?;
+    Ok(Figures { advice, verification: verified })
+}
+
+fn of_family(store: &Store, id: &str) -> Result<Figures> {
+    let family = [vec![store.session(id)?], store.descendants(id)?].concat();
     let mut spend = Spend::default();
     let mut verification = Tally::default();
-    for session in &paying {
+    for session in &family {
         spend += session.summary.spend;
         verification += session.summary.verified;
     }
-    let mut logs = Vec::new();
-    for session in &consulting {
-        logs.push(store.load(&session.header.id)?);
+    let mut advice = Stats::new(spend);
+    for session in &family {
+        for consultation in record(&store.load(&session.header.id)?) {
+            advice.add(&consultation);
+        }
     }
-    Ok(Figures { advice: stats(logs.iter().flat_map(record), spend), verification })
+    Ok(Figures { advice, verification })
 }
 
 pub fn readable(figures: &Figures) -> String {

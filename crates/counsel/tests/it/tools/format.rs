@@ -86,8 +86,11 @@ fn root(app: &App) -> &str {
 }
 
 fn move_root(database: &Connection, from: &str, to: &str) {
-    let fields =
-        [("entries", "body"), ("sessions", "header"), ("sessions", "project"), ("sessions", "directory")];
+    let mut fields =
+        vec![("entries", "body"), ("sessions", "header"), ("sessions", "project"), ("sessions", "directory")];
+    if database.table_exists(None, "consultations").expect("the schema") {
+        fields.extend([("charges", "project"), ("consultations", "project")]);
+    }
     for (table, field) in fields {
         let update = format!("UPDATE {table} SET {field} = replace({field}, ?1, ?2)");
         database.execute(&update, [from, to]).expect("the paths change");

@@ -1,5 +1,6 @@
 //! Sessions and their history.
 
+use std::ops::ControlFlow;
 use std::path::Path;
 
 use axum::Json;
@@ -65,13 +66,16 @@ async fn list(Here(site): Here, Query(query): Query<ListQuery>) -> Reply<Vec<Ses
     let limit = limit.unwrap_or(LISTED);
     let own_directory = path.is_none() && directory.is_some() && scope.as_deref() != Some("project");
     let under = path.unwrap_or_default();
-    let unfiltered = !own_directory && under.is_empty();
-    let filter = SessionFilter { roots, start, search, limit: if unfiltered { Some(limit) } else { None } };
-    let wanted = |session: &Session| {
-        Path::new(&session.path).starts_with(&under)
-            && (!own_directory || session.directory == site.place.directory)
-    };
-    Ok(Json(site.workspace.sessions(&filter)?.into_iter().filter(wanted).take(limit).collect()))
+    let directory = own_directory.then(|| site.place.directory.clone());
+    let filter = SessionFilter { roots, start, search, directory, limit: None };
+    let mut listed = Vec::new();
+    site.workspace.each_session(&filter, &mut |session| {
+        if listed.len() < limit && Path::new(&session.path).starts_with(&under) {
+            listed.push(session);
+        }
+        if listed.len() < limit { ControlFlow::Continue(()) } else { ControlFlow::Break(()) }
+    })?;
+    Ok(Json(listed))
 }
 
 async fn create(Here(site): Here, Body(new): Body<NewSession>) -> Reply<Session> {
