@@ -5,6 +5,7 @@ mod extract;
 mod guard;
 mod hub;
 mod launch;
+mod long_list;
 mod openapi;
 mod routes;
 mod sites;

@@ -15,6 +15,7 @@ use serde::Deserialize;
 
 use crate::http::error::{Refusal, Reply};
 use crate::http::extract::{Body, Here, Id, InSession, Query};
+use crate::http::long_list::LongList;
 use crate::http::openapi::Routes;
 
 const LISTED: usize = 100;
@@ -61,21 +62,22 @@ struct ListQuery {
     directory: Option<String>,
 }
 
-async fn list(Here(site): Here, Query(query): Query<ListQuery>) -> Reply<Vec<Session>> {
+async fn list(Here(site): Here, Query(query): Query<ListQuery>) -> Result<LongList<Session>, Refusal> {
     let ListQuery { roots, start, search, limit, path, scope, directory } = query;
-    let limit = limit.unwrap_or(LISTED);
+    let mut room = limit.unwrap_or(LISTED);
     let own_directory = path.is_none() && directory.is_some() && scope.as_deref() != Some("project");
     let under = path.unwrap_or_default();
     let directory = own_directory.then(|| site.place.directory.clone());
     let filter = SessionFilter { roots, start, search, directory, limit: None };
-    let mut listed = Vec::new();
-    site.workspace.each_session(&filter, &mut |session| {
-        if listed.len() < limit && Path::new(&session.path).starts_with(&under) {
-            listed.push(session);
-        }
-        if listed.len() < limit { ControlFlow::Continue(()) } else { ControlFlow::Break(()) }
-    })?;
-    Ok(Json(listed))
+    LongList::of(|each| {
+        site.workspace.each_session(&filter, &mut |session| {
+            if room > 0 && Path::new(&session.path).starts_with(&under) {
+                room -= 1;
+                each(session)?;
+            }
+            if room > 0 { ControlFlow::Continue(()) } else { ControlFlow::Break(()) }
+        })
+    })
 }
 
 async fn create(Here(site): Here, Body(new): Body<NewSession>) -> Reply<Session> {
@@ -185,6 +187,9 @@ struct LogQuery {
     session: Option<String>,
 }
 
-async fn advisor_log(Here(site): Here, Query(query): Query<LogQuery>) -> Reply<Vec<Consultation>> {
-    Ok(Json(site.workspace.consultations(query.session.as_deref())?))
+async fn advisor_log(
+    Here(site): Here,
+    Query(query): Query<LogQuery>,
+) -> Result<LongList<Consultation>, Refusal> {
+    LongList::of(|each| site.workspace.each_consultation(query.session.as_deref(), each))
 }
