@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use counsel_config::permission::{advisor_action, evaluate, is_withheld};
+use counsel_config::permission::{advisor_action, evaluate, is_withheld, matches};
 use counsel_config::{ADVISOR, Action, Agent, Config, Rule};
 use counsel_session::Header;
 use serde::Deserialize;
@@ -102,16 +102,19 @@ pub struct ReadFilter(Arc<Vec<Vec<Rule>>>);
 impl ReadFilter {
     /// Every list must allow a file.
     pub fn strict(lists: &[&[Rule]]) -> Self {
-        Self(Arc::new(lists.iter().map(|rules| rules.to_vec()).collect()))
+        Self::of(lists, |_| true)
     }
 
     /// As [`Self::strict`], for what has a permission of its own, such as a search. Rules that ask about or deny
     /// every read say nothing of one file, and are passed over.
     pub fn by_name(lists: &[&[Rule]]) -> Self {
-        let names_files = |rule: &&Rule| rule.pattern != "*" || rule.action == Action::Allow;
-        Self(Arc::new(
-            lists.iter().map(|rules| rules.iter().filter(names_files).cloned().collect()).collect(),
-        ))
+        Self::of(lists, |rule| rule.pattern != "*" || rule.action == Action::Allow)
+    }
+
+    /// A search asks about every file, so the rules of other permissions are dropped once.
+    fn of(lists: &[&[Rule]], counts: fn(&Rule) -> bool) -> Self {
+        let is_kept = |rule: &&Rule| matches(&rule.permission, "read") && counts(rule);
+        Self(Arc::new(lists.iter().map(|rules| rules.iter().filter(is_kept).cloned().collect()).collect()))
     }
 
     /// `path` is relative to the project's root if it lies below it, and else absolute.

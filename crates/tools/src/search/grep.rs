@@ -1,7 +1,8 @@
 //! The `grep` tool.
 
 use std::collections::BTreeMap;
-use std::io::{self, Read};
+use std::fs::File;
+use std::io::{self, BufReader, Read};
 use std::path::{Path, PathBuf};
 use std::sync::{Mutex, PoisonError};
 
@@ -17,6 +18,7 @@ use serde_json::json;
 use tokio_util::sync::CancellationToken;
 
 use super::excerpt::excerpt;
+use super::opener::Opener;
 use super::results::{Found, MAX_RESULTS, Results};
 use super::walk::Scope;
 use crate::call::Plan;
@@ -124,13 +126,16 @@ impl Grep {
                 .before_context(self.context)
                 .after_context(self.context)
                 .build();
+            let mut opener = Opener::default();
             let (results, not_searched) = (&results, &not_searched);
             move |entry: &DirEntry| {
                 let mut file = FileSearch::new(self, entry.path(), cancel);
-                if let Err(why) = file.search(&mut searcher, entry, toolbox) {
+                if let Err(why) = file.search(&mut searcher, &mut opener, entry, toolbox) {
                     *not_searched.lock().unwrap_or_else(PoisonError::into_inner).entry(why).or_default() += 1;
                 }
-                results.add(file.matches, file.count);
+                if file.count > 0 {
+                    results.add(file.matches, file.count);
+                }
             }
         })?;
         let found = results.finish();
@@ -180,6 +185,7 @@ impl<'a> FileSearch<'a> {
     fn search(
         &mut self,
         searcher: &mut Searcher,
+        opener: &mut Opener,
         entry: &DirEntry,
         toolbox: &Toolbox,
     ) -> Result<(), NotSearched> {
@@ -193,7 +199,10 @@ impl<'a> FileSearch<'a> {
             return Err(NotSearched::Withheld);
         }
         searcher.set_binary_detection(BinaryDetection::quit(0));
-        searcher.search_path(matcher, path, &mut *self).map_err(|_| NotSearched::Failed)?;
+        let file = if is_named { File::open(path) } else { opener.open(path) };
+        // The searcher first reads three bytes, to look for a byte order mark. The buffer saves that call.
+        file.and_then(|file| searcher.search_reader(matcher, BufReader::new(file), &mut *self))
+            .map_err(|_| NotSearched::Failed)?;
         if !self.met_nul {
             return Ok(());
         }
@@ -210,7 +219,7 @@ impl<'a> FileSearch<'a> {
 
 fn sample(path: &Path) -> io::Result<Vec<u8>> {
     let mut start = Vec::new();
-    std::fs::File::open(path)?.take(SAMPLE_BYTES as u64).read_to_end(&mut start)?;
+    File::open(path)?.take(SAMPLE_BYTES as u64).read_to_end(&mut start)?;
     Ok(start)
 }
 

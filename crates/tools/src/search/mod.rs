@@ -3,6 +3,7 @@
 mod excerpt;
 pub mod glob;
 pub mod grep;
+mod opener;
 mod results;
 mod walk;
 
