@@ -15,6 +15,7 @@ mod lock;
 mod lookalike;
 pub mod mcp;
 pub mod media;
+mod parallel;
 mod paths;
 mod prepared;
 pub mod process;

@@ -1,8 +1,8 @@
 //! Which paths git ignores: the rules, and the tracked files that no rule overrides.
 
-use std::cell::OnceCell;
 use std::fs;
 use std::path::{Path, PathBuf};
+use std::sync::{Arc, OnceLock};
 
 use ignore::gitignore::{Gitignore, GitignoreBuilder};
 
@@ -13,35 +13,33 @@ use crate::process;
 /// Holds the stamp of the user's index and then its paths, all ended by NUL.
 pub const TRACKED: &str = "tracked";
 
-pub struct Ignored<'a> {
+/// The rules that apply in one folder, the innermost last.
+#[derive(Clone)]
+pub struct Rules(Vec<Arc<Gitignore>>);
+
+/// The files in the user's index, which are listed when first needed.
+pub struct Tracked<'a> {
     git: &'a Git,
     root: &'a Path,
-    /// The innermost last.
-    rules: Vec<Gitignore>,
     /// Sorted.
-    tracked: OnceCell<Vec<Vec<u8>>>,
+    paths: OnceLock<Vec<Vec<u8>>>,
 }
 
-impl<'a> Ignored<'a> {
-    pub fn new(git: &'a Git, root: &'a Path) -> Self {
+impl Rules {
+    /// Those that come before any `.gitignore`.
+    pub fn of_repository(root: &Path) -> Self {
         let own = git_folder(root);
         let shared = follow(&own, "commondir").unwrap_or(own);
         let (global, _) = GitignoreBuilder::new(root).build_global();
-        let rules = vec![global, read_rules(root, &shared.join("info/exclude"))];
-        Self { git, root, rules, tracked: OnceCell::new() }
+        Self(vec![global.into(), read_rules(root, &shared.join("info/exclude")).into()])
     }
 
-    /// Adds the rules of the folder's `.gitignore`, until [`leave`](Self::leave).
-    pub fn enter(&mut self, folder: &Path) {
-        self.rules.push(read_rules(folder, &folder.join(".gitignore")));
+    pub fn add_those_of(&mut self, folder: &Path) {
+        self.0.push(read_rules(folder, &folder.join(".gitignore")).into());
     }
 
-    pub fn leave(&mut self) {
-        self.rules.pop();
-    }
-
-    pub fn matches(&self, absolute: &Path, is_dir: bool) -> bool {
-        for rules in self.rules.iter().rev() {
+    pub fn ignore(&self, absolute: &Path, is_dir: bool) -> bool {
+        for rules in self.0.iter().rev() {
             let verdict = rules.matched(absolute, is_dir);
             if !verdict.is_none() {
                 return verdict.is_ignore();
@@ -49,10 +47,16 @@ impl<'a> Ignored<'a> {
         }
         false
     }
+}
+
+impl<'a> Tracked<'a> {
+    pub fn new(git: &'a Git, root: &'a Path) -> Self {
+        Self { git, root, paths: OnceLock::new() }
+    }
 
     /// Whether the user's repository tracks `path` or something below it.
-    pub fn is_tracked(&self, path: &Path) -> bool {
-        let tracked = self.tracked.get_or_init(|| self.list_tracked().unwrap_or_default());
+    pub fn holds(&self, path: &Path) -> bool {
+        let tracked = self.paths.get_or_init(|| self.list().unwrap_or_default());
         let first_from =
             |start: &[u8]| tracked.get(tracked.partition_point(|other| other.as_slice() < start));
         let folder = [bytes(path), b"/"].concat();
@@ -61,7 +65,7 @@ impl<'a> Ignored<'a> {
     }
 
     /// git is asked only when the user's index has changed.
-    fn list_tracked(&self) -> Option<Vec<Vec<u8>>> {
+    fn list(&self) -> Option<Vec<Vec<u8>>> {
         let index = git_folder(self.root).join("index").metadata().ok()?;
         let heading = format!("{}\0", stamp(&index)).into_bytes();
         let mut saved = fs::read(self.git.folder.join(TRACKED)).unwrap_or_default();

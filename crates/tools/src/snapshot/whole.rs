@@ -7,30 +7,30 @@ use std::process::Stdio;
 
 use super::error::Error;
 use super::git::{self, Git};
-use super::latest::{self, LATEST, Latest, Update};
+use super::latest::{self, Folder, LATEST, Latest, Update};
 use super::layout::{Kind, Reason, bytes, content_of, hash, quote};
-use super::walk::{Found, walk};
+use super::walk::walk;
 
 /// Speed matters more here than size, which packing sees to later. No name is refused for another system's sake.
 const SETTINGS: [&str; 4] =
     ["core.fsync=none", "core.compression=1", "core.protectNTFS=false", "core.protectHFS=false"];
 
 pub fn take(git: &Git, root: &Path, data: &Path) -> Result<String, Error> {
-    let found = walk(git, root, data)?;
+    let folders = walk(git, root, data)?;
     let saved = fs::read(git.folder.join(LATEST)).unwrap_or_default();
     let latest = Latest::parse(&saved).unwrap_or_default();
     let base = latest.tree;
-    match record(git, root, &found, latest) {
+    match record(git, root, &folders, latest) {
         Err(Error::Git(_)) if base.is_some() && git.present(base)?.is_empty() => {
-            record(git, root, &found, Latest::default())
+            record(git, root, &folders, Latest::default())
         }
         result => result,
     }
 }
 
-fn record<'a>(git: &Git, root: &Path, found: &'a [Found], latest: Latest<'a>) -> Result<String, Error> {
+fn record<'a>(git: &Git, root: &Path, folders: &'a [Folder], latest: Latest<'a>) -> Result<String, Error> {
     let base = latest.tree;
-    let mut update = latest.compare(root, found);
+    let mut update = latest.compare(root, folders);
     if let Some(tree) = base
         && update.changed.is_empty()
         && update.gone.is_empty()
@@ -38,7 +38,7 @@ fn record<'a>(git: &Git, root: &Path, found: &'a [Found], latest: Latest<'a>) ->
         return Ok(tree.to_owned());
     }
     let tree = import(git, root, base, &mut update)?;
-    git.replace(LATEST, &latest::encode(&tree, found, &update.digests)?)?;
+    git.replace(LATEST, &latest::encode(&tree, folders, &update.digests))?;
     Ok(tree)
 }
 

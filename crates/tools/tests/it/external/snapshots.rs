@@ -224,3 +224,49 @@ async fn what_a_killed_process_left_in_the_project_is_swept_and_a_living_ones_is
     let left: Vec<PathBuf> = project.state().into_keys().skip(1).collect();
     assert_eq!(left, [".counsel-config", "src", &living].map(|path| project.root.join(path)));
 }
+
+#[tokio::test]
+async fn after_any_changes_a_later_snapshot_is_the_one_that_a_first_would_be() {
+    let mut rng = fastrand::Rng::with_seed(7);
+    let project = Project::new(&[]);
+    for n in 0..60 {
+        project.write(format!("{}/{}/{}", n % 10, n % 3, n % 4), "0");
+    }
+    for round in 0..12 {
+        let mut lines = String::new();
+        for _ in 0..rng.usize(1..5) {
+            let parts = [rng.u8(..10), rng.u8(..3), rng.u8(..4)].map(|part| part.to_string());
+            let (path, other) = (parts[..rng.usize(1..=3)].join("/"), rng.u8(..12));
+            let change = match rng.u8(..8) {
+                0 => format!("rm -r {path}"),
+                1 => format!("rm -rf {path}; echo {other} > {path}"),
+                2 => format!("rm -f {path}; mkdir -p {path}; echo > {path}/0"),
+                3 => format!("mv {path} {other}"),
+                4 => format!("chmod 7{}0 {path}", other % 8),
+                5 => format!("echo {} > {}/.gitignore", other % 3, parts[0]),
+                _ => format!("echo {other} > {}", parts.join("/")),
+            };
+            lines += &format!("({change}) || true\n");
+        }
+        project.sh(&lines);
+        if round % 3 == 0 {
+            // Files that are no longer fresh are known by their stamps alone.
+            tokio::time::sleep(Duration::from_millis(60)).await;
+        }
+        let anew = Snapshots::new(&project.folder.path().join(format!("data-{round}")), &project.root, None);
+        assert_eq!(project.take().await, anew.take().await.unwrap(), "{lines}");
+    }
+}
+
+#[tokio::test]
+async fn a_damaged_list_of_the_latest_files_is_not_believed() {
+    let project = Project::new(&[("a/1", ""), ("b/1", ""), ("c/1", ""), ("d/1", "")]);
+    let first = project.take().await;
+    let zeros = "dd if=/dev/zero of=$f bs=1 seek=41 count=60 conv=notrunc";
+    for damage in ["truncate -s 70 $f", zeros] {
+        project.write("0/new", "");
+        project.take().await;
+        project.sh(&format!("rm -r 0; for f in ../data/snapshots/*/latest; do {damage}; done"));
+        assert_eq!(project.take().await, first);
+    }
+}
