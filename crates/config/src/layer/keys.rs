@@ -148,7 +148,7 @@ fn unused(path: &[&str], value: &Value, known: Fields) -> Vec<String> {
         ["compaction", "prune"] => "old tool output stays until a compaction, so that prompt caches hit",
         ["watcher"] => "counsel has no file watcher",
         ["references" | "reference"] => "allow those folders with permission.external_directory",
-        ["attachment" | "media"] => "images are sent as they are",
+        ["attachment" | "media"] => "large images are always scaled down to 2000 pixels",
         ["server", "mdns" | "mdnsDomain"] => "the server does not announce itself",
         ["experimental", "openTelemetry"] => "counsel sends no telemetry",
         ["experimental", "batch_tool" | "disable_paste_summary"]

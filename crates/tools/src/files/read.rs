@@ -1,7 +1,7 @@
 //! The `read` tool, and other ways of showing a file to a model.
 
 use std::fs;
-use std::io::{self, BufRead, BufReader};
+use std::io::{self, BufRead, BufReader, Read as _};
 use std::path::{Path, PathBuf};
 
 use counsel_session::{Attachment, FileStamp, ToolSpec};
@@ -14,7 +14,7 @@ use super::page::{Page, Window};
 use super::{load, open, require_text, stamp};
 use crate::call::Plan;
 use crate::lookalike::appearance;
-use crate::media::{attachment, media_type};
+use crate::media::{MAX_IMAGE_FILE, attachment, media_type};
 use crate::paths::resolve;
 use crate::{Bounded, Limits, Output, ToolError, Toolbox};
 
@@ -102,8 +102,11 @@ impl Read {
         let content = match load(&self.path) {
             Err(error) if error.kind() == io::ErrorKind::FileTooLarge => {
                 let mut reader = BufReader::with_capacity(64 << 10, open(&self.path)?);
-                let is_media = media_type(reader.fill_buf()?).is_some();
-                return if is_media { Err(error) } else { self.text(reader, None) };
+                return match media_type(reader.fill_buf()?) {
+                    None => self.text(reader, None),
+                    Some(mime @ ("image/png" | "image/jpeg")) => self.media(mime, &large_image(reader)?),
+                    Some(_) => Err(error),
+                };
             }
             loaded => loaded?,
         };
@@ -144,6 +147,15 @@ impl Read {
         let output = Output { text, metadata, attachments: vec![attachment], ..Output::default() };
         Ok(Shown { output, page: None })
     }
+}
+
+fn large_image(file: impl io::Read) -> io::Result<Vec<u8>> {
+    let mut content = Vec::new();
+    file.take(MAX_IMAGE_FILE as u64 + 1).read_to_end(&mut content)?;
+    if content.len() > MAX_IMAGE_FILE {
+        return Err(io::Error::other(format!("the image is larger than {} MB", MAX_IMAGE_FILE >> 20)));
+    }
+    Ok(content)
 }
 
 /// Characters that cannot be seen are spelled out, since several names may look the same.

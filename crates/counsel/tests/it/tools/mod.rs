@@ -3,6 +3,7 @@
 pub mod attachments;
 mod files;
 mod format;
+mod large_images;
 mod limits;
 mod odd_calls;
 mod permissions;
