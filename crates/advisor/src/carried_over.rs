@@ -11,7 +11,7 @@ use crate::{decision, verify};
 /// compaction keeps the log from `keep_from` on.
 pub fn carried_over(log: &Log, keep_from: Pos, room: u64) -> String {
     let mut text = String::new();
-    if let Some((pos, prompt)) = log.last_prompt()
+    if let Some((pos, prompt)) = log.last_task()
         && log.entrance(pos) < keep_from
     {
         text.push_str(&quote("user's latest prompt", &clip(&spoken(prompt), room / 2)));

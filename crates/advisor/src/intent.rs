@@ -16,7 +16,9 @@ pub enum Intent<'a> {
     Goal(&'a str),
     /// `/review`, with nothing named.
     Review,
-    Compact,
+    /// `/compact [FOCUS]`.
+    Compact(&'a str),
+    Retry,
 }
 
 const PHRASES: [&str; 4] = ["red team this", "red-team this", "压测这个方案", "唱反调"];
@@ -36,7 +38,8 @@ pub fn intent(prompt: &str) -> Option<Intent<'_>> {
         .or_else(|| argument("/verify").map(Intent::Verify))
         .or_else(|| argument("/goal").map(Intent::Goal))
         .or_else(|| (argument("/review")?.is_empty()).then_some(Intent::Review))
-        .or_else(|| (argument("/compact")?.is_empty()).then_some(Intent::Compact))
+        .or_else(|| argument("/compact").map(Intent::Compact))
+        .or_else(|| (argument("/retry")?.is_empty()).then_some(Intent::Retry))
         .or_else(|| sentences(prompt).any(asks_for_review).then_some(Intent::RedTeam(prompt)))
 }
 

@@ -186,7 +186,7 @@ pub fn blind(decision: &Decision) -> String {
 /// The session's first prompt and its latest.
 fn tasks(log: &Log) -> Vec<Pos> {
     let first = log.visible().find_map(|(pos, body)| log.entering(pos, body));
-    let mut tasks: Vec<Pos> = first.into_iter().chain(log.last_prompt()).map(|(pos, _)| pos).collect();
+    let mut tasks: Vec<Pos> = first.into_iter().chain(log.last_task()).map(|(pos, _)| pos).collect();
     tasks.dedup();
     tasks
 }

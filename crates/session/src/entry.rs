@@ -135,6 +135,18 @@ impl Prompt {
     pub fn typed(&self) -> String {
         typed(&self.parts)
     }
+
+    pub fn is_retry(&self) -> bool {
+        is_retry(&self.parts)
+    }
+}
+
+/// What the model reads in place of a prompt when the user has it go on. It also marks such a prompt in a stored log.
+pub const RETRY: &str =
+    "Your last turn was cut short. Carry on with the user's request, and repeat nothing that is done.";
+
+pub fn is_retry(parts: &[PromptPart]) -> bool {
+    matches!(parts.first(), Some(PromptPart { content: PromptContent::Synthetic(text), .. }) if text == RETRY)
 }
 
 /// See [`Prompt::typed`].
@@ -459,4 +471,11 @@ pub enum Outcome {
     Cancelled,
     Capped(Cap),
     Failed(Failure),
+}
+
+impl Outcome {
+    /// Whether a retry can go on from it.
+    pub fn is_cut_short(&self) -> bool {
+        matches!(self, Self::Cancelled | Self::Capped(_) | Self::Failed(_))
+    }
 }

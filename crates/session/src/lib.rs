@@ -40,8 +40,8 @@ pub use consultation::{
 };
 pub use entry::{
     Body, Compaction, Context, Delivery, Ending, Entry, FileStamp, LoggedBlock, NativeAdvisor, Note, Outcome,
-    Prompt, PromptContent, PromptPart, Purpose, Reminder, Repair, Setting, Snapshot, StepEnd, StepStart,
-    Stop, ToolEnd, ToolSpec, ToolStart, ToolStatus, typed,
+    Prompt, PromptContent, PromptPart, Purpose, RETRY, Reminder, Repair, Setting, Snapshot, StepEnd,
+    StepStart, Stop, ToolEnd, ToolSpec, ToolStart, ToolStatus, is_retry, typed,
 };
 pub use failure::{Failure, FailureKind};
 pub use header::{Header, Summary};

@@ -200,6 +200,14 @@ impl Log {
         self.landmarks().rev().find_map(|(pos, body)| self.entering(pos, body))
     }
 
+    /// The latest prompt that says what the user wants, which a retry does not.
+    pub fn last_task(&self) -> Option<(Pos, &Prompt)> {
+        self.landmarks()
+            .rev()
+            .filter_map(|(pos, body)| self.entering(pos, body))
+            .find(|(_, prompt)| !prompt.is_retry())
+    }
+
     /// The entries since the latest prompt entered the conversation, with that one.
     pub fn turn(&self) -> impl DoubleEndedIterator<Item = (Pos, &Body)> + Clone {
         self.visible_from(self.turn_start())

@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use crate::{Body, ConsultStart, Log, Note, Pos, Prompt, Snapshot, StepStart};
+use crate::{Body, ConsultStart, Delivery, Log, Note, Pos, Prompt, Snapshot, StepStart};
 
 /// The files before and after one call, as git trees.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -70,10 +70,35 @@ pub fn changes(log: &Log, range: Range<Pos>) -> Changes {
     changes
 }
 
-/// The prompts that an undo can go back to, in the order in which they entered the conversation.
+/// The prompts that an undo can go back to, in the order in which they entered the conversation. A queued prompt
+/// that had no response yet counts as one with the next, and so does a turn that was cut short with a retry right after it.
 pub fn points(log: &Log) -> Vec<Pos> {
-    let entries = log.entries().iter().enumerate().filter(|(pos, _)| !log.is_undone(*pos));
-    entries.filter_map(|(pos, entry)| Some(log.entering(pos, &entry.body)?.0)).collect()
+    let mut points = Vec::new();
+    let mut is_unanswered = false;
+    let mut was_cut_short = false;
+    for (pos, entry) in log.entries().iter().enumerate().filter(|(pos, _)| !log.is_undone(*pos)) {
+        if let Some((point, prompt)) = log.entering(pos, &entry.body) {
+            let goes_on = is_unanswered || (was_cut_short && prompt.is_retry());
+            if !goes_on {
+                points.push(point);
+            }
+            is_unanswered = prompt.delivery == Delivery::Queued;
+        } else if matches!(entry.body, Body::StepStart(_) | Body::ConsultStart(_)) {
+            is_unanswered = false;
+        } else if let Body::TurnEnd(outcome) = &entry.body {
+            was_cut_short = outcome.is_cut_short();
+        }
+    }
+    points
+}
+
+/// Where an undo of the prompt at `prompt` goes back to.
+pub fn point_of(log: &Log, prompt: Pos) -> Pos {
+    if log.prompt(prompt).is_none_or(|prompt| !prompt.delivery.reaches_the_model()) {
+        return prompt;
+    }
+    let entrance = log.entrance(prompt);
+    points(log).into_iter().rfind(|&point| log.entrance(point) <= entrance).unwrap_or(prompt)
 }
 
 /// The entry that opens a message.

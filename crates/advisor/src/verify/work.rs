@@ -1,7 +1,7 @@
 //! Which changes to the project's files are the work that a round looks at.
 
 use counsel_session::undo::{self, Changes};
-use counsel_session::{Body, ConsultEnd, Log, Outcome, Pos, Reply, Round, RoundEvent};
+use counsel_session::{Body, ConsultEnd, Log, Outcome, Pos, Purpose, Reply, Round, RoundEvent};
 
 use crate::diff::Patch;
 
@@ -13,7 +13,8 @@ pub struct Work {
     pub changed_tests: Vec<String>,
 }
 
-/// Where the changes begin that call for a round now. They are this turn's, and those that were handed on.
+/// Where the changes begin that call for a round now. They are this turn's, those that were handed on, and for a
+/// retry those of the turns that were cut short.
 pub fn unverified_from(log: &Log) -> Pos {
     let (from, _) = unverified(log);
     from
@@ -29,9 +30,17 @@ fn unverified(log: &Log) -> (Pos, bool) {
     let mut from = 0;
     let mut handed_on = false;
     let mut model_worked = false;
+    // What `from` was when the executor last worked.
+    let mut task_from = 0;
     for (pos, body) in log.visible() {
         match body {
-            Body::StepStart(start) if start.protocol.is_some() => model_worked = true,
+            Body::Prompt(prompt) if prompt.is_retry() => from = task_from,
+            Body::StepStart(start) if start.protocol.is_some() => {
+                model_worked = true;
+                if start.purpose == Purpose::Work {
+                    task_from = from;
+                }
+            }
             Body::TurnEnd(Outcome::Stopped(_) | Outcome::Capped(_)) => handed_on = true,
             // An error, a question to the advisor or the user's own shell line is not the turn that takes them.
             Body::TurnEnd(outcome) if handed_on && !(model_worked && *outcome == Outcome::Finished) => {}

@@ -25,6 +25,10 @@ pub async fn screen(
     if let Some(source) = start {
         services.lifecycle.start(hooks, source).await;
     }
+    // The prompt that is retried has passed already.
+    if counsel_session::is_retry(&submission.parts) {
+        return Ok(Screened::Passed(Box::new(submission)));
+    }
     match services.lifecycle.judge_prompt(hooks, &counsel_session::typed(&submission.parts)).await {
         PromptVerdict::Blocked(text) => {
             let turn =

@@ -7,6 +7,7 @@ pub mod local;
 pub mod mcp;
 mod parts;
 mod prompts;
+mod retry;
 mod submit;
 mod template;
 pub mod unattended;

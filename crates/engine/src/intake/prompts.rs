@@ -10,7 +10,7 @@ use counsel_session::{PromptContent, PromptPart};
 
 use super::mcp::Fetcher;
 use super::submit::submit;
-use super::{local, parts, unattended, verify};
+use super::{local, parts, retry, unattended, verify};
 use crate::error::{Abort, Error, Result};
 use crate::sessions::{Submission, TurnKind};
 use crate::turn::Services;
@@ -46,11 +46,12 @@ async fn complete_prompt(services: &Arc<Services>, session: &str, input: PromptI
         }
         Some(Intent::Manual(question)) => TurnKind::Manual(question.to_owned()),
         Some(Intent::RedTeam(proposal)) => TurnKind::RedTeam(proposal.to_owned()),
-        Some(Intent::Compact) => {
-            submission.parts =
-                vec![PromptPart { id: ids::part(), content: PromptContent::Compaction { auto: false } }];
+        Some(Intent::Compact(focus)) => {
+            let part = |content| PromptPart { id: ids::part(), content };
+            submission.parts = request_to_compact(focus).into_iter().map(part).collect();
             TurnKind::Compact
         }
+        Some(Intent::Retry) => retry::prepare(&services.sessions, &mut submission)?,
         Some(Intent::Verify(words)) if !is_defined("verify") => {
             return verify::show_or_change(&services.sessions, submission, words).await;
         }
@@ -80,12 +81,16 @@ pub async fn compact(
     selection: Selection,
     focus: &str,
 ) -> Result<Turn> {
+    let submission = Submission::new(session, TurnKind::Compact, request_to_compact(focus));
+    submit(services, Submission { selection, ..submission }).await
+}
+
+fn request_to_compact(focus: &str) -> Vec<PromptContent> {
     let mut contents = vec![PromptContent::Compaction { auto: false }];
     if !focus.is_empty() {
         contents.push(PromptContent::Text(focus.to_owned()));
     }
-    let submission = Submission::new(session, TurnKind::Compact, contents);
-    submit(services, Submission { selection, ..submission }).await
+    contents
 }
 
 /// Reads the files that `input` attaches.

@@ -202,6 +202,7 @@ fn log_prompt(journal: &Journal, submission: &Submission, lineup: &Lineup, promp
 
 /// The first line of `text`, if it has one.
 pub fn title_from(text: &str) -> Option<String> {
+    let text = counsel_api::pasted::unmarked(text);
     let line = text.lines().map(str::trim).find(|line| !line.is_empty())?;
     let mut title: String = line.chars().filter(|c| !c.is_control()).take(LONGEST_TITLE + 1).collect();
     if let Some((end, _)) = title.char_indices().nth(LONGEST_TITLE) {

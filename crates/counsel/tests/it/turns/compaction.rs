@@ -264,3 +264,14 @@ fn the_open_todos_outlast_a_summary_that_forgets_them() {
     app.resume("Go on").ok();
     assert_has(app.last_request().history(), "- [pending] Mend the fence");
 }
+
+#[test]
+fn a_focus_is_taken_from_a_prompt_too() {
+    let app = app!();
+    app.script(SONNET, [says("Hello."), says(SUMMARY)]);
+    app.run("Hi").ok();
+
+    app.resume("/compact the greeting").ok();
+
+    assert_has(app.last_request().last_message(), "above all: the greeting");
+}

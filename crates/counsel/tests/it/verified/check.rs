@@ -161,3 +161,16 @@ fn a_check_that_formats_the_work_each_time_can_still_pass() {
     app.run("Fix add").ok();
     assert_eq!((&result(&app)["verified"], app.tool_parts("check").len()), (&json!(true), 2));
 }
+
+#[test]
+fn a_retry_that_changes_nothing_checks_what_the_failed_turn_changed() {
+    let app = verifying(json!({ "check": CHECK }));
+    let [change, done] = attempt("a + b");
+    app.script(SONNET, [change, fails(401, "Key revoked"), fails(401, "Still revoked"), done]);
+    app.run("Fix add").exits(1);
+    app.resume("/retry").exits(1);
+
+    app.resume("/retry").ok();
+
+    assert_eq!(result(&app)["verified"], true);
+}

@@ -140,6 +140,21 @@ fn a_goal_outlasts_a_stop_for_the_user_and_an_error() {
 }
 
 #[test]
+fn a_retry_keeps_the_goal_of_the_turn_that_failed() {
+    let app = verifying(Value::Null);
+    let [change, done] = attempt("a + b");
+    app.script(SONNET, [change, fails(401, "Key revoked"), done]);
+    app.script(LARGE, [says("Get a new key."), reviews(&[], &[])]);
+    app.run("/goal Fix add").exits(1);
+    app.resume("@advisor What now?").ok();
+
+    app.resume("/retry").ok();
+
+    assert_has(app.last_request().history(), "+    return a + b");
+    assert_eq!(result(&app)["verified"], true);
+}
+
+#[test]
 fn what_an_open_objection_is_about_stays_in_the_diff_after_an_error_and_other_turns() {
     let app = verifying(json!({ "review": true }));
     app.script(SONNET, attempt("a * b"));
