@@ -1,20 +1,20 @@
 //! The loop that joins the screen's state to the terminal, the workspace's events and the process's signals.
 
 use std::future::ready;
-use std::io::{self, Write};
+use std::io;
 use std::time::Duration;
 
 use counsel_api::{Events, Notice};
 use rustix::process::{Signal, getpgrp, getsid, kill_current_process_group};
-use tokio::process::Command;
-use tokio::signal::unix::{self, SignalKind, signal};
 use tokio::sync::mpsc;
 use tokio::time::{Instant, sleep_until};
 
 use crate::app::{App, Effect, Report};
 use crate::attention::Attention;
 use crate::clipboard::Clipboard;
+use crate::external_editor::edit;
 use crate::now;
+use crate::signals::{Signals, status_after};
 use crate::terminal::input::Input;
 use crate::terminal::{self, Frame, Terminal};
 
@@ -25,39 +25,6 @@ const SPINNER: Duration = Duration::from_millis(100);
 const RESIZE: Duration = Duration::from_millis(30);
 /// A flood of events is drawn in frames of this many, so that no frame keeps a key waiting.
 const EVENTS_AT_ONCE: usize = 250;
-
-struct Signals {
-    interrupt: unix::Signal,
-    terminate: unix::Signal,
-    hangup: unix::Signal,
-    quit: unix::Signal,
-    suspend: unix::Signal,
-    resize: unix::Signal,
-}
-
-impl Signals {
-    fn new() -> io::Result<Self> {
-        Ok(Self {
-            interrupt: signal(SignalKind::interrupt())?,
-            terminate: signal(SignalKind::terminate())?,
-            hangup: signal(SignalKind::hangup())?,
-            quit: signal(SignalKind::quit())?,
-            suspend: signal(SignalKind::from_raw(Signal::TSTP.as_raw()))?,
-            resize: signal(SignalKind::window_change())?,
-        })
-    }
-
-    async fn next(&mut self) -> Signal {
-        tokio::select! {
-            _ = self.interrupt.recv() => Signal::INT,
-            _ = self.terminate.recv() => Signal::TERM,
-            _ = self.hangup.recv() => Signal::HUP,
-            _ = self.quit.recv() => Signal::QUIT,
-            _ = self.suspend.recv() => Signal::TSTP,
-            _ = self.resize.recv() => Signal::WINCH,
-        }
-    }
-}
 
 pub struct Driver {
     app: App,
@@ -208,7 +175,7 @@ impl Driver {
                     }
                 }
                 // A Ctrl+C in the editor has reached this process too, and was not meant for it.
-                self.signals.interrupt = signal(SignalKind::interrupt())?;
+                self.signals.forget_interrupt()?;
                 self.terminal.take()?;
             }
             Effect::Copy(text) => self.terminal.copy(&text)?,
@@ -239,23 +206,4 @@ impl Driver {
         kill_current_process_group(Signal::STOP)?;
         self.terminal.take()
     }
-}
-
-fn status_after(signal: Signal) -> u8 {
-    128 + signal.as_raw() as u8
-}
-
-/// Lets the user's editor change the text.
-async fn edit(text: &str) -> io::Result<String> {
-    let mut file = tempfile::Builder::new().prefix("counsel-").suffix(".md").tempfile()?;
-    file.write_all(text.as_bytes())?;
-    let named = |name| std::env::var(name).ok().filter(|editor| !editor.trim().is_empty());
-    let editor = named("VISUAL").or_else(|| named("EDITOR")).unwrap_or_else(|| "vi".into());
-    // The variable is a shell command, as for git, so it can hold arguments.
-    let status =
-        Command::new("sh").args(["-c", &format!("{editor} \"$1\""), "sh"]).arg(file.path()).status().await?;
-    if !status.success() {
-        return Err(io::Error::other(format!("`{editor}` ended with {status}")));
-    }
-    Ok(String::from_utf8_lossy(&std::fs::read(file.path())?).trim_start_matches('\u{feff}').to_owned())
 }
