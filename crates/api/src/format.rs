@@ -5,7 +5,7 @@ use std::time::Duration;
 
 use serde_json::Value;
 
-use crate::{Millis, Todo, ToolPart, pasted, printable};
+use crate::{Millis, Subject, Todo, ToolPart, pasted, printable};
 
 /// Spells control characters out. What the user is asked to approve must show every character, and
 /// [`printable`] would hide whatever stands inside a sequence.
@@ -28,7 +28,11 @@ pub fn reveal(text: &str) -> Cow<'_, str> {
 pub fn dollars(amount: f64) -> String {
     // A sum of floats is a little off, which must not tip an amount that lies between two that can be shown.
     let amount = (amount * 1e10).round() / 1e10;
-    if amount == 0.0 || amount >= 0.1 {
+    if amount == 0.0 {
+        // An empty sum is a negative zero.
+        return "$0.00".into();
+    }
+    if amount >= 0.1 {
         return format!("${amount:.2}");
     }
     if amount < 0.0001 {
@@ -112,4 +116,23 @@ pub fn subject(call: &ToolPart) -> &str {
     let input = call.state.input();
     let telling = TELLING.iter().filter_map(|key| input.get(*key));
     telling.chain(input.values()).find_map(Value::as_str).unwrap_or_default()
+}
+
+/// The heading of a consultation.
+pub fn consultation_name(subject: &Subject) -> &'static str {
+    match subject {
+        Subject::Guidance { .. } | Subject::Manual { .. } => "Advisor",
+        Subject::Decision(_) => "Decision",
+        Subject::RedTeam { .. } => "Red team",
+        Subject::Review { .. } => "Review",
+        Subject::Takeover { .. } => "Takeover",
+    }
+}
+
+/// A proposal without the gate's list of what is at stake, which quotes files and is for the reviewer alone.
+pub fn without_stakes(proposal: &str) -> &str {
+    match proposal.split_once("\n\nAt stake:") {
+        Some((command, _)) => command,
+        None => proposal,
+    }
 }

@@ -5,18 +5,23 @@
 
 mod catalog;
 mod consultation;
+pub mod conversation;
 mod error;
 mod event;
 pub mod format;
 pub mod ids;
 pub mod import;
 mod input;
+mod lineup;
 pub mod markdown;
 pub mod mcp;
 mod message;
+mod notice;
 mod part;
 pub mod pasted;
+pub mod patch;
 pub mod project;
+mod provider;
 mod request;
 mod round;
 mod session;
@@ -25,10 +30,7 @@ mod tokens;
 mod unattended;
 mod workspace;
 
-pub use catalog::{
-    AdvisorSeat, Agent, AgentMode, CacheCost, Capabilities, Command, CommandSource, Level, Lineup, McpStatus,
-    Modalities, Mode, Model, ModelApi, ModelCost, ModelLimit, Notice, Place, Provider, ProviderSource, Skill,
-};
+pub use catalog::{Agent, AgentMode, Command, CommandSource, McpStatus, Place, Skill};
 pub use consultation::{Consultation, ConsultationKind, ConsultationStatus, Transport};
 pub use counsel_session::{
     Attack, CallView, Cap, CheckStatus, Choice, Citation, ClosedAs, Decision, Millis, Objection, Opinion,
@@ -40,10 +42,15 @@ pub use input::{
     CommandInput, LONGEST_PROMPT, NewSession, PartInput, PatchTime, PromptInput, Selection, SessionFilter,
     SessionPatch, ShellInput,
 };
+pub use lineup::{AdvisorSeat, Lineup, Mode};
 pub use message::{
     AssistantMessage, Message, MessagePath, MessageTime, MessageWithParts, ModelChoice, UserMessage,
 };
+pub use notice::{Level, Notice};
 pub use part::{FilePart, Part, PartKind, Span, TextPart, ToolPart, ToolState};
+pub use provider::{
+    CacheCost, Capabilities, Modalities, Model, ModelApi, ModelCost, ModelLimit, Provider, ProviderSource,
+};
 pub use request::{
     Approval, Dilemma, PermissionAction, PermissionReply, PermissionRequest, PermissionRule, Question,
     QuestionOption, QuestionRequest, ToolRef,

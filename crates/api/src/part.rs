@@ -1,5 +1,6 @@
 //! The pieces of a message.
 
+use counsel_session::RETRY;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
@@ -56,6 +57,12 @@ pub struct TextPart {
     /// Absent in a user message. It has an `end` once the text is whole.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub time: Option<Span>,
+}
+
+impl TextPart {
+    pub fn is_retry(&self) -> bool {
+        self.synthetic && self.text == RETRY
+    }
 }
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]

@@ -3,7 +3,6 @@
 pub mod acp;
 mod blocking;
 pub mod http;
-mod patch;
 pub mod share;
 
 use std::path::Path;

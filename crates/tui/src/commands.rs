@@ -1,5 +1,7 @@
 //! The commands that the interface itself carries out.
 
+use counsel_api::CommandSource;
+
 use crate::list::Item;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -61,7 +63,7 @@ pub const BUILT_IN: &[BuiltIn] = &[
     built_in(Command::Undo, "undo", "", "Take back the last turn and its changes"),
     built_in(Command::Redo, "redo", "", "Restore an undone turn"),
     built_in(Command::Rewind, "rewind", "", "Go back to before an earlier prompt, with the files"),
-    built_in(Command::Retry, "retry", "", "Go on after an error"),
+    built_in(Command::Retry, "retry", "", "Go on after an error or an interruption"),
     built_in(Command::Cost, "cost", "", "Show tokens and cost, by model and by prompt"),
     built_in(Command::Context, "context", "", "Show what fills the context"),
     built_in(Command::Subagents, "subagents", "", "Show all that a subagent did"),
@@ -144,6 +146,13 @@ pub fn suggestions(others: &[counsel_api::Command]) -> Vec<Item> {
         items.push(Item::new(format!("/{}", other.name), about).aside(other.hints.join(" ")));
     }
     items
+}
+
+/// Every command but the skills, of which there can be hundreds.
+pub fn for_help(others: &[counsel_api::Command]) -> Vec<Item> {
+    let mut others = others.to_vec();
+    others.retain(|other| other.source != CommandSource::Skill);
+    suggestions(&others)
 }
 
 /// The name and arguments of `/name arguments`.

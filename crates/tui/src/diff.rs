@@ -4,6 +4,7 @@ use std::ops::Range;
 use std::time::Duration;
 
 use counsel_api::format::reveal;
+use counsel_api::patch;
 use ratatui::style::Color;
 use similar::{ChangeTag, TextDiff};
 use unicode_segmentation::UnicodeSegmentation;
@@ -23,7 +24,7 @@ enum Kind {
 
 struct DiffLine {
     kind: Kind,
-    number: usize,
+    number: u32,
     text: String,
 }
 
@@ -31,42 +32,24 @@ pub struct Diff(Vec<DiffLine>);
 
 impl Diff {
     pub fn parse(patch: &str) -> Self {
-        let mut lines: Vec<DiffLine> = Vec::new();
-        // The lines left of each side of the hunk tell a removed `-- comment` from a header.
-        let mut old = 0..0;
-        let mut new = 0..0;
-        let mut file = "";
-        for line in patch.lines() {
-            let in_hunk = !old.is_empty() || !new.is_empty();
-            let rest = line.get(1..).unwrap_or_default();
-            let (kind, number, text) = match line.chars().next() {
-                Some('+') if in_hunk => (Kind::Added, new.next(), rest),
-                Some('-') if in_hunk => (Kind::Removed, old.next(), rest),
-                Some(' ') | None if in_hunk => (Kind::Same, new.next().or(old.clone().next()), rest),
-                Some('@') => {
-                    let mut sides = line.split(' ').skip(1).map(side);
-                    old = sides.next().flatten().unwrap_or_default();
-                    new = sides.next().flatten().unwrap_or_default();
-                    (if file.is_empty() { Kind::Gap } else { Kind::File }, None, std::mem::take(&mut file))
-                }
-                Some('+' | '-') if !line.ends_with("/dev/null") => {
-                    let name = line.get(4..).unwrap_or_default().split('\t').next().unwrap_or_default();
-                    file = name.strip_prefix("a/").or(name.strip_prefix("b/")).unwrap_or(name);
-                    continue;
-                }
-                _ => continue,
+        let mut lines = Vec::new();
+        for row in patch::rows(patch) {
+            let (kind, number, text) = match row {
+                patch::Row::File(name) => (Kind::File, 0, name),
+                patch::Row::Gap => (Kind::Gap, 0, ""),
+                patch::Row::Kept(number, text) => (Kind::Same, number, text),
+                patch::Row::Added(number, text) => (Kind::Added, number, text),
+                patch::Row::Removed(number, text) => (Kind::Removed, number, text),
+                patch::Row::Remark(_) => continue,
             };
-            if kind == Kind::Same {
-                old.next();
-            }
             let text = reveal(text.trim_start_matches('\u{feff}')).replace('\t', "    ");
-            lines.push(DiffLine { kind, number: number.unwrap_or_default(), text });
+            lines.push(DiffLine { kind, number, text });
         }
         Self(lines)
     }
 
     pub fn is_empty(&self) -> bool {
-        self.0.is_empty()
+        self.0.iter().all(|line| line.kind == Kind::File)
     }
 
     /// `+3 -1`.
@@ -114,14 +97,6 @@ impl Diff {
         }
         rows
     }
-}
-
-/// The line numbers of `-12,3` or `+7`.
-fn side(range: &str) -> Option<Range<usize>> {
-    let range = range.get(1..)?;
-    let (start, count) = range.split_once(',').unwrap_or((range, "1"));
-    let start: usize = start.parse().ok()?;
-    Some(start..start.checked_add(count.parse().ok()?)?)
 }
 
 fn numbered(

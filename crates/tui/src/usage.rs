@@ -2,6 +2,7 @@
 
 use std::collections::BTreeMap;
 
+use counsel_api::conversation::{asked, requests};
 use counsel_api::format::{dollars, gist, tokens};
 use counsel_api::{AssistantMessage, Export, MessageWithParts};
 
@@ -43,9 +44,11 @@ pub fn context(shares: &[(String, u64)], window: Option<u64>) -> Figures {
     let whole = window.filter(|&window| window > 0).unwrap_or(total).max(1);
     let mut table = Figures::new(&["In the context, by estimate", "Tokens", "Share"]);
     let mut line = |name: &str, size: u64| {
-        table.push(vec![name.into(), tokens(size), format!("{}%", size * 100 / whole)])
+        let percent = (size * 100 + whole / 2) / whole;
+        let share = if percent == 0 { "<1%".to_owned() } else { format!("{percent}%") };
+        table.push(vec![name.into(), tokens(size), share]);
     };
-    for (kind, size) in shares {
+    for (kind, size) in shares.iter().filter(|(_, size)| *size > 0) {
         line(kind, *size);
     }
     line("Used", total);
@@ -100,7 +103,7 @@ fn by_model(export: &Export) -> Figures {
 }
 
 fn by_prompt(export: &Export) -> Figures {
-    let turns: Vec<_> = export.messages.chunk_by(|_, next| next.info.assistant().is_some()).collect();
+    let turns = requests(&export.messages);
     let (earlier, latest) = turns.split_at(turns.len().saturating_sub(PROMPTS_SHOWN));
     let mut table = Figures::new(&["Prompt", "Advice", "Cost"]);
     // A subagent that is called again counts where it began.
@@ -123,7 +126,7 @@ fn by_prompt(export: &Export) -> Figures {
         line(format!("{} earlier", earlier.len()), earlier);
     }
     for turn in latest {
-        line(gist(turn[0].typed().unwrap_or("(by counsel)"), 80), &[turn]);
+        line(gist(asked(turn).as_deref().unwrap_or("(no text)"), 80), &[turn]);
     }
     table
 }

@@ -3,11 +3,10 @@
 use std::path::Path;
 
 use agent_client_protocol::v1::schema::{self as acp, ToolCallStatus, ToolKind};
-use counsel_api::format::{dollars, subject};
+use counsel_api::format::{consultation_name, dollars, subject};
+use counsel_api::patch::{Row, rows};
 use counsel_api::{Consultation, FilePart, PartKind, Subject, ToolPart, ToolState, printable};
 use serde_json::Value;
-
-use crate::patch::{Row, rows};
 
 pub fn describe(call: &ToolPart, directory: &str) -> acp::ToolCallUpdateFields {
     let status = match &call.state {
@@ -65,13 +64,10 @@ fn title(call: &ToolPart) -> String {
 }
 
 fn consultation_title(consultation: &Consultation) -> String {
-    let name = match &consultation.subject {
-        Subject::Guidance { .. } | Subject::Manual { .. } => "Advisor".to_owned(),
-        Subject::Decision(decision) => format!("Decision: {}", decision.question),
-        Subject::RedTeam { .. } => "Red team".to_owned(),
-        Subject::Review { .. } => "Review".to_owned(),
-        Subject::Takeover { .. } => "Takeover".to_owned(),
-    };
+    let mut name = consultation_name(&consultation.subject).to_owned();
+    if let Subject::Decision(decision) = &consultation.subject {
+        name += &format!(": {}", decision.question);
+    }
     let mut facts = vec![name, consultation.model.clone()];
     if let Some(outcome) = &consultation.outcome {
         facts.push(outcome.clone());

@@ -2,7 +2,7 @@
 
 use agent_client_protocol::Result;
 use agent_client_protocol::v1::schema as acp;
-use counsel_api::{Agent, AgentMode, Lineup, Provider, Selection};
+use counsel_api::{Agent, AgentMode, Lineup, Model, Provider, Selection};
 use serde_json::{Value, json};
 
 use super::chat::Chat;
@@ -12,8 +12,6 @@ use crate::lock;
 const MODE: &str = "mode";
 const MODEL: &str = "model";
 const EFFORT: &str = "effort";
-/// The variant that stands for none.
-const USUAL_EFFORT: &str = "default";
 
 impl Chat {
     /// Who would answer. If nobody could, the choices still have to be shown, so that the user can mend it.
@@ -91,7 +89,7 @@ impl Chat {
         ];
         let efforts = efforts(&providers, &lineup.model);
         if efforts.len() > 1 {
-            let current = lineup.variant.as_deref().unwrap_or(USUAL_EFFORT);
+            let current = lineup.variant.as_deref().unwrap_or(Model::USUAL_EFFORT);
             let choices = efforts.into_iter().map(named).collect();
             options.push(select(EFFORT, "Effort", Category::ThoughtLevel, current, choices));
         }
@@ -115,12 +113,5 @@ fn models(providers: &[Provider], current: &str) -> Vec<acp::SessionConfigSelect
 }
 
 fn efforts(providers: &[Provider], model: &str) -> Vec<String> {
-    let (provider, id) = model.split_once('/').unwrap_or_default();
-    let mut efforts = vec![USUAL_EFFORT.to_owned()];
-    if let Some(provider) = providers.iter().find(|known| known.id == provider)
-        && let Some(model) = provider.models.get(id)
-    {
-        efforts.extend(model.variants.keys().filter(|name| *name != USUAL_EFFORT).cloned());
-    }
-    efforts
+    Model::find(providers, model).unwrap_or(&Model::default()).efforts()
 }

@@ -10,9 +10,10 @@ use super::error::{invalid, refusal};
 use crate::lock;
 
 /// Understood in a prompt's text, and not among a workspace's commands: name, description and hint.
-const SPOKEN: [(&str, &str, Option<&str>); 2] = [
+const SPOKEN: [(&str, &str, Option<&str>); 3] = [
     ("advisor", "Show or choose this session's advisor", Some("provider/model, or off")),
-    ("compact", "Replace the older conversation with a summary", None),
+    ("compact", "Replace the older conversation with a summary", Some("what to keep above all")),
+    ("retry", "Go on after an error", None),
 ];
 
 impl Chat {

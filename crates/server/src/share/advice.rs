@@ -1,22 +1,23 @@
 //! A consultation as a card.
 
-use counsel_api::format::{between, dollars, duration, gist};
-use counsel_api::{
-    Consultation, ConsultationKind, ConsultationStatus, Decision, Opinion, Ruling, Subject, Trigger, Verdict,
-};
+use counsel_api::format::{between, consultation_name, dollars, duration, gist, without_stakes};
+use counsel_api::{Consultation, ConsultationStatus, Decision, Opinion, Ruling, Subject, Trigger, Verdict};
 
 use super::html::Html;
 
-pub fn write(html: &mut Html, consultation: &Consultation) {
+pub fn write(html: &mut Html, consultation: &Consultation, rebuttal: &str) {
     html.element("section", "advice", |html| {
         html.element("header", "", |html| heading(html, consultation));
         match &consultation.subject {
             Subject::Decision(decision) => return both_sides(html, decision, consultation),
-            Subject::RedTeam { proposal } => _ = html.leaf("pre", "asked", proposal),
+            Subject::RedTeam { proposal } => _ = html.leaf("pre", "asked", without_stakes(proposal)),
             // The prompt above holds the user's own question.
             _ => _ = html.leaf("p", "asked", consultation.executors_question().unwrap_or_default()),
         }
         reply(html, consultation);
+        if !rebuttal.is_empty() {
+            html.leaf("h4", "", "The executor's rebuttal").markdown(rebuttal);
+        }
         if let Some(answer) = &consultation.answer {
             html.leaf("p", "outcome", &format!("The user chose: {answer}"));
         }
@@ -49,20 +50,13 @@ fn badge(ruling: Ruling) -> &'static str {
 }
 
 fn heading(html: &mut Html, consultation: &Consultation) {
-    let name = match consultation.kind {
-        ConsultationKind::Guidance | ConsultationKind::Manual => "Advisor",
-        ConsultationKind::Decision => "Decision",
-        ConsultationKind::RedTeam => "Red team",
-        ConsultationKind::Review => "Review",
-        ConsultationKind::Takeover => "Takeover",
-    };
     let occasion = match consultation.trigger {
         Trigger::Executor | Trigger::Verify => String::new(),
         Trigger::User => "asked by the user".to_owned(),
         Trigger::Gate => "before a risky command".to_owned(),
         checkpoint => format!("{} checkpoint", checkpoint.name()),
     };
-    html.leaf("b", "", name);
+    html.leaf("b", "", consultation_name(&consultation.subject));
     if let Some(Verdict { ruling, .. }) = consultation.verdict {
         html.leaf("span", badge(ruling), ruling.name());
     }

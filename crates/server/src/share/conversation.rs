@@ -2,6 +2,7 @@
 
 use std::collections::HashMap;
 
+use counsel_api::conversation::{asked, requests};
 use counsel_api::format::{between, counted, duration};
 use counsel_api::{Export, Message, MessageWithParts, Millis, Part, PartKind, ToolPart, pasted};
 use jiff::Timestamp;
@@ -18,15 +19,10 @@ pub fn standing(export: &Export) -> &[MessageWithParts] {
     export.info.standing(&export.messages)
 }
 
-/// Each prompt with the responses to it.
-pub fn requests(export: &Export) -> Vec<&[MessageWithParts]> {
-    standing(export).chunk_by(|_, next| next.info.assistant().is_some()).collect()
-}
-
 /// `prefix` starts the number of each step: for a subagent, it is that of the call which ran it.
 pub fn write(html: &mut Html, export: &Export, prefix: &str) {
     let mut children = export.children.iter().map(|child| (child.info.id.as_str(), child)).collect();
-    for (number, messages) in (1..).zip(requests(export)) {
+    for (number, messages) in (1..).zip(requests(standing(export))) {
         html.element("article", "turn", |html| {
             request(html, &format!("{prefix}{number}"), messages, &mut children)
         });
@@ -38,23 +34,19 @@ pub fn write(html: &mut Html, export: &Export, prefix: &str) {
 
 fn request(html: &mut Html, number: &str, messages: &[MessageWithParts], children: &mut Children) {
     if let Some(MessageWithParts { info: Message::User(info), parts }) = messages.first() {
-        numbered(html, number, info.time.created, |html| prompt(html, parts));
+        numbered(html, number, info.time.created, |html| prompt(html, parts, asked(messages)));
     }
     for (index, (time, step)) in (1..).zip(steps(messages)) {
         let number = format!("{number}.{index}");
         numbered(html, &number, time, |html| match step {
             Step::Answer(text) => _ = html.markdown(text),
             Step::Note(text) => _ = html.leaf("p", "note", text),
-            Step::Summary(text) => aside(html, "Summary", text),
+            Step::Summary(text) => aside(html, "The conversation was compacted to this summary", text),
             Step::Thinking(text) => aside(html, "Thinking", text),
-            Step::Rebuttal(text) => {
-                html.element("section", "rebuttal", |html| {
-                    html.leaf("h4", "", "The executor's rebuttal").markdown(text);
-                });
-            }
+            Step::Retry => _ = html.leaf("p", "divider", "The user had it try again"),
             Step::File(file) => tool::attachment(html, file),
             Step::Call(part) => call(html, &number, part, children),
-            Step::Advice(consultation) => advice::write(html, &consultation),
+            Step::Advice(consultation, rebuttal) => advice::write(html, &consultation, &rebuttal),
             Step::Round(moment, part) => round::write(html, &moment, part),
             Step::Failure(error) if error.data.cap.is_some() => {
                 _ = html.leaf("p", "divider", &error.to_string())
@@ -86,26 +78,30 @@ fn call(html: &mut Html, number: &str, call: &ToolPart, children: &mut Children)
         html.facts([agent.unwrap_or_default(), cost(child.info.cost, child.info.partial)]);
     };
     let is_takeover = call.consultation().is_some();
-    html.fold("tool subagent", is_takeover, summary, |html| write(html, child, &format!("{number}.")));
+    html.fold("tool whole subagent", is_takeover, summary, |html| write(html, child, &format!("{number}.")));
 }
 
 /// What the user typed and attached. Text that counsel added, such as a file's content, is left out.
-fn prompt(html: &mut Html, parts: &[Part]) {
-    if parts.iter().any(|part| matches!(part.kind, PartKind::Compaction { .. })) {
-        html.leaf("p", "divider", "The conversation was compacted");
-        return;
+fn prompt(html: &mut Html, parts: &[Part], asked: Option<String>) {
+    let mut texts = Vec::new();
+    for part in parts {
+        match &part.kind {
+            PartKind::Text(text) if !text.synthetic => texts.push(pasted::unmarked(&text.text)),
+            PartKind::Subtask { agent, prompt, .. } => texts.push(format!("@{agent} {prompt}")),
+            _ => {}
+        }
+    }
+    // A command is not in the prompt as it was typed.
+    if texts.len() <= 1 {
+        texts = vec![pasted::unmarked(&asked.unwrap_or_default())];
     }
     html.element("div", "prompt", |html| {
+        for text in texts {
+            html.leaf("p", "", text.trim());
+        }
         for part in parts {
-            match &part.kind {
-                PartKind::Text(text) if !text.synthetic => {
-                    _ = html.leaf("p", "", pasted::unmarked(&text.text).trim())
-                }
-                PartKind::Subtask { agent, prompt, .. } => {
-                    _ = html.leaf("p", "", &format!("@{agent} {prompt}"))
-                }
-                PartKind::File(file) => tool::attachment(html, file),
-                _ => {}
+            if let PartKind::File(file) = &part.kind {
+                tool::attachment(html, file);
             }
         }
     });

@@ -1,7 +1,8 @@
 //! A unified diff with line numbers.
 
+use counsel_api::patch::{Row, rows};
+
 use super::html::Html;
-use crate::patch::{Row, rows};
 
 pub struct Diff<'a>(Vec<Row<'a>>);
 

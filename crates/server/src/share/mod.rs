@@ -15,11 +15,12 @@ mod tool;
 use std::io::{self, Write};
 use std::path::{Path, PathBuf};
 
+use counsel_api::conversation::requests;
 use counsel_api::format::{counted, dollars, tokens};
-use counsel_api::{Export, MessageWithParts, Session, ToolPart, ids};
+use counsel_api::{Export, MessageWithParts, Session, ToolPart, ids, pasted};
 use jiff::Timestamp;
 
-use self::conversation::{requests, standing};
+use self::conversation::standing;
 use self::html::Html;
 
 /// The policy is a second line of defence: no markup of a session's reaches the page.
@@ -39,7 +40,7 @@ pub fn page(export: &Export) -> String {
     html.markup("<style>\n").markup(include_str!("page.css")).markup("</style>\n</head>\n");
     html.element("body", "", |html| {
         html.element("header", "", |html| heading(html, export));
-        overview::write(html, export, &requests(export));
+        overview::write(html, export, &requests(standing(export)));
         html.element("main", "", |html| conversation::write(html, export, ""));
         html.leaf("footer", "", concat!("Made with counsel ", env!("CARGO_PKG_VERSION")));
     });
@@ -90,11 +91,11 @@ fn heading(html: &mut Html, export: &Export) {
 fn title(export: &Export) -> String {
     let Session { title, directory, .. } = &export.info;
     let first = export.messages.first().and_then(MessageWithParts::typed).unwrap_or_default();
-    if !first.trim_start().starts_with(title.trim_end_matches('…')) {
+    if !pasted::unmarked(first).trim_start().starts_with(title.trim_end_matches('…')) {
         return title.clone();
     }
     let folder = directory.rsplit('/').next().unwrap_or_default();
-    format!("{} in {folder}", counted(requests(export).len(), "request"))
+    format!("{} in {folder}", counted(requests(standing(export)).len(), "request"))
 }
 
 fn family_calls(export: &Export) -> Vec<&ToolPart> {

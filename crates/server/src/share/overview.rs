@@ -1,9 +1,10 @@
 //! What came of the session: each request with its answer, the verdicts and the changed files, all linked.
 
+use counsel_api::conversation::asked;
 use counsel_api::format::gist;
 use counsel_api::{Export, MessageWithParts, Round, ToolPart};
 use indexmap::IndexMap;
-use pulldown_cmark::Event;
+use pulldown_cmark::{Event, Tag, TagEnd};
 
 use super::html::Html;
 use super::steps::{Step, steps};
@@ -23,7 +24,7 @@ pub fn write(html: &mut Html, export: &Export, requests: &[&[MessageWithParts]])
 }
 
 fn request(html: &mut Html, export: &Export, number: usize, messages: &[MessageWithParts], named: bool) {
-    let Some(prompt) = messages.first().and_then(MessageWithParts::typed) else { return };
+    let Some(prompt) = asked(messages) else { return };
     let mut answer = None;
     let mut results = Vec::new();
     // Each with the step that changed it last.
@@ -33,7 +34,7 @@ fn request(html: &mut Html, export: &Export, number: usize, messages: &[MessageW
         match step {
             Step::Answer(text) | Step::Note(text) => answer = Some((link, words(text))),
             Step::Failure(error) => answer = Some((link, error.to_string())),
-            Step::Advice(consultation) => match advice::result(&consultation) {
+            Step::Advice(consultation, _) => match advice::result(&consultation) {
                 Some((class, result)) => results.push((class, link, result)),
                 None if answer.is_none() && !consultation.encrypted => {
                     answer = Some((link, words(&consultation.text())));
@@ -59,7 +60,7 @@ fn request(html: &mut Html, export: &Export, number: usize, messages: &[MessageW
             html.link(
                 "request",
                 &number.to_string(),
-                &format!("{number}. {}", gist(prompt, LONGEST_REQUEST)),
+                &format!("{number}. {}", gist(&prompt, LONGEST_REQUEST)),
             );
         }
         if let Some((link, text)) = &answer {
@@ -89,11 +90,16 @@ fn changed_files<'a>(export: &'a Export, call: &'a ToolPart) -> Vec<&'a str> {
     files
 }
 
-/// Markdown without its marks.
+/// Markdown without its marks, and without tables, which make no sense in a line.
 fn words(markdown: &str) -> String {
     let mut words = String::new();
+    let mut in_table = false;
     for (event, _) in counsel_api::markdown::events(markdown) {
         match event {
+            Event::Start(Tag::Table(_)) => in_table = true,
+            Event::End(TagEnd::Table) => in_table = false,
+            _ if in_table => {}
+            Event::End(TagEnd::Heading(_)) => words += " · ",
             Event::Text(text) | Event::Code(text) | Event::Html(text) | Event::InlineHtml(text) => {
                 words += &text
             }
@@ -105,7 +111,6 @@ fn words(markdown: &str) -> String {
     words
 }
 
-fn is_inline(tag: pulldown_cmark::TagEnd) -> bool {
-    use pulldown_cmark::TagEnd::{Emphasis, Link, Strikethrough, Strong};
-    matches!(tag, Emphasis | Link | Strikethrough | Strong)
+fn is_inline(tag: TagEnd) -> bool {
+    matches!(tag, TagEnd::Emphasis | TagEnd::Link | TagEnd::Strikethrough | TagEnd::Strong)
 }

@@ -1,8 +1,8 @@
 //! What the page shows of one request, in the order in which it shows it.
 
 use counsel_api::{
-    AssistantMessage, Consultation, FilePart, MessageError, MessageWithParts, Millis, PartKind, Round,
-    Subject, TextPart, ToolPart, Trigger,
+    AssistantMessage, Consultation, FilePart, Message, MessageError, MessageWithParts, Millis, PartKind,
+    Round, Subject, TextPart, ToolPart, Trigger,
 };
 
 pub enum Step<'a> {
@@ -11,10 +11,11 @@ pub enum Step<'a> {
     Note(&'a str),
     Summary(&'a str),
     Thinking(&'a str),
-    Rebuttal(&'a str),
+    Retry,
     File(&'a FilePart),
     Call(&'a ToolPart),
-    Advice(Box<Consultation>),
+    /// With the executor's rebuttal, if it gave one.
+    Advice(Box<Consultation>, String),
     Round(Box<Round>, &'a ToolPart),
     Failure(&'a MessageError),
 }
@@ -26,7 +27,15 @@ pub fn steps(messages: &[MessageWithParts]) -> Vec<(Millis, Step<'_>)> {
     // The last message of a model that took over comes as a note.
     let mut was_taken_over = false;
     for message in messages {
-        let Some(info) = message.info.assistant() else { continue };
+        let info = match &message.info {
+            Message::Assistant(info) => info,
+            Message::User(user) => {
+                if message.is_retry() && !steps.is_empty() {
+                    steps.push((user.time.created, Step::Retry));
+                }
+                continue;
+            }
+        };
         // counsel's note after a consultation repeats it, for clients that draw no card.
         let has_card = follows_rebuttal || message.calls().any(|call| call.consultation().is_some());
         follows_rebuttal = info.rebuttal;
@@ -35,6 +44,13 @@ pub fn steps(messages: &[MessageWithParts]) -> Vec<(Millis, Step<'_>)> {
             match step {
                 Step::Call(call) if call.consultation().is_some() => was_taken_over = true,
                 Step::Note(text) if was_taken_over => step = Step::Answer(text),
+                Step::Answer(text)
+                    if info.rebuttal
+                        && let Some(rebuttal) = latest_rebuttal(&mut steps) =>
+                {
+                    *rebuttal += &format!("\n\n{text}");
+                    continue;
+                }
                 _ => {}
             }
             let span = match &part.kind {
@@ -58,7 +74,7 @@ fn step<'a>(part: &'a PartKind, info: &AssistantMessage, has_card: bool) -> Opti
         && let Some(consultation) = call.consultation()
         && call.subagent().is_none()
     {
-        return Some(Step::Advice(Box::new(consultation)));
+        return Some(Step::Advice(Box::new(consultation), String::new()));
     }
     Some(match part {
         _ if info.is_discarded() => return None,
@@ -66,7 +82,6 @@ fn step<'a>(part: &'a PartKind, info: &AssistantMessage, has_card: bool) -> Opti
         PartKind::Text(TextPart { ignored: true, .. }) if has_card => return None,
         PartKind::Text(TextPart { ignored: true, text, .. }) => Step::Note(text),
         PartKind::Text(text) if info.summary => Step::Summary(&text.text),
-        PartKind::Text(text) if info.rebuttal => Step::Rebuttal(&text.text),
         PartKind::Text(text) => Step::Answer(&text.text),
         PartKind::Reasoning(text) => Step::Thinking(&text.text),
         PartKind::File(file) => Step::File(file),
@@ -78,9 +93,17 @@ fn step<'a>(part: &'a PartKind, info: &AssistantMessage, has_card: bool) -> Opti
     })
 }
 
+/// That of the latest red team.
+fn latest_rebuttal<'a>(steps: &'a mut [(Millis, Step)]) -> Option<&'a mut String> {
+    steps.iter_mut().rev().find_map(|(_, step)| match step {
+        Step::Advice(review, rebuttal) if matches!(review.subject, Subject::RedTeam { .. }) => Some(rebuttal),
+        _ => None,
+    })
+}
+
 /// If `step` is a review by the gate, the place of its command. The model wrote that first, but it ran after.
 fn held_command(step: &Step, earlier: &[(Millis, Step)]) -> Option<usize> {
-    let Step::Advice(review) = step else { return None };
+    let Step::Advice(review, _) = step else { return None };
     let (Trigger::Gate, Subject::RedTeam { proposal }) = (review.trigger, &review.subject) else {
         return None;
     };

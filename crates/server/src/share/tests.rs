@@ -1,5 +1,4 @@
 use super::html::Html;
-use crate::patch::{Row, rows};
 
 fn rendered(markdown: &str) -> String {
     let mut html = Html::default();
@@ -43,18 +42,4 @@ fn html_in_markdown_stays_text() {
     let page = rendered("<script>go()</script>\n\nA <b onclick=\"go()\">word</b>\n\n```\"><i>\ncode\n```");
     assert!(page.contains("<pre><code>&lt;script&gt;go()&lt;/script&gt;"), "{page}");
     assert!(!page.contains("<b ") && !page.contains("<i>"), "{page}");
-}
-
-#[test]
-fn a_removed_line_that_looks_like_a_file_header_stays_a_line() {
-    let patch = "Index: a.sql\n====\n--- a.sql\n+++ a.sql\n@@ -7,2 +7,2 @@\n keep\n--- comment\n+++i\n@@ -20 +20 @@\n-é\n";
-    let expected = [
-        Row::File("a.sql"),
-        Row::Kept(7, "keep"),
-        Row::Removed(8, "-- comment"),
-        Row::Added(8, "++i"),
-        Row::Gap,
-        Row::Removed(20, "é"),
-    ];
-    assert_eq!(rows(patch), expected);
 }

@@ -74,7 +74,7 @@ impl App {
             && let Some(answers) = &answers
         {
             let said: Vec<String> = answers.iter().map(|answer| answer.join(", ")).collect();
-            self.conversation.transcript.printer.push(Cell::Choice(said.join("; ")));
+            self.print(Cell::Choice(said.join("; ")));
         }
         self.jobs.in_order(|workspace| async move {
             workspace.reply_question(&request, answers).await.map(|()| Report::Nothing)

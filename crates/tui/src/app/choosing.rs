@@ -1,6 +1,6 @@
 //! Changes the session that is open, and who answers in it.
 
-use counsel_api::{Error, Notice, Result, Selection};
+use counsel_api::{Error, Model, Notice, Result, Selection};
 
 use super::conversation::Conversation;
 use super::requests::Requests;
@@ -25,10 +25,7 @@ impl App {
             return Ok(());
         }
         self.select(Selection { model: Some(typed.to_owned()), variant: None, ..self.selection.clone() })?;
-        let is_listed = typed.split_once('/').is_some_and(|(provider, model)| {
-            providers.iter().any(|known| known.id == provider && known.models.contains_key(model))
-        });
-        if !is_listed {
+        if Model::find(&providers, typed).is_none() {
             self.notify(Notice::warning(format!(
                 "{typed} is not a listed model, so its price is unknown. /models shows the list."
             )));
@@ -36,21 +33,29 @@ impl App {
         Ok(())
     }
 
+    /// `typed` is a level, or `advisor` and a level. Anything but a whole level opens the list.
     pub(super) fn choose_effort(&mut self, typed: &str) -> Result<()> {
         let lineup = self.workspace.lineup(self.conversation.id(), &self.selection)?;
-        let (provider, model) = lineup.model.split_once('/').unwrap_or_default();
-        let providers = self.workspace.providers();
-        let model =
-            providers.iter().find(|known| known.id == provider).and_then(|known| known.models.get(model));
-        let levels: Vec<String> = model.iter().flat_map(|model| model.variants.keys().cloned()).collect();
-        if levels.is_empty() {
-            return Err(Error::invalid(format!("{} has no levels of effort.", lineup.model)));
+        let typed = typed.to_lowercase();
+        let (is_advisors, level) = match typed.strip_prefix("advisor") {
+            Some(level) => (true, level.trim()),
+            None => (false, typed.as_str()),
+        };
+        if is_advisors && !level.is_empty() {
+            return self.prompt(&format!("/advisor effort {level}"));
         }
-        let level = typed.to_lowercase();
-        if level == "default" || levels.contains(&level) {
-            return self.select(Selection { variant: Some(level), ..self.selection.clone() });
+        let model = lineup.consultant.as_ref().filter(|_| is_advisors).unwrap_or(&lineup.model);
+        let levels = Model::find(&self.workspace.providers(), model).map(Model::efforts).unwrap_or_default();
+        if levels.len() <= 1 {
+            return Err(Error::invalid(format!("{model} has no levels of effort.")));
         }
-        self.show(pickers::efforts(&levels, lineup.variant.as_deref()).searching(typed));
+        if is_advisors {
+            self.show(pickers::advisors_efforts(&levels));
+        } else if levels.iter().any(|known| known == level) {
+            self.select(Selection { variant: Some(level.to_owned()), ..self.selection.clone() })?;
+        } else {
+            self.show(pickers::efforts(&levels, lineup.variant.as_deref()).searching(level));
+        }
         Ok(())
     }
 

@@ -1,15 +1,11 @@
 //! What each built-in command does.
 
-use std::fs::File;
-use std::io::{self, BufWriter, Write};
-use std::path::Path;
-
-use counsel_api::{Error, Export, Notice, Result, Selection, SessionFilter, SessionPatch};
+use counsel_api::{Error, Notice, Result, Selection, SessionFilter, SessionPatch};
 
 use super::conversation::{Conversation, visible_messages};
 use super::{App, Effect, Report};
 use crate::cells::Cell;
-use crate::commands::Command;
+use crate::commands::{self, Command};
 use crate::dialogs::setup::Step;
 use crate::dialogs::{Trust, pickers};
 use crate::usage;
@@ -46,25 +42,22 @@ impl App {
             (Command::RedTeam, None) => self.prompt("/red-team")?,
             (Command::Go, _) => self.carry_out_the_plan(argument)?,
             (Command::RedTeam, Some(proposal)) => self.prompt(&format!("/red-team {proposal}"))?,
-            (Command::Effort, _) => match argument.split_once(' ') {
-                Some(("advisor", level)) => self.prompt(&format!("/advisor effort {level}"))?,
-                _ => self.choose_effort(argument)?,
-            },
+            (Command::Effort, _) => self.choose_effort(argument)?,
             (Command::Undo, _) => self.undo(None)?,
             (Command::Redo, _) => self.redo()?,
             (Command::Rewind, _) => {
                 let messages = visible_messages(&*self.workspace, self.conversation.idle_session()?)?;
                 self.show(pickers::rewind_points(&messages, crate::now()));
             }
-            (Command::Retry, _) => self.retry()?,
+            (Command::Retry, _) => self.go_on()?,
             (Command::Cost, _) => {
                 let export = self.workspace.export(&self.conversation.started()?.id, false)?;
-                self.conversation.transcript.printer.push(Cell::Tables(usage::cost(&export)));
+                self.print(Cell::Tables(usage::cost(&export)));
             }
             (Command::Context, _) => {
                 let shares = self.workspace.context(&self.conversation.started()?.id)?;
                 let table = usage::context(&shares, lineup.context_limit);
-                self.conversation.transcript.printer.push(Cell::Tables(vec![table]));
+                self.print(Cell::Tables(vec![table]));
             }
             (Command::Permissions, _) => match self.workspace.approvals()? {
                 approvals if approvals.is_empty() => {
@@ -110,7 +103,7 @@ impl App {
                 parts => self.show(Trust::new(parts)),
             },
             (Command::Mcps, _) => self.manage_servers(argument)?,
-            (Command::Help, _) => self.conversation.transcript.printer.push(Cell::Help),
+            (Command::Help, _) => self.print(Cell::Help(commands::for_help(&self.workspace.commands()))),
             (Command::Exit, _) => self.effects.push(Effect::Quit),
         }
         Ok(())
@@ -142,60 +135,4 @@ impl App {
         self.select(Selection { agent: builder, ..self.selection.clone() })?;
         self.prompt(format!("Carry out the plan. {remark}").trim_end())
     }
-
-    fn retry(&mut self) -> Result<()> {
-        let messages = visible_messages(&*self.workspace, self.conversation.idle_session()?)?;
-        let last = messages.last().map(|message| message.info.assistant());
-        if last.is_none_or(|response| response.is_some_and(|response| response.error.is_none())) {
-            return Err(Error::invalid(
-                "The last turn ended without an error. /undo offers its prompt again.",
-            ));
-        }
-        self.go_on()
-    }
-
-    fn copy(&mut self) -> Result<()> {
-        let answer = self.conversation.transcript.cells().iter().rev().find_map(|cell| match &**cell {
-            Cell::Answer(text) if !text.trim().is_empty() => Some(text.clone()),
-            _ => None,
-        });
-        self.effects
-            .push(Effect::Copy(answer.ok_or_else(|| Error::invalid("There is no answer to copy yet."))?));
-        self.notify(Notice::info("Sent the last answer to the terminal's clipboard."));
-        Ok(())
-    }
-
-    fn export(&mut self, file: Option<String>) -> Result<()> {
-        let export = self.workspace.export(&self.conversation.started()?.id, false)?;
-        let name = file.clone().unwrap_or_else(|| format!("{}.json", export.info.id));
-        let path = match name.strip_prefix("~/") {
-            Some(rest) => Path::new(&self.place.home).join(rest),
-            None => Path::new(&self.place.directory).join(&name),
-        };
-        // A name that the user typed may be that of a file which they need.
-        let opened = if file.is_some() { File::create_new(&path) } else { File::create(&path) };
-        let saved = opened.and_then(|file| write_json(file, &export));
-        saved.map_err(|error| {
-            Error::internal(format!("Cannot write {name}: {error}. Try /export with another name."))
-        })?;
-        self.notify(Notice::info(format!("Saved the session as {name}")));
-        Ok(())
-    }
-
-    fn share(&mut self) -> Result<()> {
-        let export = self.workspace.export(&self.conversation.started()?.id, false)?;
-        let page = (self.share)(&export)
-            .map_err(|error| Error::internal(format!("Cannot write the page: {error}")))?;
-        self.notify(Notice::info(format!(
-            "Saved the session as a page; nothing was uploaded.\n{}",
-            page.display()
-        )));
-        Ok(())
-    }
-}
-
-fn write_json(file: File, export: &Export) -> io::Result<()> {
-    let mut file = BufWriter::new(file);
-    serde_json::to_writer_pretty(&mut file, export)?;
-    file.flush()
 }

@@ -173,11 +173,15 @@ impl Conversation {
         {
             rows.extend(checklist(&self.todos, TODOS_SHOWN, view.width));
         }
-        for text in self.transcript.queued() {
-            rows.push(truncate(
-                vec![span("  queued › ", ACCENT), span(pasted::unmarked(text), MUTED)],
-                view.width,
-            ));
+        for (label, texts) in
+            [("  queued › ", self.transcript.queued()), ("  after this turn › ", self.transcript.held())]
+        {
+            for text in texts {
+                rows.push(truncate(
+                    vec![span(label, ACCENT), span(pasted::unmarked(text), MUTED)],
+                    view.width,
+                ));
+            }
         }
         rows
     }

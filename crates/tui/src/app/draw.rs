@@ -31,11 +31,11 @@ impl App {
     pub fn frame(&mut self, size: Size, now: Millis, redraw: Option<usize>) -> Frame {
         let place = self.place.clone();
         let view = View { width: size.width, full: false, now, place: &place };
-        if let Some(pager) = &mut self.pager {
-            return Frame::Page(pager.view(view, size.height, !self.requests.is_empty()));
-        }
         if self.conversation.clock(now) {
             self.effects.push(Effect::Alert("counsel has finished"));
+        }
+        if let Some(pager) = &mut self.pager {
+            return Frame::Page(pager.view(view, size.height, !self.requests.is_empty()));
         }
         let printer = &mut self.conversation.transcript.printer;
         let replaced = redraw.map(|reach| printer.rewind(reach));

@@ -76,7 +76,7 @@ impl App {
             {
                 self.withdraw(Purpose::Edit);
             }
-            (_, Some('s')) => self.withdraw(Purpose::SendNow),
+            (_, Some('s')) => self.send_now(),
             (_, Some('v')) => self.effects.push(Effect::PasteImage),
             (_, Some('r')) => self.dialog = Some(Box::new(pickers::history(self.composer.history.prompts()))),
             _ => match self.composer.key(key) {

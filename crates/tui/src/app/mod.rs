@@ -10,6 +10,7 @@ mod jobs;
 mod keys;
 mod queue;
 mod requests;
+mod saving;
 mod sending;
 mod servers;
 mod setup;
@@ -26,8 +27,8 @@ use self::conversation::Conversation;
 use self::jobs::Jobs;
 pub use self::jobs::Report;
 use self::requests::Requests;
+use crate::cells::Cell;
 use crate::composer::Composer;
-
 use crate::dialogs::{Dialog, Questions};
 use crate::keymap::Keymap;
 use crate::list::Item;
@@ -159,6 +160,10 @@ impl App {
 
     fn show(&mut self, dialog: impl Dialog + 'static) {
         self.dialog = Some(Box::new(dialog));
+    }
+
+    fn print(&mut self, cell: Cell) {
+        self.conversation.transcript.printer.push(cell);
     }
 
     pub fn notify(&mut self, notice: Notice) {

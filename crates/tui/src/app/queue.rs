@@ -4,6 +4,16 @@ use super::jobs::Purpose;
 use super::{App, Report};
 
 impl App {
+    /// Sends the draft, and before it the queue, without waiting for the turn under way.
+    pub(super) fn send_now(&mut self) {
+        if self.conversation.is_busy() {
+            self.withdraw(Purpose::SendNow);
+        } else {
+            let draft = self.composer.take();
+            self.withdrawn(vec![draft], Purpose::SendNow);
+        }
+    }
+
     pub(super) fn withdraw(&mut self, purpose: Purpose) {
         let Some(id) = self.conversation.id().map(str::to_owned) else { return };
         if !self.conversation.is_busy() {

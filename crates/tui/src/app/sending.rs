@@ -31,9 +31,10 @@ impl App {
         Ok(())
     }
 
-    /// The earlier turn's prompt and work are still in the conversation, so nothing is done twice.
+    /// The engine takes up the work of a turn that was cut short.
     pub(super) fn go_on(&mut self) -> Result<()> {
-        self.prompt("Go on from where you stopped.")
+        self.conversation.idle_session()?;
+        self.prompt("/retry")
     }
 
     pub(super) fn shell(&mut self, typed: &str, command: &str) -> Result<()> {

@@ -1,7 +1,7 @@
 //! `/undo`, `/rewind` and `/redo`. What was printed stays, and a notice says what no longer counts.
 
 use counsel_api::format::{counted, gist};
-use counsel_api::{Error, MessageWithParts, Notice, Result, Session};
+use counsel_api::{Error, MessageWithParts, Notice, Result, Session, conversation};
 
 use super::conversation::Conversation;
 use super::requests::Requests;
@@ -45,14 +45,15 @@ impl App {
         let stood = before.standing(&messages).len();
         let stands = self.conversation.started()?.standing(&messages).len();
         let moved = &messages[stood.min(stands)..stood.max(stands)];
-        let prompts: Vec<&str> = moved.iter().filter_map(MessageWithParts::typed).collect();
+        let requests = conversation::requests(moved);
+        let prompts: Vec<String> = requests.iter().copied().filter_map(conversation::asked).collect();
         let is_undo = stands < stood;
         // The undone prompt is offered for another try, unless the user has written something else.
         let draft = self.composer.text();
-        if draft.is_empty() || messages.iter().any(|message| message.typed() == Some(&draft)) {
-            self.composer.set(if is_undo { prompts.first().unwrap_or(&"") } else { "" });
+        if draft.is_empty() || draft == first_turn(&messages[stood..]) {
+            self.composer.set(&if is_undo { first_turn(moved) } else { String::new() });
         }
-        let what = match prompts[..] {
+        let what = match &prompts[..] {
             [] => "the turn".to_owned(),
             [prompt] => format!("“{}”", gist(prompt, LONGEST_QUOTE)),
             [first, ..] => {
@@ -67,4 +68,16 @@ impl App {
         }
         self.refresh_lineup()
     }
+}
+
+/// What the user typed before the first response.
+fn first_turn(messages: &[MessageWithParts]) -> String {
+    let mut typed = Vec::new();
+    for request in conversation::requests(messages) {
+        typed.extend(conversation::asked(request));
+        if request.len() > 1 {
+            break;
+        }
+    }
+    typed.join("\n")
 }

@@ -1,6 +1,6 @@
 //! Consultations: while they run, and as the cards that they leave.
 
-use counsel_api::format::{between, dollars, duration, reveal};
+use counsel_api::format::{between, consultation_name, dollars, duration, reveal, without_stakes};
 use counsel_api::{
     Citation, Consultation, ConsultationStatus, Decision, Dilemma, Opinion, Review, Ruling, Severity,
     Subject, Transport, Trigger, Verdict,
@@ -247,7 +247,7 @@ impl Card {
     fn red_team(&self, proposal: &str, width: usize) -> Vec<Vec<Row>> {
         let subject = match &self.held {
             Some(line) => hang(span("Held: ", MUTED), &[span(reveal(line), BOLD)], width),
-            None => paragraph(proposal, MUTED.italic(), width),
+            None => paragraph(without_stakes(proposal), MUTED.italic(), width),
         };
         let speech = |name: &str, text: &str| match markdown::render(text, width) {
             rows if rows.is_empty() => rows,
@@ -330,14 +330,10 @@ fn citation(cited: &Citation, width: usize) -> Vec<Row> {
 
 fn title(subject: &Subject, trigger: Trigger) -> &'static str {
     match (subject, trigger) {
-        (Subject::Decision(_), _) => "Decision",
-        (Subject::RedTeam { .. }, _) => "Red team",
-        (Subject::Review { .. }, _) => "Review",
-        (Subject::Takeover { .. }, _) => "Takeover",
-        (_, Trigger::Plan) => "Advisor, before the first edit",
-        (_, Trigger::Stuck) => "Advisor, on commands that keep failing",
-        (_, Trigger::Done) => "Advisor, reviewing the changes",
-        _ => "Advisor",
+        (Subject::Guidance { .. }, Trigger::Plan) => "Advisor, before the first edit",
+        (Subject::Guidance { .. }, Trigger::Stuck) => "Advisor, on commands that keep failing",
+        (Subject::Guidance { .. }, Trigger::Done) => "Advisor, reviewing the changes",
+        _ => consultation_name(subject),
     }
 }
 
@@ -346,7 +342,7 @@ fn asked(subject: &Subject, trigger: Trigger) -> Option<&str> {
     match subject {
         Subject::Guidance { question } if trigger == Trigger::Executor => question.as_deref(),
         Subject::Decision(decision) => Some(&decision.question),
-        Subject::RedTeam { proposal } => Some(proposal),
+        Subject::RedTeam { proposal } => Some(without_stakes(proposal)),
         _ => None,
     }
 }

@@ -1,6 +1,5 @@
 //! A small table: names on the left, and figures on the right.
 
-use ratatui::style::Style;
 use unicode_width::UnicodeWidthStr;
 
 use crate::layout::{Row, justify, span};
@@ -8,10 +7,12 @@ use crate::theme::{BOLD, PLAIN};
 
 /// Wider tables are hard to follow across.
 const WIDEST: usize = 90;
+/// This many cells of a name matter more than any figure but the last.
+const NAME_KEPT: usize = 22;
 
 #[derive(Clone, Debug)]
 pub struct Figures {
-    /// The first is the heading. Each starts with its name.
+    /// The first is the heading. Each starts with its name, and all are equally long.
     lines: Vec<Vec<String>>,
 }
 
@@ -24,21 +25,30 @@ impl Figures {
         self.lines.push(line);
     }
 
+    /// In a narrow window the first columns of figures give way to the last.
     pub fn rows(&self, width: usize) -> Vec<Row> {
+        let width = width.min(WIDEST);
+        let mut columns: Vec<usize> = (1..self.lines[0].len()).map(|column| self.widest(column)).collect();
+        while columns.len() > 1 && NAME_KEPT + columns.iter().map(|cells| cells + 2).sum::<usize>() > width {
+            columns.remove(0);
+        }
         let mut rows = Vec::new();
         for (index, line) in self.lines.iter().enumerate() {
-            rows.push(self.row(line, if index == 0 { BOLD } else { PLAIN }, width.min(WIDEST)));
+            let style = if index == 0 { BOLD } else { PLAIN };
+            let mut figures = String::new();
+            for (figure, cells) in line[line.len() - columns.len()..].iter().zip(&columns) {
+                figures += &format!("  {figure:>cells$}");
+            }
+            rows.push(justify(
+                vec![span(format!("  {}", line[0]), style)],
+                vec![span(figures, style)],
+                width,
+            ));
         }
         rows
     }
 
-    fn row(&self, line: &[String], style: Style, width: usize) -> Row {
-        let mut figures = String::new();
-        for (column, figure) in line.iter().enumerate().skip(1) {
-            let widest = self.lines.iter().filter_map(|line| line.get(column)).map(|text| text.width()).max();
-            figures += &format!("  {figure:>0$}", widest.unwrap_or_default());
-        }
-        let name = line.first().map(String::as_str).unwrap_or_default();
-        justify(vec![span(format!("  {name}"), style)], vec![span(figures, style)], width)
+    fn widest(&self, column: usize) -> usize {
+        self.lines.iter().map(|line| line[column].width()).max().unwrap_or_default()
     }
 }

@@ -1,7 +1,7 @@
 //! What `/help` prints.
 
-use crate::commands::BUILT_IN;
 use crate::layout::{Row, hang, span};
+use crate::list::Item;
 use crate::theme::{ACCENT, BOLD, PLAIN};
 
 const KEYS: &[(&str, &str)] = &[
@@ -19,18 +19,17 @@ const KEYS: &[(&str, &str)] = &[
     ("ctrl+o", "Open the full transcript"),
     ("ctrl+g", "Write the prompt in $EDITOR"),
     ("ctrl+v", "Attach the image in the clipboard"),
+    ("ctrl+x", "OpenCode's leader key, as in ctrl+x then n for a new session"),
     ("ctrl+l", "Draw the screen again"),
     ("ctrl+z", "Suspend"),
     ("ctrl+c", "Clear the prompt; twice to quit"),
 ];
 
-pub fn rows(width: usize) -> Vec<Row> {
+pub fn rows(commands: &[Item], width: usize) -> Vec<Row> {
     let entry =
-        |name: &str, about: &str| hang(span(format!("  {name:<15}"), ACCENT), &[span(about, PLAIN)], width);
+        |name: &str, about: &str| hang(span(format!("  {name:<14} "), ACCENT), &[span(about, PLAIN)], width);
     let mut rows = vec![Row::from(span("  Commands", BOLD))];
-    rows.extend(BUILT_IN.iter().flat_map(|command| entry(&format!("/{}", command.name), command.about)));
-    rows.extend(entry("/verify", "Show or set the check that the work must pass"));
-    rows.extend(entry("/goal", "Do a task, and have the advisor review it"));
+    rows.extend(commands.iter().flat_map(|command| entry(&command.label, &command.about)));
     rows.extend([Row::default(), Row::from(span("  Keys", BOLD))]);
     rows.extend(KEYS.iter().flat_map(|(key, about)| entry(key, about)));
     rows

@@ -18,6 +18,7 @@ pub use self::todos::checklist;
 pub use self::tool::Call;
 use crate::diff::Diff;
 use crate::layout::{Row, Span, chop, hang, indent, paragraph, prefix, span, truncate};
+use crate::list::Item;
 use crate::markdown;
 use crate::theme::{ACCENT, ADVISOR, BAD, BAND, BOLD, MUTED, PLAIN, WARNING};
 
@@ -90,7 +91,7 @@ pub enum Cell {
     /// Other text that waits for a permission.
     Verbatim(String),
     Tables(Vec<Figures>),
-    Help,
+    Help(Vec<Item>),
 }
 
 impl Cell {
@@ -131,7 +132,7 @@ impl Cell {
             Self::Tables(tables) => {
                 tables.iter().map(|table| table.rows(width)).collect::<Vec<_>>().join(&Row::default())
             }
-            Self::Help => help::rows(width),
+            Self::Help(commands) => help::rows(commands, width),
         }
     }
 

@@ -2,14 +2,18 @@
 
 use std::cmp::Reverse;
 
+use counsel_api::conversation::{asked, requests};
 use counsel_api::format::{between, dollars, gist, reveal, tokens};
-use counsel_api::{Agent, Approval, Message, MessageWithParts, Millis, Mode, Model, Provider, Session};
+use counsel_api::{
+    Agent, Approval, Message, MessageWithParts, Millis, Mode, Model, Provider, Session, UserMessage,
+};
 
 use super::Action;
 use super::picker::Picker;
 use crate::list::Item;
 
 const LONGEST_LABEL: usize = 300;
+const EFFORT: &str = "More effort is slower and costs more.";
 
 pub const PRICES: &str = "Each shows its context size, and its price per million tokens in and out.";
 
@@ -84,23 +88,26 @@ pub fn agents(agents: &[Agent], current: &str) -> Picker {
     argument_of("agents", "Agent", "", agents.iter().map(item).collect(), current)
 }
 
+pub fn mode_item(mode: Mode) -> Item {
+    let about = match mode {
+        Mode::Off => "The executor decides alone",
+        Mode::Lite => "You see both models' views, and decide",
+        Mode::Full => "As lite, but confident factual answers are acted on",
+    };
+    Item::new(mode.name(), about)
+}
+
 /// `status` says what the mode is and where it is set.
 pub fn modes(current: Mode, status: &str) -> Picker {
-    let items = vec![
-        Item::new("off", "The executor decides alone"),
-        Item::new("lite", "You see the executor's and the advisor's views, and decide"),
-        Item::new("full", "As lite, but confident factual answers are acted on at once"),
-    ];
+    let items = [Mode::Off, Mode::Lite, Mode::Full].map(mode_item).to_vec();
     argument_of("auto-advisor", "Blocking decisions", status, items, current.name())
 }
 
 pub fn rewind_points(messages: &[MessageWithParts], now: Millis) -> Picker {
     let mut choices = Vec::new();
-    for message in messages.iter().rev() {
-        if let (Message::User(info), Some(prompt)) = (&message.info, message.typed()) {
-            let item = Item::new(gist(prompt, LONGEST_LABEL), "").aside(ago(now, info.time.created));
-            choices.push((item, Action::Rewind(info.id.clone())));
-        }
+    for (info, typed) in latest_prompts(messages) {
+        let item = Item::new(gist(&typed, LONGEST_LABEL), "").aside(ago(now, info.time.created));
+        choices.push((item, Action::Rewind(info.id.clone())));
     }
     Picker::new(
         "Rewind",
@@ -130,29 +137,45 @@ pub fn subagents(children: &[Session]) -> Picker {
     Picker::new("Subagents", "", children.iter().map(choice))
 }
 
-/// `levels` are the model's variants.
+fn effort_items(levels: &[String]) -> Vec<Item> {
+    let about =
+        |level: &str| if level == Model::USUAL_EFFORT { "As the model or the config has it" } else { "" };
+    levels.iter().map(|level| Item::new(level, about(level))).collect()
+}
+
 pub fn efforts(levels: &[String], current: Option<&str>) -> Picker {
-    let mut items = vec![Item::new("default", "As the model or the config has it")];
-    items.extend(levels.iter().map(|level| Item::new(level, "")));
-    let about = "More effort is slower and costs more. /effort advisor LEVEL sets the advisor's.";
-    argument_of("effort", "The executor's effort", about, items, current.unwrap_or("default"))
+    let about = format!("{EFFORT} /effort advisor sets the advisor's.");
+    argument_of(
+        "effort",
+        "The executor's effort",
+        &about,
+        effort_items(levels),
+        current.unwrap_or(Model::USUAL_EFFORT),
+    )
+}
+
+pub fn advisors_efforts(levels: &[String]) -> Picker {
+    argument_of("effort advisor", "The advisor's effort", EFFORT, effort_items(levels), Model::USUAL_EFFORT)
 }
 
 pub fn fork_points(messages: &[MessageWithParts]) -> Picker {
-    let before = |message: &MessageWithParts| {
-        let prompt = message.typed()?;
-        let point = (message.info.id().to_owned(), prompt.to_owned());
-        Some((
-            Item::new(gist(prompt, LONGEST_LABEL), "").aside("before this prompt"),
-            Action::Fork(Some(point)),
-        ))
-    };
-    let whole = (Item::new("The whole session", ""), Action::Fork(None));
-    Picker::new(
-        "Fork",
-        "Files stay as they are.",
-        std::iter::once(whole).chain(messages.iter().rev().filter_map(before)),
-    )
+    let mut choices = vec![(Item::new("The whole session", ""), Action::Fork(None))];
+    for (info, typed) in latest_prompts(messages) {
+        let item = Item::new(gist(&typed, LONGEST_LABEL), "").aside("before this prompt");
+        choices.push((item, Action::Fork(Some((info.id.clone(), typed)))));
+    }
+    Picker::new("Fork", "Files stay as they are.", choices)
+}
+
+/// Each prompt with what the user typed for it, the latest first.
+fn latest_prompts(messages: &[MessageWithParts]) -> Vec<(&UserMessage, String)> {
+    let mut prompts = Vec::new();
+    for request in requests(messages).into_iter().rev() {
+        if let (Message::User(info), Some(typed)) = (&request[0].info, asked(request)) {
+            prompts.push((info, typed));
+        }
+    }
+    prompts
 }
 
 pub fn history(prompts: &[String]) -> Picker {

@@ -4,7 +4,7 @@ use counsel_api::{Mode, Model, Provider};
 use crossterm::event::KeyCode;
 
 use super::picker::Picker;
-use super::pickers::{PRICES, model_items};
+use super::pickers::{PRICES, mode_item, model_items};
 use super::{Action, Dialog, footer, heading};
 use crate::cells::View;
 use crate::composer::Editor;
@@ -126,18 +126,13 @@ pub fn advisor(providers: &[Provider], executor: &str) -> Picker {
 }
 
 fn price(providers: &[Provider], model: &str) -> Option<f64> {
-    let (provider, id) = model.split_once('/')?;
-    let model: &Model = providers.iter().find(|known| known.id == provider)?.models.get(id)?;
+    let model = Model::find(providers, model)?;
     if model.priced { Some(model.cost.output) } else { None }
 }
 
 pub fn mode() -> Picker {
     let set = |mode| Action::Setup(Step::SetMode(mode));
-    let choices = [
-        (Item::new("lite", "You see both models' views, and decide"), set(Mode::Lite)),
-        (Item::new("full", "As lite, but confident factual answers are acted on"), set(Mode::Full)),
-        (Item::new("off", "The executor decides alone"), set(Mode::Off)),
-    ];
+    let choices = [Mode::Lite, Mode::Full, Mode::Off].map(|mode| (mode_item(mode), set(mode)));
     let about = "In lite and full, the advisor is asked at a blocking choice, and before a command that would lose \
                  work. The mode is saved in this project's config.";
     Picker::new("Decisions in this project", about, choices).on_escape(set(Mode::Off))

@@ -14,6 +14,7 @@ pub struct Queued {
 }
 
 impl Transcript {
+    /// The prompts that wait for the model's next request, and can be taken back.
     pub fn queued(&self) -> Vec<&str> {
         let mut prompts = Vec::new();
         for cell in self.queued.iter().flat_map(|queued| &queued.cells) {
@@ -21,10 +22,15 @@ impl Transcript {
                 prompts.push(text.as_str());
             }
         }
-        if self.in_turn {
-            prompts.extend(self.sent.iter().map(|(_, typed)| typed.as_str()));
-        }
         prompts
+    }
+
+    /// What waits for the end of the turn.
+    pub fn held(&self) -> Vec<&str> {
+        if !self.in_turn {
+            return Vec::new();
+        }
+        self.sent.iter().map(|(_, typed)| typed.as_str()).collect()
     }
 
     pub(super) fn unqueue(&mut self, message: &str) {
@@ -84,6 +90,10 @@ impl Transcript {
     pub(super) fn prompt_part(&mut self, part: &Part) {
         self.closed.insert(part.id.clone());
         let cell = match &part.kind {
+            PartKind::Text(text) if text.is_retry() => Some(Cell::Notice(Notice::info("Going on."))),
+            PartKind::Text(text) if self.compaction.as_ref() == Some(&part.message_id) => {
+                Some(Cell::Prompt(format!("/compact {}", text.text)))
+            }
             PartKind::Text(text) if !text.synthetic => Some(Cell::Prompt(text.text.clone())),
             PartKind::Subtask { prompt, .. } => Some(Cell::Prompt(prompt.clone())),
             PartKind::File(file) => {
@@ -91,6 +101,7 @@ impl Transcript {
             }
             PartKind::Compaction { .. } => {
                 self.sent.retain(|(_, typed)| typed != "/compact");
+                self.compaction = Some(part.message_id.clone());
                 None
             }
             _ => return,

@@ -52,6 +52,8 @@ pub struct Transcript {
     /// What was sent and has no message yet, by the id that this will have. The engine keeps a shell command
     /// or a question to the advisor back until the turn under way has ended.
     pub sent: Vec<(String, String)>,
+    /// The latest message that asks for a compaction. Its text is the focus.
+    compaction: Option<String>,
     in_turn: bool,
     /// The role of the response in progress.
     responding: Option<Role>,

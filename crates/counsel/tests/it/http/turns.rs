@@ -177,3 +177,47 @@ fn the_model_gets_only_the_chosen_lines_of_a_file_and_no_ignored_text() {
     ["apple", "damson", "own note"].into_iter().for_each(|text| assert_lacks(&sent, text));
     assert_eq!(server.get(&messages)[0]["parts"][1]["ignored"], true);
 }
+
+/// The model stalls on `One`, and `Two` and `Three` are queued.
+fn with_queue(app: &App) -> (Server, String) {
+    app.script(SONNET, [says("Thinking aloud").stalled()]);
+    let server = Server::start(app);
+    let session = server.session();
+    server.begin(&session, "One");
+    app.wait_for_stalls(1);
+    for prompt in ["Two", "Three"] {
+        server.begin(&session, prompt);
+    }
+    (server, session)
+}
+
+#[test]
+fn queued_prompts_can_be_taken_back() {
+    let app = app!();
+    let (server, session) = with_queue(&app);
+    app.script(SONNET, [says("Done.")]);
+
+    assert_eq!(server.post(&format!("{session}/withdraw"), json!({})), json!(["Two", "Three"]));
+
+    server.post(&format!("{session}/abort"), json!({}));
+    server.prompt(&session, "Four");
+    assert_lacks(app.last_request().history(), "Three");
+}
+
+#[test]
+fn prompts_that_an_abort_left_unanswered_are_undone_with_the_one_that_carried_them() {
+    let app = app!();
+    let (server, session) = with_queue(&app);
+    app.script(SONNET, [says("All done."), says("Afresh.")]);
+    server.post(&format!("{session}/abort"), json!({}));
+    let reply = server.prompt(&session, "Four");
+    assert_has(app.last_request().history(), "Three");
+
+    server.post(&format!("{session}/revert"), json!({ "messageID": reply["info"]["parentID"] }));
+
+    server.prompt(&session, "Five");
+    assert_has(app.last_request().history(), "One");
+    for undone in ["Two", "Three", "Four"] {
+        assert_lacks(app.last_request().history(), undone);
+    }
+}

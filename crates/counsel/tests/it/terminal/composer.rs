@@ -93,7 +93,7 @@ fn a_shell_command_typed_during_a_turn_waits_in_sight() {
     latch.reached();
 
     terminal.enter("!echo $((6 * 7)) it is");
-    terminal.wait_for("queued › !echo");
+    terminal.wait_for("after this turn › !echo");
     latch.release();
 
     settle(&terminal, "42 it is");

@@ -57,7 +57,7 @@ fn undo_redo_and_resizes_print_nothing_twice() {
 }
 
 #[test]
-fn retry_goes_on_after_an_error_and_repeats_no_call() {
+fn retry_goes_on_after_an_error_with_no_prompt_of_its_own_and_is_undone_with_the_request() {
     let app = app!();
     app.script(SONNET, [bash("echo once >> ran"), fails(400, "The moon is full"), says("Finished.")]);
     let terminal = open(&app, &[]);
@@ -67,7 +67,57 @@ fn retry_goes_on_after_an_error_and_repeats_no_call() {
 
     assert_eq!(app.read("ran"), "once\n");
     assert_has(app.last_request().history(), "Run it");
+    assert_lacks(terminal.transcript(), "Carry on");
     ask(&terminal, "/retry", "ended without an error");
+    terminal.enter("/undo");
+    terminal.wait_for("─\n› Run it\n─");
+    assert!(!app.exists("ran"));
+}
+
+#[test]
+fn retry_still_works_after_the_user_has_mended_the_cause_and_in_a_run() {
+    let app = app!();
+    app.script(SONNET, [fails(400, "The moon is full"), fails(400, "It is new"), says("Finished.")]);
+    let terminal = open(&app, &[]);
+    ask(&terminal, "Run it", "The moon is full");
+    ask(&terminal, "!echo $((6 * 7)) moons", "42 moons");
+    ask(&terminal, "/advisor off", "The advisor is off.");
+
+    ask(&terminal, "/retry", "It is new");
+
+    app.resume("/retry").ok().prints("Finished.");
+}
+
+#[test]
+fn undoing_a_retry_keeps_what_the_user_did_to_mend_the_cause() {
+    let app = app!();
+    app.script(SONNET, [fails(400, "The moon is full"), writes("made", ""), says("Finished.")]);
+    let terminal = open(&app, &[]);
+    ask(&terminal, "Run it", "The moon is full");
+    ask(&terminal, "!echo $((6 * 7)) moons | tee mended", "42 moons");
+    ask(&terminal, "/retry", "Finished.");
+
+    terminal.enter("/undo");
+
+    terminal.wait_for("Undid “/retry”");
+    assert_eq!(["mended", "made"].map(|name| app.exists(name)), [true, false]);
+}
+
+#[test]
+fn a_shell_line_and_a_compaction_are_named_as_they_were_typed() {
+    let app = app!();
+    app.script(SONNET, [says("Hello."), says("In short.")]);
+    let terminal = open(&app, &[]);
+    ask(&terminal, "Hi", "Hello.");
+    ask(&terminal, "/compact the greeting", "The context held");
+    assert_has(terminal.transcript(), "› /compact the greeting");
+    ask(&terminal, "!echo $((6 * 7)) > made; cat made", "42");
+
+    terminal.enter("/rewind");
+    terminal.enter("made");
+
+    terminal.wait_for("─\n› !echo $((6 * 7)) > made; cat made\n─");
+    assert!(!app.exists("made"));
 }
 
 #[test]

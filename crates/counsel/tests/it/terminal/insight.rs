@@ -146,3 +146,27 @@ fn a_reply_that_thinking_cut_off_is_explained_once_with_the_setting() {
 
     assert_eq!(terminal.transcript().matches("agent.advisor.variant").count(), 1);
 }
+
+#[test]
+fn a_narrow_window_keeps_every_cost() {
+    let app = app!();
+    app.script(SONNET, [says("Hello.").usage(10_000, 1000)]);
+    let terminal = ready(app.command([""; 0]).terminal(24, 40));
+    ask(&terminal, "Greet", "Hello.");
+
+    ask(&terminal, "/cost", "Total");
+
+    assert_eq!(line(&terminal, "claude-sonnet-4-6"), "claude-sonnet-4-6 1k $0.045");
+}
+
+#[test]
+fn the_advisors_effort_is_chosen_from_a_list() {
+    let app = app!();
+    app.configure(json!({ "agent": { "advisor": { "model": OPUS } } }));
+    let terminal = open(&app, &[]);
+
+    terminal.enter("/effort advisor");
+    terminal.wait_for("The advisor's effort");
+
+    ask(&terminal, "high", "effort is now high");
+}

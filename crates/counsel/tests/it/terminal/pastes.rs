@@ -96,3 +96,15 @@ fn a_paste_in_a_commands_arguments_attaches_nothing() {
     assert_has(app.last_request().history(), &marked("see @notes.txt"));
     assert_lacks(app.last_request().history(), SECRET);
 }
+
+#[test]
+fn a_session_that_starts_with_a_paste_has_no_mark_in_its_title() {
+    let app = app!();
+    app.script(SONNET, [says("Seen.")]);
+    let terminal = open(&app, &[]);
+
+    terminal.send("\x1b[200~An error\nand its trace\x1b[201~");
+    ask(&terminal, "", "Seen.");
+
+    assert_eq!(app.export()["info"]["title"], "An error");
+}

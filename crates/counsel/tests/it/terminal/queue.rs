@@ -57,3 +57,28 @@ fn ctrl_s_interrupts_and_sends_the_queue_with_the_draft() {
     assert_has(app.last_request().last_message(), "Two\nThree\nFour");
     assert_lacks(terminal.transcript(), "First.");
 }
+
+#[test]
+fn ctrl_s_sends_the_draft_when_nothing_is_under_way() {
+    let app = app!();
+    app.script(SONNET, [says("Hello.")]);
+    let terminal = open(&app, &[]);
+
+    terminal.send(format!("Hi{}", keys::ctrl('s')));
+
+    settle(&terminal, "Hello.");
+}
+
+#[test]
+fn one_undo_takes_back_and_offers_all_the_prompts_that_one_response_answered() {
+    let (app, latch) = (app!(), Latch::new());
+    let terminal = with_queue(&app, &latch);
+    app.script(SONNET, [says("Second.")]);
+    latch.release();
+    settle(&terminal, "Second.");
+
+    terminal.enter("/undo");
+
+    terminal.wait_for("Undid 2 prompts from “Two” on.");
+    terminal.wait_for("─\n› Two\n  Three\n─");
+}

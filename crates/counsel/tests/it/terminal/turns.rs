@@ -249,7 +249,7 @@ fn an_interruption_says_what_becomes_of_all_that_was_queued() {
     app.wait_for_stalls(1);
     terminal.enter("Two");
     terminal.enter("!touch held");
-    terminal.wait_for("queued › Two\n  queued › !touch held");
+    terminal.wait_for("queued › Two\n  after this turn › !touch held");
 
     terminal.send(keys::ESC);
 
@@ -258,4 +258,15 @@ fn an_interruption_says_what_becomes_of_all_that_was_queued() {
     ask(&terminal, " and three", "Both done.");
     assert!(!app.exists("held"));
     assert_has(app.last_request().history(), "Two");
+}
+
+#[test]
+fn a_command_that_times_out_has_the_mark_of_a_failure() {
+    let app = app!();
+    app.script(SONNET, [calls("bash", json!({ "command": "sleep 600", "timeout": 50 })), says("Too slow.")]);
+    let terminal = open(&app, &[]);
+
+    ask(&terminal, "Wait", "Too slow.");
+
+    assert_has(picture(&terminal), "✗ $ sleep 600 · timed out");
 }

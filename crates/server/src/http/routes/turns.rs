@@ -32,6 +32,12 @@ pub fn add(routes: &mut Routes) {
     routes.add("POST /session/{sessionID}/summarize", "session.summarize", "Compact the context", summarize);
     routes.add("POST /session/{sessionID}/init", "session.init", "Run the command `init`", init);
     routes.add("POST /session/{sessionID}/abort", "session.abort", "Stop the running turn", abort);
+    routes.add(
+        "POST /session/{sessionID}/withdraw",
+        "session.withdraw",
+        "Take back the queued prompts",
+        withdraw,
+    );
 }
 
 /// The fields that say who answers, and under which id the user's message goes.
@@ -165,6 +171,10 @@ async fn init(at: InSession, Body(ModelBody { model, message }): Body<ModelBody>
 async fn abort(at: InSession) -> Reply<bool> {
     at.workspace.abort(at.id()).await.map_err(|error| at.refusal(error))?;
     Ok(Json(true))
+}
+
+async fn withdraw(at: InSession) -> Reply<Vec<String>> {
+    at.workspace.withdraw(at.id()).await.map(Json).map_err(|error| at.refusal(error))
 }
 
 /// The engine drops a turn only when it shuts down.
