@@ -18,7 +18,7 @@ use crate::connection::{BUSY_TIMEOUT, read_only, transaction};
 use crate::error::Fault;
 
 /// A column of `session` or `session_v2`, and its place in an export's `info`. Versions of OpenCode differ in which they have.
-const FIELDS: [(&str, &str); 28] = [
+const FIELDS: [(&str, &str); 29] = [
     ("id", "id"),
     ("slug", "slug"),
     ("project_id", "projectID"),
@@ -26,6 +26,7 @@ const FIELDS: [(&str, &str); 28] = [
     ("directory", "directory"),
     ("path", "path"),
     ("parent_id", "parentID"),
+    ("fork_session_id", "fork.sessionID"),
     ("title", "title"),
     ("agent", "agent"),
     ("model", "model"),

@@ -34,7 +34,7 @@ impl History<'_> {
             ToolState::Error { error, .. } => (error.as_str(), Vec::new()),
             ToolState::Pending { .. } | ToolState::Running { .. } => (UNFINISHED, Vec::new()),
         };
-        let result = ToolEnd::new(call, status(state), output);
+        let result = ToolEnd::new(call, status(part), output);
         self.push(end, Body::ToolEnd(ToolEnd { metadata: metadata.into(), attachments, ..result }));
     }
 
@@ -50,13 +50,12 @@ impl History<'_> {
     }
 }
 
-pub fn status(state: &ToolState) -> ToolStatus {
-    let is = |flag| state.metadata().and_then(|metadata| metadata.get(flag)) == Some(&Value::Bool(true));
-    match state {
+pub fn status(call: &ToolPart) -> ToolStatus {
+    match call.state {
         ToolState::Completed { .. } => ToolStatus::Completed,
         ToolState::Pending { .. } => ToolStatus::NotRun,
-        ToolState::Error { .. } if is("notRun") => ToolStatus::NotRun,
-        ToolState::Error { .. } if !is("interrupted") => ToolStatus::Failed,
+        ToolState::Error { .. } if call.never_ran() => ToolStatus::NotRun,
+        ToolState::Error { .. } if !call.was_interrupted() => ToolStatus::Failed,
         ToolState::Error { .. } | ToolState::Running { .. } => ToolStatus::Interrupted,
     }
 }

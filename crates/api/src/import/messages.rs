@@ -45,7 +45,7 @@ impl<'a> History<'a> {
                 time.created < info.time.created
             }
         };
-        let may_be_fork = self.is_ours() || info.title.contains("(fork #");
+        let may_be_fork = self.is_ours() || self.source.is_declared_fork || info.title.contains("(fork #");
         self.source.messages.iter().take_while(|message| may_be_fork && is_older(message)).count()
     }
 
@@ -101,7 +101,10 @@ impl<'a> History<'a> {
         let written =
             self.log.steps_from(step).first().filter(|step| step.stop().is_some()).map(|step| step.text());
         let Some(written) = written.filter(|written| !written.is_empty()) else { return };
-        let tail = self.source.tails.get(&message.parent_id).and_then(|tail| self.starts.get(tail.as_str()));
+        // A message of OpenCode 2 that became a request and a response is kept with its request.
+        let start_of =
+            |id: &String| self.starts.get(format!("{id}_request").as_str()).or(self.starts.get(id.as_str()));
+        let tail = self.source.tails.get(&message.parent_id).and_then(start_of);
         let keep_from = tail.copied().unwrap_or(self.log.len());
         let summary = format!("[This summary stands for the earlier conversation.]\n\n{written}");
         self.follow(Body::Compaction(Compaction { summary, keep_from }));

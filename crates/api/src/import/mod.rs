@@ -57,7 +57,7 @@ fn session(source: &Source, left_out: &mut LeftOut) -> Imported {
     let info = &source.info;
     let log = History::write(source, left_out);
     let mut summary = Summary { updated: info.time.updated, ..log.summary().clone() };
-    if summary.model.is_none() {
+    if summary.model.as_ref().is_none_or(|model| model.id.is_empty()) {
         summary.agent.clone_from(&info.agent);
         summary.model = info.model.as_ref().map(|model| ModelRef::new(&model.provider_id, &model.id));
     }

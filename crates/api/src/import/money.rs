@@ -41,8 +41,8 @@ impl History<'_> {
 
     /// Charges what the session spent on no message that is left, such as its title and undone turns.
     pub fn charge_the_rest(&mut self, is_fork: bool) {
-        if is_fork && !self.is_ours() {
-            // OpenCode's total for a fork includes what its origin spent.
+        if is_fork && !self.is_ours() && !self.source.is_declared_fork {
+            // OpenCode 1's total for a fork includes what its origin spent.
             return;
         }
         let mut known = self.log.summary().spend;

@@ -20,6 +20,8 @@ pub struct Source {
     pub children: Vec<Source>,
     /// For each message that asks for a compaction, the first message that OpenCode kept beside the summary.
     pub tails: HashMap<String, String>,
+    /// OpenCode 2 says so, and leaves the origin's cost out of the total.
+    pub is_declared_fork: bool,
 }
 
 pub fn source(mut export: Value, parent: Option<&str>, left_out: &mut LeftOut) -> Result<Source, Invalid> {
@@ -28,6 +30,7 @@ pub fn source(mut export: Value, parent: Option<&str>, left_out: &mut LeftOut) -
     else {
         return Err(Invalid("it is not a session's export, which has `info` and `messages`".into()));
     };
+    let is_declared_fork = info["fork"].is_object();
     opencode_2::convert_info(&mut info);
     let mut info = Session::deserialize(tidy(info)).map_err(|why| Invalid(format!("in `info`: {why}")))?;
     info.parent_id = parent.map(str::to_owned).or(info.parent_id).filter(|parent| *parent != info.id);
@@ -35,7 +38,8 @@ pub fn source(mut export: Value, parent: Option<&str>, left_out: &mut LeftOut) -
         ids::validate("ses", id).map_err(|_| Invalid(format!("{id:.40?} is not a session's id")))?;
     }
     let listed = opencode_2::convert_messages(&info.id, listed, left_out);
-    let mut source = Source { info, messages: Vec::new(), children: Vec::new(), tails: HashMap::new() };
+    let mut source =
+        Source { info, messages: Vec::new(), children: Vec::new(), tails: HashMap::new(), is_declared_fork };
     let mut seen = HashSet::new();
     for (mut listed, number) in listed.into_iter().zip(1..) {
         let invalid = |why| Invalid(format!("in message {number} of {}: {why}", source.info.id));

@@ -73,7 +73,7 @@ fn ending(message: &AssistantMessage, parts: &[Part]) -> Ending {
         PartKind::Tool(call) => {
             call.consultation().is_none()
                 && call.round().is_none()
-                && calls::status(&call.state) != ToolStatus::NotRun
+                && calls::status(call) != ToolStatus::NotRun
         }
         _ => false,
     };

@@ -151,3 +151,57 @@ fn a_session_that_both_versions_went_on_with_keeps_the_work_of_both() {
     history_after(&app, "ses_both");
     assert_eq!(app.last_request().prompts(), ["Copied", "Only old", "Only new", "Go on"]);
 }
+
+#[test]
+fn the_turns_that_a_compaction_kept_stay_beside_its_summary() {
+    let app = app!();
+    let compaction = json!({ "type": "compaction", "status": "completed", "reason": "manual", "summary": "In short",
+                             "metadata": { "keepID": "msg_new_3" } });
+    import(
+        &app,
+        &new_export([prompt("Early"), answer("One."), prompt("Recent"), answer("Two."), compaction]),
+    )
+    .ok();
+
+    let history = history_after(&app, "ses_new");
+
+    for kept in ["In short", "Recent", "Two."] {
+        assert_has(&history, kept);
+    }
+    assert_lacks(history, "Early");
+}
+
+#[test]
+fn a_fork_costs_only_what_it_added_whatever_its_title() {
+    let app = app!();
+    let mut export = new_export([prompt("Copied"), answer("One."), prompt("Own"), answer("Two.")]);
+    export["info"]["fork"] = json!({ "sessionID": "ses_origin" });
+    export["info"]["time"]["created"] = (LATER + 3).into();
+    export["info"]["cost"] = 0.015.into();
+
+    import(&app, &export).ok();
+
+    assert_eq!(app.export()["info"]["cost"], 0.015);
+}
+
+#[test]
+fn the_users_command_is_shown_and_told_once_and_a_time_out_is_no_success() {
+    let app = app!();
+    let slow = json!({ "status": "completed", "input": { "command": "sleep 9" }, "metadata": { "timeout": true },
+                       "content": [{ "type": "text", "text": "Too slow" }] });
+    let messages = [
+        json!({ "type": "shell", "shellID": "sh_1", "command": "ls", "exit": 3, "output": { "output": "quince" } }),
+        json!({ "type": "synthetic", "metadata": { "source": "shell", "shellID": "sh_1" }, "text": "It printed quince" }),
+        prompt("Wait"),
+        response("tool-calls", json!([tool("shell", slow)])),
+        answer("Done."),
+    ];
+    import(&app, &new_export(messages)).ok();
+
+    let page = app.read(app.counsel(["share"]).ok().stdout.trim());
+
+    for shown in ["<p>!ls</p>", "badge bad\">exit 3", "badge bad\">timed out"] {
+        assert_has(&page, shown);
+    }
+    assert_eq!(history_after(&app, "ses_new").matches("quince").count(), 1);
+}

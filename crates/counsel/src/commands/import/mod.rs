@@ -1,23 +1,25 @@
 //! `counsel import`
 
-use std::collections::BTreeSet;
+mod progress;
+mod tally;
+
 use std::fs::File;
 use std::io::Read;
 use std::path::{Path, PathBuf};
-use std::time::{Duration, Instant};
 
 use counsel_api::Notice;
-use counsel_api::format::{counted, duration};
-use counsel_api::import::{Imported, LeftOut, convert};
+use counsel_api::format::counted;
+use counsel_api::import::{Imported, convert};
 use counsel_config::Project;
 use counsel_session::without_lone_surrogates;
 use counsel_store::opencode::{self, Database};
-use counsel_store::{NewSession, Store};
 use serde_json::Value;
 
+use self::progress::Progress;
+use self::tally::Tally;
 use crate::context::{Context, project};
 use crate::error::{Error, Result};
-use crate::{output, style};
+use crate::output;
 
 const MOST_MEGABYTES: u64 = 256;
 const HOW_TO_EXPORT: &str =
@@ -142,97 +144,4 @@ fn from_opencode(here: &Project, context: &Context) -> Result {
 fn move_to(session: &mut Imported, project: &Project) {
     session.header.project = project.root.to_string_lossy().into_owned();
     session.header.directory = project.directory.to_string_lossy().into_owned();
-}
-
-#[derive(Default)]
-struct Tally {
-    added: usize,
-    present: usize,
-    /// Those present here that went on in the other program.
-    behind: Vec<String>,
-    projects: BTreeSet<String>,
-    left_out: LeftOut,
-}
-
-impl Tally {
-    /// Stores those of the sessions that are not there yet, all or none.
-    fn add(&mut self, store: &Store, sessions: &[Imported], left_out: LeftOut) -> Result {
-        let mut new = Vec::new();
-        for Imported { header, summary, log, .. } in sessions {
-            match store.session(&header.id) {
-                Ok(stored) if stored.summary.updated < summary.updated && stored.length < log.len() => {
-                    self.behind.push(header.id.clone());
-                }
-                Ok(_) => {}
-                Err(counsel_store::Error::NotFound(_)) => {
-                    new.push(NewSession { header, summary, entries: log.entries() });
-                }
-                Err(error) => return Err(error.into()),
-            }
-        }
-        self.present += sessions.len() - new.len();
-        if !new.is_empty() {
-            store.create_all(&new)?;
-            self.added += new.len();
-            self.projects.extend(new.iter().map(|session| session.header.project.clone()));
-            self.left_out.extend(left_out);
-        }
-        Ok(())
-    }
-
-    fn notices(&self) -> Vec<Notice> {
-        let mut notes = Vec::new();
-        for project in self.projects.iter().filter(|project| !Path::new(project).is_dir()) {
-            notes.push(format!(
-                "{project} no longer exists. Its sessions can be continued anywhere, with `--session ID`."
-            ));
-        }
-        for id in &self.behind {
-            notes.push(format!("{id} has grown since it was imported. To replace it, run `counsel session delete {id}` first."));
-        }
-        if !self.left_out.is_empty() {
-            notes.push(format!("Not imported: {}.", self.left_out));
-        }
-        notes.into_iter().map(Notice::info).collect()
-    }
-}
-
-/// A bar on standard error, if that is a terminal. It is gone once this is dropped.
-struct Progress {
-    total: usize,
-    began: Instant,
-    drawn: Option<Instant>,
-}
-
-impl Progress {
-    const WIDTH: usize = 24;
-    const PACE: Duration = Duration::from_millis(80);
-    const CLEAR_LINE: &str = "\r\x1b[K";
-
-    fn new(total: usize) -> Self {
-        Self { total, began: Instant::now(), drawn: None }
-    }
-
-    fn show(&mut self, done: usize) {
-        if !*style::IS_SCREEN || self.drawn.is_some_and(|drawn| drawn.elapsed() < Self::PACE) {
-            return;
-        }
-        self.drawn = Some(Instant::now());
-        let filled = Self::WIDTH * done / self.total;
-        let bar = style::paint(style::Tone::Accent, &"█".repeat(filled)) + &"░".repeat(Self::WIDTH - filled);
-        let mut left = String::new();
-        if done > 0 {
-            let time = self.began.elapsed().mul_f64((self.total - done) as f64 / done as f64);
-            left = format!(", {} left", duration(time));
-        }
-        output::report(&format!("{}{bar} {done}/{} sessions{left}", Self::CLEAR_LINE, self.total));
-    }
-}
-
-impl Drop for Progress {
-    fn drop(&mut self) {
-        if self.drawn.is_some() {
-            output::report(Self::CLEAR_LINE);
-        }
-    }
 }
