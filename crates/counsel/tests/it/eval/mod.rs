@@ -138,18 +138,18 @@ fn solves(request: &Request) -> Reply {
     once(request, solution(request))
 }
 
-fn repository() -> PathBuf {
+pub fn repository() -> PathBuf {
     Path::new(env!("CARGO_MANIFEST_DIR")).join("../..").canonicalize().expect("the repository")
 }
 
 /// A program of the Python environment that `.ci/run` makes.
-fn python_tool(name: &str) -> PathBuf {
+pub fn python_tool(name: &str) -> PathBuf {
     repository().join("target/python/bin").join(name)
 }
 
 /// Runs a program that may be slower than the harness waits for, and returns what it printed. It must succeed.
 #[track_caller]
-fn patiently(program: Invocation) -> String {
+pub fn patiently(program: Invocation) -> String {
     let output = program.into_command().output().expect("the program starts");
     let printed = String::from_utf8_lossy(&[output.stdout, output.stderr].concat()).into_owned();
     assert!(output.status.success(), "{printed}");

@@ -6,6 +6,7 @@ use counsel_testkit::*;
 
 use super::opencode::{SESSION, exchange, export, text, user};
 use super::{eventful, import};
+use crate::eval::{patiently, python_tool, repository};
 
 fn page(app: &App) -> String {
     app.read(app.counsel(["share"]).ok().stdout.trim())
@@ -136,4 +137,57 @@ fn a_review_by_the_gate_stands_before_its_command_and_a_malformed_one_is_verbati
         ["<pre class=\"verbatim\">**Fine** by me.", "The user chose: Revise", "not run", "I will not push."];
     assert!(order.map(|text| conversation.find(text).expect(text)).is_sorted(), "{conversation}");
     assert_lacks(page, "&lt;entry");
+}
+
+#[test]
+fn a_held_command_shows_review_rebuttal_and_answer_in_order_and_no_file_that_was_at_stake() {
+    let app = app!();
+    app.configure(json!({ "autoAdvisorMode": "lite", "agent": { "advisor": { "model": OPUS } } }));
+    app.write("data/notes.txt", "my private quince\n");
+    app.script(SONNET, [bash("rm -rf data"), says("It is a copy."), says("Left alone.")]);
+    app.script(OPUS, [judges("FAILS", "It drops data.", "It is quick.")]);
+    app.run("Tidy").exits(3);
+    assert_has(app.request(1).history(), "quince");
+    app.resume("Stop").ok();
+
+    let page = page(&app);
+
+    let (_, conversation) = page.split_once("<main>").unwrap();
+    let order = ["It drops data.", "It is a copy.", "The user chose: Stop", "not run"];
+    assert!(order.map(|text| conversation.find(text).expect(text)).is_sorted(), "{conversation}");
+    assert_lacks(page, "quince");
+}
+
+#[test]
+fn a_request_keeps_its_answer_across_a_retry_and_a_compaction() {
+    let app = app!();
+    let nearly_full = bash("echo hi").usage(990_000, 10);
+    app.script(SONNET, [fails(400, "The moon is full"), nearly_full, says("In short."), says("All done.")]);
+    app.run("Work").exits(1);
+    app.resume("/retry").ok();
+
+    let page = page(&app);
+
+    let (top, conversation) = page.split_once("<main>").unwrap();
+    for shown in ["1 request in", "All done.</a>"] {
+        assert_has(top, shown);
+    }
+    assert_has(conversation, "was compacted");
+}
+
+#[test]
+#[ignore = "needs Playwright in target/python, and Chromium"]
+fn the_page_works_in_a_browser() {
+    const MARKUP: &str = "</pre><script>document.title='ran'</script><b id=intruder>";
+    let app = eventful(MARKUP);
+    let path = format!("src/{}.py", "long_".repeat(20));
+    let failing = bash(format!("seq 500; echo {}; exit 2", "wide".repeat(60)));
+    app.script(SONNET, [writes(&path, "one\n\ntwo\n") + failing, says("No luck.")]);
+    app.resume("Count").ok();
+    let page = app.counsel(["share"]).ok().stdout.trim().to_owned();
+
+    let script = repository().join("tests/page/share.py").display().to_string();
+    let printed = patiently(app.program(python_tool("python"), ["-B", &script, &page, MARKUP, &path]));
+
+    assert_has(printed, "4 views passed");
 }
