@@ -37,7 +37,7 @@ pub struct AdvisorSeat {
     /// Why `auto` chose the portable transport.
     #[serde(rename = "whyNotNative")]
     pub why_not_native: Option<String>,
-    /// Its advice will come encrypted.
+    /// Its advice is expected to come encrypted.
     pub encrypted: bool,
     /// US dollars of advice per session.
     pub budget: Option<f64>,

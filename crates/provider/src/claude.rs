@@ -23,13 +23,17 @@ pub fn advisor_pair(executor_id: &str, advisor_id: &str) -> Pair {
     }
     match (executor.rank(), advisor.rank()) {
         (Some(executor), Some(rank)) if rank >= executor => {
-            let readable =
-                advisor.version < (5, 0) || (advisor.line, advisor.version) == (Line::Sonnet, (5, 0));
-            Pair::Valid { encrypted: !readable }
+            Pair::Valid { encrypted: encrypts_advice(advisor_id) }
         }
         (Some(_), Some(_)) => Pair::Invalid,
         _ => Pair::Unknown,
     }
+}
+
+/// Whether its native advice comes encrypted. A model that is newer than counsel is expected to follow those before it.
+pub fn encrypts_advice(advisor_id: &str) -> bool {
+    Claude::parse(advisor_id)
+        .is_some_and(|model| model.version >= (5, 0) && (model.line, model.version) != (Line::Sonnet, (5, 0)))
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

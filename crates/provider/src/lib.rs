@@ -47,7 +47,7 @@ mod sse;
 mod stream;
 
 pub use cache::Cache;
-pub use claude::{Pair, advisor_pair};
+pub use claude::{Pair, advisor_pair, encrypts_advice};
 pub use client::Client;
 pub use credential::Credential;
 pub use decoder::Decoder;

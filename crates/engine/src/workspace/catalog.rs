@@ -5,7 +5,7 @@ use counsel_advisor::transport::ChosenTransport;
 use counsel_api::{self as api, dollars};
 use counsel_config::auth::KeySource;
 use counsel_config::{self as config, Config};
-use counsel_provider::{Model, Pair, advisor_pair};
+use counsel_provider::{Model, encrypts_advice};
 use counsel_session::{Log, ModelRef};
 use serde_json::json;
 
@@ -56,12 +56,11 @@ pub fn lineup(lineup: &Lineup, log: &Log) -> api::Lineup {
             Some(ChosenTransport::Portable { fallback }) => (api::Transport::Portable, fallback.clone()),
             _ => (api::Transport::Native, None),
         };
-        let pair = advisor_pair(&lineup.executor.model.wire_id, &guidance.model.wire_id);
         api::AdvisorSeat {
             model: guidance.settings.model.clone(),
             transport,
             why_not_native,
-            encrypted: lineup.native_advisor().is_some() && pair == Pair::Valid { encrypted: true },
+            encrypted: lineup.native_advisor().is_some() && encrypts_advice(&guidance.model.wire_id),
             budget: advisors.budget.map(dollars),
         }
     });

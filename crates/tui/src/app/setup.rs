@@ -62,7 +62,7 @@ impl App {
         let lineup = self.lineup.clone().unwrap_or_default();
         if lineup.advisor.is_some_and(|seat| seat.encrypted) {
             self.notify(Notice::warning(format!(
-                "With this pair, only the executor can read guidance. {}",
+                "With this pair, expect that only the executor can read guidance. {}",
                 Consultation::ENCRYPTED
             )));
         }

@@ -33,6 +33,7 @@ fn enter_throughout_gives_an_advisor_a_mode_and_the_projects_check() {
     answer(&terminal, &[("4 of 4", ""), ("Decisions in this project", ""), ("can run `make test`", "")]);
 
     terminal.wait_for("Saved in");
+    assert_has(terminal.transcript(), "only the executor can read guidance");
     for fact in ["advisor claude-opus", "mode lite", "verify"] {
         terminal.wait_until(fact, |terminal| terminal.screen().rsplit('─').next().unwrap().contains(fact));
     }
