@@ -135,6 +135,13 @@ impl Mined {
                 install.display()
             ));
         }
+        if tasks == 0 && self.failures() == 0 && self.count(&[Skip::PassesBefore]) > 1 {
+            self.advice.push(
+                "The test command passed on every parent. Check that it runs the commit's tests, and that it \
+                 exits with an error when one fails."
+                    .into(),
+            );
+        }
         let inline = self.count(&[Skip::InlineTests]);
         if inline > 0 {
             self.advice.push(format!(

@@ -145,8 +145,8 @@ fn notes(report: &Report, evidence: &Evidence) -> Vec<String> {
     }
     if !unsolved.is_empty() {
         notes.push(format!(
-            "No set-up solved {}. A statement may be too vague or a test too narrow; it is in instruction.md, \
-             and you can edit it.",
+            "No set-up solved {}. The models may be too weak, a statement too vague or a test too narrow. You can \
+             edit a task's statement in its instruction.md.",
             some_of(&unsolved)
         ));
     }

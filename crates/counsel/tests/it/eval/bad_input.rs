@@ -34,6 +34,12 @@ fn a_test_command_that_never_passes() {
 }
 
 #[test]
+fn a_test_command_that_never_fails() {
+    let app = library(2);
+    mine(&app, "sh {tests} | cat", &[]).exits(1).reports("passed on every parent");
+}
+
+#[test]
 fn an_unpriced_model_or_a_wrong_set_up() {
     let app = mined(1);
     eval(&app, &["run"]).output().exits(2).reports("--max-cost");
