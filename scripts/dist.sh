@@ -1,12 +1,15 @@
 #!/usr/bin/env bash
 # Builds dist/counsel-VERSION-TARGET.tar.gz and its checksum. Needs jq.
+# On Linux the binary is static, which needs libc.a from glibc 2.34 or later.
 # Usage: scripts/dist.sh [BINARY]    With BINARY, that is packed and nothing is built.
 set -euo pipefail
 
 binary=${1:+$(realpath "$1")}
 cd "$(dirname "$0")/.."
 if [ -z "$binary" ]; then
-  cargo build --locked --release --package counsel
+  flags=()
+  [ "$(uname)" != Linux ] || flags=(-C target-feature=+crt-static)
+  cargo rustc --locked --release --package counsel --bin counsel -- ${flags[@]+"${flags[@]}"}
   binary=${CARGO_TARGET_DIR:-target}/release/counsel
 fi
 

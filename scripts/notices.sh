@@ -31,6 +31,13 @@ crates | while IFS=$'\t' read -r name version licence authors folder; do
   done
 done
 
+if [ "$(uname)" = Linux ]; then
+  printf '\n## %s\n\n' "$(getconf GNU_LIBC_VERSION)"
+  printf '%s\n' 'By the Free Software Foundation. Licence: LGPL-2.1-or-later' '' \
+    'Its source and licence are at <https://www.gnu.org/software/libc/>. To link counsel with another build of it, run' \
+    "scripts/dist.sh in counsel's source on a system that has that build."
+fi
+
 printf '\n## The model catalogue\n\n'
 sed 's/^/    /' crates/provider/data/catalogue.LICENSE
 

@@ -8,6 +8,8 @@ mod error;
 mod json_schema;
 mod logging;
 mod mistakes;
+#[cfg(all(target_os = "linux", target_env = "gnu"))]
+mod name_service;
 mod output;
 mod signals;
 mod style;
@@ -41,6 +43,10 @@ struct Cli {
 }
 
 fn main() {
+    #[cfg(all(target_os = "linux", target_env = "gnu"))]
+    if cfg!(target_feature = "crt-static") {
+        name_service::use_built_in_sources();
+    }
     let cli = match Cli::try_parse() {
         Ok(cli) => cli,
         Err(error) => match mistakes::explain(&error) {
