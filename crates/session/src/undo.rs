@@ -92,15 +92,6 @@ pub fn points(log: &Log) -> Vec<Pos> {
     points
 }
 
-/// Where an undo of the prompt at `prompt` goes back to.
-pub fn point_of(log: &Log, prompt: Pos) -> Pos {
-    if log.prompt(prompt).is_none_or(|prompt| !prompt.delivery.reaches_the_model()) {
-        return prompt;
-    }
-    let entrance = log.entrance(prompt);
-    points(log).into_iter().rfind(|&point| log.entrance(point) <= entrance).unwrap_or(prompt)
-}
-
 /// The entry that opens a message.
 pub fn start_of(log: &Log, message: &str) -> Option<Pos> {
     (0..log.len()).filter(|&pos| !log.is_undone(pos)).find(|&pos| match &log.entries()[pos].body {

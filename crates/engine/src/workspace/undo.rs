@@ -23,10 +23,7 @@ pub async fn revert(sessions: &Sessions, id: &str, message: Option<&str>) -> Res
     let _door = handle.hold().await;
     let journal = sessions.take_idle(&handle)?;
     let to = journal.read(|log| match message {
-        Some(message) => {
-            let prompt = undo::prompt_of(log, message).ok_or_else(|| no_message(message))?;
-            Ok(undo::point_of(log, prompt))
-        }
+        Some(message) => undo::prompt_of(log, message).ok_or_else(|| no_message(message)),
         None => {
             let earlier =
                 undo::points(log).into_iter().rfind(|&point| log.entrance(point) < hidden_from(log));

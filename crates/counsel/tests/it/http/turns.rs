@@ -205,7 +205,7 @@ fn queued_prompts_can_be_taken_back() {
 }
 
 #[test]
-fn prompts_that_an_abort_left_unanswered_are_undone_with_the_one_that_carried_them() {
+fn a_revert_goes_back_no_further_than_the_message_that_it_names() {
     let app = app!();
     let (server, session) = with_queue(&app);
     app.script(SONNET, [says("All done."), says("Afresh.")]);
@@ -216,8 +216,6 @@ fn prompts_that_an_abort_left_unanswered_are_undone_with_the_one_that_carried_th
     server.post(&format!("{session}/revert"), json!({ "messageID": reply["info"]["parentID"] }));
 
     server.prompt(&session, "Five");
-    assert_has(app.last_request().history(), "One");
-    for undone in ["Two", "Three", "Four"] {
-        assert_lacks(app.last_request().history(), undone);
-    }
+    assert_has(app.last_request().history(), "Three");
+    assert_lacks(app.last_request().history(), "Four");
 }
