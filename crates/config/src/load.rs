@@ -8,7 +8,7 @@ use crate::error::ConfigError;
 use crate::project::Project;
 use crate::reader::{Owner, Reader};
 use crate::resolve::{self, Gathered};
-use crate::rules::agent::Site;
+use crate::rules::agent::{Site, own_folders};
 use crate::sources::{self, UserLayers};
 use crate::stack::Stack;
 use crate::untrusted::part::Part;
@@ -52,7 +52,8 @@ pub(crate) fn gather(reader: &mut Reader<'_>, trust_for_this_run: bool) -> Resul
 
 fn gather_untrusted(reader: &mut Reader<'_>, user: &UserLayers) -> Result<Gathered, ConfigError> {
     let project = reader.project;
-    let site = Site { environment: reader.environment, root: &project.root, open_folders: &[] };
+    let open_folders = own_folders(reader.environment);
+    let site = Site { environment: reader.environment, root: &project.root, open_folders: &open_folders };
     let layers = sources::project_layers(reader, user, Owner::UntrustedProject)?;
     let (stack, mut restraints) = untrusted::restrain(site, user, layers)?;
     let skills = sources::project_skills(reader, &stack.merged, Owner::UntrustedProject);

@@ -1,6 +1,9 @@
 //! What git knows of the user's own checkout. Nothing here changes it.
 
 use std::path::Path;
+use std::process::Stdio;
+
+use tokio::process::{Child, Command};
 
 use crate::process;
 use crate::snapshot::{FileChange, FileStatus};
@@ -19,12 +22,15 @@ pub struct Status {
     pub files: Vec<String>,
 }
 
-/// `None` outside git.
-pub async fn status(root: &Path) -> Option<Status> {
-    let printed = git(root, &["status", "--porcelain", "--branch", "--ignore-submodules=dirty"]).await?;
-    let mut lines = printed.lines();
-    let branch = lines.next()?.trim_start_matches("## ").to_owned();
-    Some(Status { branch, files: lines.map(str::to_owned).collect() })
+/// `None` outside git. Git starts at once, so that it can work while the caller does.
+pub fn status(root: &Path) -> impl Future<Output = Option<Status>> + use<> {
+    let child = start_git(root, &["status", "--porcelain", "--branch", "--ignore-submodules=dirty"]);
+    async move {
+        let printed = printed_by(child?).await?;
+        let mut lines = printed.lines();
+        let branch = lines.next()?.trim_start_matches("## ").to_owned();
+        Some(Status { branch, files: lines.map(str::to_owned).collect() })
+    }
 }
 
 /// The changes since the last commit, staged and untracked files included. `None` outside git.
@@ -80,15 +86,24 @@ fn change(path: &str, status: FileStatus, patch: String) -> FileChange {
     }
 }
 
-/// It starts no file watcher, and the callers keep it out of nested repositories, whose config a model can write.
 async fn git(root: &Path, arguments: &[&str]) -> Option<String> {
-    let output = tokio::process::Command::from(process::git())
+    printed_by(start_git(root, arguments)?).await
+}
+
+/// It starts no file watcher, and the callers keep it out of nested repositories, whose config a model can write.
+fn start_git(root: &Path, arguments: &[&str]) -> Option<Child> {
+    Command::from(process::git())
         .kill_on_drop(true)
         .args(["--no-optional-locks", "-c", "core.fsmonitor=false", "-C"])
         .arg(root)
         .args(arguments)
-        .output()
-        .await
-        .ok()?;
+        .stdout(Stdio::piped())
+        .stderr(Stdio::null())
+        .spawn()
+        .ok()
+}
+
+async fn printed_by(child: Child) -> Option<String> {
+    let output = child.wait_with_output().await.ok()?;
     output.status.success().then(|| String::from_utf8_lossy(&output.stdout).into_owned())
 }

@@ -8,7 +8,9 @@ use crate::files;
 use crate::permission::Rule;
 use crate::reader::Reader;
 use crate::remembered::Remembered;
-use crate::rules::agent::{Site, agent_rules, built_in, declared_agents, standing, starting_agent};
+use crate::rules::agent::{
+    Site, agent_rules, built_in, declared_agents, own_folders, standing, starting_agent,
+};
 use crate::skill::Skill;
 use crate::types::advisor::Caching;
 use crate::types::advisor::{AdvisorSettings, qualified};
@@ -60,7 +62,8 @@ pub fn resolve(
     }
     let root = &reader.project.root;
     let folders = gathered.skills.iter().filter_map(|skill| skill.path.parent()).map(files::resolved);
-    let open_folders: Vec<_> = folders.filter(|folder| !folder.starts_with(root)).collect();
+    let mut open_folders = own_folders(reader.environment);
+    open_folders.extend(folders.filter(|folder| !folder.starts_with(root)));
     let site = Site { environment: reader.environment, root, open_folders: &open_folders };
     let resolver = Resolver { site, gathered, config, skills, remembered };
 

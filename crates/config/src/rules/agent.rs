@@ -58,7 +58,7 @@ pub fn starting_agent(config: &RawConfig) -> Option<&str> {
 pub struct Site<'a> {
     pub environment: &'a Environment,
     pub root: &'a Path,
-    /// They lie outside the project and need no question, as those of skills. They hold no links.
+    /// They lie outside the project and need no question: [`own_folders`], and those of skills. They hold no links.
     pub open_folders: &'a [PathBuf],
 }
 
@@ -69,7 +69,7 @@ impl Site<'_> {
 }
 
 pub fn agent_rules(site: Site<'_>, config: &RawConfig, name: &str) -> Vec<Rule> {
-    let mut rules = built_in_rules(site.environment, name, defaults(site));
+    let mut rules = built_in_rules(site.environment, name, defaults(site.open_folders));
     rules.extend(shared_rules(site, config));
     rules.extend(own_rules(site, config, name));
     match name {
@@ -114,7 +114,12 @@ fn plans_dir(environment: &Environment) -> PathBuf {
     files::resolved(&environment.data_dir().join("plans"))
 }
 
-fn defaults(Site { environment, open_folders, .. }: Site<'_>) -> Vec<Rule> {
+/// The folders of counsel's own that every agent may use.
+pub fn own_folders(environment: &Environment) -> Vec<PathBuf> {
+    vec![environment.tool_output_dir(), plans_dir(environment), environment.scratch_dir()]
+}
+
+fn defaults(open_folders: &[PathBuf]) -> Vec<Rule> {
     let fixed = [
         ("*", "*", Allow),
         ("doom_loop", "*", Ask),
@@ -126,8 +131,7 @@ fn defaults(Site { environment, open_folders, .. }: Site<'_>) -> Vec<Rule> {
         ("read", "*.env.*", Ask),
         ("read", "*.env.example", Allow),
     ];
-    let own = [environment.tool_output_dir(), plans_dir(environment), environment.scratch_dir()];
-    fixed.into_iter().map(rule).chain(own.iter().chain(open_folders).map(|folder| opened(folder))).collect()
+    fixed.into_iter().map(rule).chain(open_folders.iter().map(|folder| opened(folder))).collect()
 }
 
 fn built_in_rules(environment: &Environment, name: &str, mut rules: Vec<Rule>) -> Vec<Rule> {

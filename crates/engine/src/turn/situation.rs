@@ -18,13 +18,8 @@ const PATIENCE: Duration = Duration::from_secs(2);
 
 /// Asks git, while the turn gets ready.
 pub fn look(lineup: &Lineup) -> JoinHandle<Option<Status>> {
-    let config = lineup.config.clone();
-    tokio::spawn(async move {
-        if !config.is_git {
-            return None;
-        }
-        tokio::time::timeout(PATIENCE, checkout::status(&config.root)).await.ok()?
-    })
+    let status = if lineup.config.is_git { Some(checkout::status(&lineup.config.root)) } else { None };
+    tokio::spawn(async move { tokio::time::timeout(PATIENCE, status?).await.ok()? })
 }
 
 /// `prompt` is the one that starts the turn.
