@@ -9,6 +9,7 @@ pub mod conversation;
 mod error;
 mod event;
 pub mod format;
+pub mod fuzzy;
 pub mod ids;
 pub mod import;
 mod input;

@@ -1,7 +1,7 @@
 //! A list that is narrowed by typing and walked with the arrow keys.
 
+use counsel_api::fuzzy;
 use crossterm::event::{KeyCode, KeyEvent};
-use frizbee::{Config, Matcher};
 use unicode_width::UnicodeWidthStr;
 
 use crate::layout::{Row, justify, spaces, span};
@@ -30,12 +30,6 @@ impl Item {
     }
 }
 
-impl AsRef<str> for Item {
-    fn as_ref(&self) -> &str {
-        &self.label
-    }
-}
-
 #[derive(Default)]
 pub struct List {
     items: Vec<Item>,
@@ -56,8 +50,8 @@ impl List {
         self.matches = match query.trim() {
             "" => (0..self.items.len()).collect(),
             query => {
-                let found = Matcher::from_query(query, &Config::default()).match_list(&self.items);
-                let mut found: Vec<usize> = found.iter().map(|found| found.index as usize).collect();
+                let labels: Vec<&str> = self.items.iter().map(|item| item.label.as_str()).collect();
+                let mut found = fuzzy::by_words(query, &labels);
                 // What holds the very text comes before what only has its letters.
                 let query = query.to_lowercase();
                 found.sort_by_cached_key(|&at| !self.items[at].label.to_lowercase().contains(&query));

@@ -54,8 +54,8 @@ async fn names(Here(site): Here, Query(query): Query<NameQuery>) -> Reply<Vec<St
     if only != Some(FileKind::File) {
         names.extend(files.iter().flat_map(|file| folders_of(file)).collect::<BTreeSet<_>>());
     }
-    let found = frizbee::Matcher::new(query.query.trim(), &frizbee::Config::default()).match_list(&names);
-    let best = found.iter().filter_map(|found| names.get(found.index as usize));
+    let found = counsel_api::fuzzy::by_letters(query.query.trim(), &names);
+    let best = found.iter().filter_map(|&index| names.get(index));
     Ok(Json(best.take(query.limit.unwrap_or(NAMES_BY_DEFAULT)).map(|&name| name.to_owned()).collect()))
 }
 
