@@ -1,7 +1,6 @@
 //! What git knows of the user's own checkout. Nothing here changes it.
 
 use std::path::Path;
-use std::process::Stdio;
 
 use tokio::process::{Child, Command};
 
@@ -97,8 +96,6 @@ fn start_git(root: &Path, arguments: &[&str]) -> Option<Child> {
         .args(["--no-optional-locks", "-c", "core.fsmonitor=false", "-C"])
         .arg(root)
         .args(arguments)
-        .stdout(Stdio::piped())
-        .stderr(Stdio::null())
         .spawn()
         .ok()
 }
