@@ -64,6 +64,10 @@ impl Confinement {
         self.config.sandbox.clone()
     }
 
+    pub fn is_sandboxed(&self) -> bool {
+        self.level.is_some()
+    }
+
     /// What a trial can do that it should not.
     pub fn caveat(&self) -> Option<String> {
         match self.level {

@@ -70,8 +70,12 @@ impl Copier {
         // remembers by path.
         let last = std::mem::replace(&mut self.scratch, site.workshop.scratch()?);
         let root = self.scratch.path().join(PROJECT);
-        self.mirror.relocate(&last.path().join(PROJECT), &root)?;
-        files::remove(last.path())?;
+        // With no sandbox, a process could go on writing in a folder that was moved, so nothing is taken over.
+        if site.confinement.is_sandboxed() {
+            self.mirror.relocate(&last.path().join(PROJECT), &root)?;
+        }
+        // Such a process may also keep the last copy from being deleted, which harms no other.
+        _ = files::remove(last.path());
 
         let written = self.mirror.reset(&task.project(), &root)?;
         if self.source != task.project() {

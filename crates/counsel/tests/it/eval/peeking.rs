@@ -84,3 +84,25 @@ fn with_no_sandbox_the_report_says_so() {
     app.respond(solves);
     trials(&app, "alone", &["--no-sandbox"]).output().ok().prints("Trials ran with no sandbox");
 }
+
+#[test]
+fn with_no_sandbox_a_process_that_outlives_its_trial_writes_in_no_other() {
+    let app = mined(1);
+    let [started, asked, done] =
+        ["started", "asked", "done"].map(|it| app.home.join(it).display().to_string());
+    let wait = |file: &str| format!("for _ in $(seq 300); do [ -e {file} ] && break; sleep 0.1; done");
+    let script = app.home.join("linger.sh");
+    app.write(&script, format!("touch {started}; {}; touch leaked; touch {done}", wait(&asked)));
+    let detach =
+        "python3 -c 'import subprocess, sys; subprocess.Popen(sys.argv[1:], start_new_session=True)'";
+    let first = format!("cd tests; {detach} sh {} >/dev/null 2>&1; {}", script.display(), wait(&started));
+    let second = format!("touch {asked}; {}; ls {done} tests", wait(&done));
+    app.script(SMALL, [bash(first), says("Done."), bash(second), says("Done.")]);
+
+    trials(&app, "alone", &["--no-sandbox", "--repeat", "2"]).output().ok();
+
+    let seen = app.last_request().last_result();
+    assert_has(&seen, "same.sh");
+    assert!(Path::new(&done).exists());
+    assert_lacks(&seen, "leaked");
+}
