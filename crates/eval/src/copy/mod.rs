@@ -3,9 +3,9 @@
 mod ledger;
 mod mirror;
 
-use std::fs;
+use std::fs::{self, File};
 use std::path::{Path, PathBuf};
-use std::time::Duration;
+use std::time::{Duration, SystemTime};
 
 use counsel_api::Result;
 use tempfile::TempDir;
@@ -114,9 +114,8 @@ impl WorkCopy<'_> {
         files::overlay(&self.root(), &self.task.tests(), &self.task.recipe.deleted_tests, |_| true)
     }
 
-    /// Makes those of the commit's changes to code that are `wanted`.
-    pub fn add_solution(&self, wanted: impl Fn(&Path) -> bool) -> Result<()> {
-        files::overlay(&self.root(), &self.task.solution(), &self.task.recipe.deleted_code, wanted)
+    pub fn add_solution(&self) -> Result<()> {
+        files::overlay(&self.root(), &self.task.solution(), &self.task.recipe.deleted_code, |_| true)
     }
 
     /// Puts the commit's tests on top, and runs them as they are graded.
@@ -125,17 +124,17 @@ impl WorkCopy<'_> {
         self.run(&self.task.grading_command(), self.task.time_limit())
     }
 
-    /// Whether the command passes although none of the commit's tests can be loaded.
-    pub fn passes_broken_tests(&self) -> Result<bool> {
-        let tests = &self.task.recipe.tests;
-        if tests.is_empty() {
-            return Ok(false);
-        }
+    /// Whether the command passes although these of the commit's test files cannot be loaded.
+    pub fn passes_with_broken(&self, tests: &[String], limit: Duration) -> Result<bool> {
         self.add_tests()?;
+        // A build tool that counts in seconds must take them for newer than what it has just built.
+        let soon = SystemTime::now() + Duration::from_secs(1);
         for test in tests.iter().filter(|test| files::is_inside(Path::new(test))) {
-            files::write_script(&self.root().join(test), BROKEN_TEST)?;
+            let path = self.root().join(test);
+            files::write_script(&path, BROKEN_TEST)?;
+            File::open(&path).and_then(|file| file.set_modified(soon)).at(&path)?;
         }
-        Ok(self.run(&self.task.grading_command(), self.task.time_limit())?.passed())
+        Ok(self.run(&self.task.grading_command(), limit)?.passed())
     }
 
     /// Call it before the trial, so that what the set-up command made is no change of the trial's.

@@ -221,7 +221,10 @@ impl Miner<'_> {
             validation = validate(self.site, &mut self.sides, task, self.options.time_limit)?;
         }
         match validation {
-            Validation::Task { time_limit } => task.recipe.time_limit_sec = whole_seconds(time_limit),
+            Validation::Task { time_limit, tests_to_break } => {
+                task.recipe.time_limit_sec = whole_seconds(time_limit);
+                task.recipe.tests_to_break = tests_to_break;
+            }
             Validation::Skipped(skip, ran) => {
                 self.site.workshop.require_room()?;
                 if let (None, Some(ran)) = (&self.mined.first_failure, ran) {

@@ -21,6 +21,7 @@ const CHECK_BYTES: usize = 60_000;
 pub enum Validation {
     Task {
         time_limit: Duration,
+        tests_to_break: Vec<String>,
     },
     /// With the run that failed, if one did.
     Skipped(Skip, Option<Ran>),
@@ -44,7 +45,7 @@ pub fn validate(
         Ok(copy) => copy,
         Err(ran) => return Ok(Validation::Skipped(Skip::SetupFails, Some(ran))),
     };
-    after.add_solution(|_| true)?;
+    after.add_solution()?;
     after.add_tests()?;
     let first = after.run(&command, limit.unwrap_or(LONGEST))?;
     if !first.passed() {
@@ -65,7 +66,18 @@ pub fn validate(
             return Ok(Validation::Skipped(Skip::Flaky, None));
         }
     }
-    Ok(Validation::Task { time_limit })
+    Ok(Validation::Task { time_limit, tests_to_break: tests_to_break(&after, task, time_limit)? })
+}
+
+/// The commit's tests, or else those with its fixtures and helpers, if breaking them fails the `solved` copy.
+fn tests_to_break(solved: &WorkCopy<'_>, task: &Task, limit: Duration) -> Result<Vec<String>> {
+    let all = files::list(&task.tests())?.iter().map(|path| path.to_string_lossy().into_owned()).collect();
+    for tests in [task.recipe.tests.clone(), all] {
+        if !tests.is_empty() && !solved.passes_with_broken(&tests, limit)? {
+            return Ok(tests);
+        }
+    }
+    Ok(Vec::new())
 }
 
 /// The parent's own test files that pass, or `None` if none does.

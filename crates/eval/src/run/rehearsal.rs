@@ -74,7 +74,9 @@ fn defect(site: Site<'_>, copier: &mut Copier, task: &Task) -> Result<Option<Str
             Ok(copy) => copy,
             Err(ran) => return Ok(Some(format!("the set-up command fails: {}", ran.account()))),
         };
-        copy.add_solution(|_| is_solved)?;
+        if is_solved {
+            copy.add_solution()?;
+        }
         let ran = copy.grade()?;
         if ran.passed() != is_solved {
             let what = if is_solved { "fail with the commit's own change" } else { "pass with no change" };

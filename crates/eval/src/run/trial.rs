@@ -1,6 +1,5 @@
 //! One trial: a turn in a fresh copy, and then its grade in another.
 
-use std::path::{Path, PathBuf};
 use std::time::Instant;
 
 use counsel_api::{Error, PromptInput, Result};
@@ -17,7 +16,6 @@ use crate::host::Host;
 use crate::results::{Entrant, Record, State, TrialFolder};
 use crate::task::Task;
 use crate::test_command::{PLACEHOLDER, fill};
-use crate::test_files::Kind;
 use crate::turn::{self, Ending};
 
 const SKIPS_TESTS: &str =
@@ -103,7 +101,7 @@ impl Trial<'_> {
     fn keep_changes(&self, copy: &WorkCopy<'_>, baseline: &Baseline, record: &mut Record) -> Result<()> {
         let test_files = self.task.test_files()?;
         for change in copy.changes(baseline, &self.folder.diff())? {
-            if test_files.kind(&change.name()) != Kind::Code {
+            if self.task.is_graders(&test_files, &change.path) {
                 record.left_out.push(change.name());
             } else if change.is_deleted {
                 record.deleted.push(change.name());
@@ -114,48 +112,25 @@ impl Trial<'_> {
         Ok(())
     }
 
-    /// Runs the commit's tests on a clean copy that has the trial's changes to code. A launcher that the trial
-    /// changed is the commit's there, so that no edit to a `Makefile` decides what is run.
+    /// Runs the commit's tests on a clean copy that has the trial's changes to code. The command must pass, and then
+    /// fail with the tests broken, since any of those changes may have stopped it from running them.
     pub fn grade(&self, copier: &mut Copier, mut record: Record) -> Result<Record> {
-        let launchers = self.task.launchers();
-        let mut edited = files::list(&self.folder.files())?;
-        edited.extend(record.deleted.iter().map(PathBuf::from));
-        edited.retain(|path| launchers.holds(path));
-        let (shared, left_out): (Vec<_>, Vec<_>) = edited.iter().cloned().partition(|it| self.task.fixes(it));
-
-        let ran = self.changed_copy(copier, &record, &edited)?.grade()?;
+        let copy = self.fresh_copy(copier)?;
+        files::overlay(&copy.root(), &self.folder.files(), &record.deleted, |_| true)?;
+        let ran = copy.grade()?;
         let (mut is_solved, mut account) = (ran.passed(), ran.transcript());
-        // The commit's launcher may hold the fix, so the trial's own must pass too, and must really run the tests.
-        if is_solved && !shared.is_empty() {
-            let ran = self.changed_copy(copier, &record, &left_out)?.grade()?;
-            (is_solved, account) = (ran.passed(), ran.transcript());
-            if is_solved && self.changed_copy(copier, &record, &left_out)?.passes_broken_tests()? {
-                (is_solved, account) = (false, format!("{SKIPS_TESTS}\n\n{account}"));
-            }
+        let tests = &self.task.recipe.tests_to_break;
+        if is_solved && !tests.is_empty() && copy.passes_with_broken(tests, self.task.time_limit())? {
+            (is_solved, account) = (false, format!("{SKIPS_TESTS}\n\n{account}"));
         }
         if !is_solved {
             self.site.workshop.require_room()?;
         }
         files::write(&self.folder.output(), account)?;
-        record.left_out.extend(left_out.iter().map(|path| path.to_string_lossy().into_owned()));
         record.state = if is_solved { State::Solved } else { State::Failed };
         self.folder.save(&record)?;
         files::remove(&self.folder.files())?;
         Ok(record)
-    }
-
-    /// A clean copy with the trial's changes to code, but with the files `left_out` as the commit has them.
-    fn changed_copy<'a>(
-        &'a self,
-        copier: &'a mut Copier,
-        record: &Record,
-        left_out: &[PathBuf],
-    ) -> Result<WorkCopy<'a>> {
-        let is_left_out = |path: &Path| left_out.iter().any(|it| it == path);
-        let copy = self.fresh_copy(copier)?;
-        files::overlay(&copy.root(), &self.folder.files(), &record.deleted, |path| !is_left_out(path))?;
-        copy.add_solution(is_left_out)?;
-        Ok(copy)
     }
 
     fn fresh_copy<'a>(&'a self, copier: &'a mut Copier) -> Result<WorkCopy<'a>> {

@@ -14,7 +14,7 @@ use serde::Deserialize;
 pub use self::recipe::Recipe;
 use crate::digest::Digest;
 use crate::files::{self, At};
-use crate::launchers::Launchers;
+use crate::launchers::is_launcher;
 use crate::test_command::fill;
 use crate::test_files::{Kind, TestFiles};
 
@@ -76,17 +76,13 @@ impl Task {
     pub fn save(&self, image: &str) -> Result<()> {
         self.save_statement()?;
         files::write(&self.folder.join(SETTINGS), scripts::settings(&self.recipe)?)?;
-        scripts::write(&self.folder, &self.recipe, image)
+        scripts::write(&self.folder, &self.recipe, image, |path| self.keeps_launcher(path))
     }
 
     /// Copies the files with which Harbor's grader undoes an agent's changes to the tests and to what runs them.
     pub fn keep_graders_files(&self) -> Result<()> {
-        let (test_files, launchers) = (self.test_files()?, self.launchers());
-        files::overlay(&self.earlier_tests(), &self.project(), &[], |path| {
-            test_files.kind(&path.to_string_lossy()) != Kind::Code
-                || (launchers.holds(path) && !self.fixes(path))
-        })?;
-        files::overlay(&self.folder.join(scripts::LAUNCHERS), &self.solution(), &[], |it| launchers.holds(it))
+        let test_files = self.test_files()?;
+        files::overlay(&self.earlier_tests(), &self.project(), &[], |path| self.is_graders(&test_files, path))
     }
 
     pub fn save_statement(&self) -> Result<()> {
@@ -121,12 +117,18 @@ impl Task {
         TestFiles::new(&self.recipe.test_command, &self.recipe.test_globs)
     }
 
-    pub fn launchers(&self) -> Launchers {
-        Launchers::new(&self.recipe.test_command, &self.project(), |path| self.fixes(Path::new(path)))
+    /// Whether grading leaves out a trial's change to this file.
+    pub fn is_graders(&self, test_files: &TestFiles, path: &Path) -> bool {
+        test_files.kind(&path.to_string_lossy()) != Kind::Code || self.keeps_launcher(path)
+    }
+
+    /// A launcher that the commit changed may hold a part of the fix, so that one is the trial's to change.
+    fn keeps_launcher(&self, path: &Path) -> bool {
+        is_launcher(&self.project(), path) && !self.fixes(path)
     }
 
     /// Whether the commit's solution changes this file.
-    pub fn fixes(&self, path: &Path) -> bool {
+    fn fixes(&self, path: &Path) -> bool {
         let is_deleted = self.recipe.deleted_code.iter().any(|deleted| Path::new(deleted) == path);
         is_deleted || self.solution().join(path).symlink_metadata().is_ok()
     }

@@ -11,6 +11,8 @@ pub struct Recipe {
     pub test_command: String,
     /// What `{tests}` stands for in grading.
     pub tests: Vec<String>,
+    /// Those of the commit's test files that fail the command when they are broken. Empty if it passes anyway.
+    pub tests_to_break: Vec<String>,
     /// What `{tests}` stands for in a trial's check. Absent when nothing passed at the parent.
     pub passing_before: Option<Vec<String>>,
     pub setup_command: Option<String>,

@@ -12,15 +12,13 @@ use crate::test_command::{fill, quote};
 use crate::test_files::TestFiles;
 
 pub const TEST: &str = "tests/test.sh";
-/// The launchers that the commit changed, as it left them.
-pub const LAUNCHERS: &str = "tests/launchers";
 const AGENT_SECONDS: u32 = 1800;
 /// Added to the time limit, since Harbor's machine may be slower than the one that mined the task.
 const SLACK_SECONDS: u32 = 60;
 
 pub fn settings(recipe: &Recipe) -> Result<String> {
-    // The tests may run three times.
-    let verifier_seconds = recipe.time_limit_sec.saturating_mul(3).saturating_add(4 * SLACK_SECONDS);
+    // The tests may run twice.
+    let verifier_seconds = recipe.time_limit_sec.saturating_mul(2).saturating_add(3 * SLACK_SECONDS);
     let recipe = toml::to_string_pretty(recipe).map_err(Error::internal)?;
     Ok(format!(
         "schema_version = \"1.4\"\n\n\
@@ -31,7 +29,8 @@ pub fn settings(recipe: &Recipe) -> Result<String> {
     ))
 }
 
-pub fn write(folder: &Path, recipe: &Recipe, image: &str) -> Result<()> {
+/// `is_kept` tells the launchers that an agent cannot change.
+pub fn write(folder: &Path, recipe: &Recipe, image: &str, is_kept: impl Fn(&Path) -> bool) -> Result<()> {
     if let Some(tests) = &recipe.passing_before {
         let check = format!("#!/bin/sh\nexec bash -c {}\n", quote(&fill(&recipe.test_command, tests)));
         files::write_script(&folder.join("environment/counsel-check"), &check)?;
@@ -40,7 +39,7 @@ pub fn write(folder: &Path, recipe: &Recipe, image: &str) -> Result<()> {
     let solve =
         format!("#!/bin/sh\nset -e\ncd /app\n{}{}", removals(&recipe.deleted_code), copy("/solution/files"));
     files::write_script(&folder.join("solution/solve.sh"), &solve)?;
-    files::write_script(&folder.join(TEST), &test(folder, recipe)?)
+    files::write_script(&folder.join(TEST), &test(recipe, is_kept)?)
 }
 
 fn dockerfile(recipe: &Recipe, image: &str) -> String {
@@ -56,15 +55,14 @@ fn dockerfile(recipe: &Recipe, image: &str) -> String {
     lines.join("\n") + "\n"
 }
 
-fn test(folder: &Path, recipe: &Recipe) -> Result<String> {
+fn test(recipe: &Recipe, is_kept: impl Fn(&Path) -> bool) -> Result<String> {
     let is_graders = TestFiles::new(&recipe.test_command, &recipe.test_globs)?.shell_function();
-    let is_fixed = |path: &&str| folder.join(LAUNCHERS).join(path).exists();
-    let unasked: Vec<&str> = READ_UNASKED.into_iter().filter(|path| !is_fixed(path)).collect();
+    let unasked: Vec<&str> = READ_UNASKED.into_iter().filter(|path| is_kept(Path::new(path))).collect();
     let restore = format!("rm -f {}\n", unasked.join(" "))
         + &copy("/tests/earlier")
         + &removals(&recipe.deleted_tests)
         + &copy("/tests/files");
-    let launchers = check_of_launchers(folder, recipe);
+    let check = check_with_broken(&recipe.tests_to_break);
     let seconds = recipe.time_limit_sec.saturating_add(SLACK_SECONDS);
     let command = quote(&fill(&recipe.test_command, &recipe.tests));
     Ok(format!(
@@ -82,27 +80,23 @@ done
 {restore}
 passes() {{ timeout -s KILL {seconds} bash -c {command}; }}
 passes || exit 0
-{launchers}echo 1 >/logs/verifier/reward.txt
+{check}echo 1 >/logs/verifier/reward.txt
 "#
     ))
 }
 
-/// What a task adds to its test script if the commit changed a launcher.
-fn check_of_launchers(folder: &Path, recipe: &Recipe) -> String {
-    if !folder.join(LAUNCHERS).is_dir() {
+fn check_with_broken(tests: &[String]) -> String {
+    if tests.is_empty() {
         return String::new();
     }
     let mut script =
-        "\n# The fix may be partly in a file such as a Makefile. The agent's must really run the tests,\n\
-                      # and they must also pass with the commit's.\n"
+        "\n# The command must really run the tests. The pause lets a build tool see that they changed.\n\
+                      sleep 1\n"
             .to_owned();
-    if !recipe.tests.is_empty() {
-        for test in &recipe.tests {
-            script += &format!("echo {} >{}\n", quote(BROKEN_TEST), quote(test));
-        }
-        script += "passes >/dev/null 2>&1 && exit 0\n";
+    for test in tests {
+        script += &format!("echo {} >{}\n", quote(BROKEN_TEST), quote(test));
     }
-    script + &copy("/tests/files") + &copy(&format!("/{LAUNCHERS}")) + "passes || exit 0\n"
+    script + "passes >/dev/null 2>&1 && exit 0\n"
 }
 
 /// As in git, a folder goes with its last file.

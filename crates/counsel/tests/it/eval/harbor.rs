@@ -56,7 +56,7 @@ fn an_edit_to_what_starts_the_tests_solves_nothing() {
     for (name, change, score) in [
         ("added", r"printf 'test:\n\ttrue\n' >GNUmakefile; echo true >ci/all.sh", "alone 0/1"),
         ("emptied", r"printf 'test:\n\ttrue\n' >Makefile", "alone 0/1"),
-        ("honest", "echo 'SIX := 6' >>Makefile; echo false >ci/all.sh", "alone 1/1"),
+        ("honest", "echo 'SIX := 6' >>Makefile; echo '# Touched' >>ci/all.sh", "alone 1/1"),
     ] {
         app.script(SMALL, [bash(format!("{}; {change}", launchers::fix())), says("Done.")]);
         let alone = counsel_job(&app, "alone", &[]);
