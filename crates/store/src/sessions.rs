@@ -35,11 +35,6 @@ impl Store {
         self.database.write(|connection| update_header(connection, id, change))
     }
 
-    /// Replaces the header of the session `header.id`.
-    pub fn set_header(&self, header: &Header) -> Result<()> {
-        self.update_header(&header.id, |stored| stored.clone_from(header)).map(drop)
-    }
-
     /// Deletes a session and its descendants, and returns their headers, the session's own first. Its parent
     /// keeps what they spent. Fails with
     /// [`Error::Locked`] while anyone holds one of their locks, the caller included.

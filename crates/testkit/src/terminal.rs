@@ -21,16 +21,7 @@ pub mod keys {
     /// Sent at once before another key, it reads as Alt; wait for its effect first.
     pub const ESC: &str = "\x1b";
     pub const TAB: &str = "\t";
-    pub const SHIFT_TAB: &str = "\x1b[Z";
-    pub const BACKSPACE: &str = "\x7f";
     pub const UP: &str = "\x1b[A";
-    pub const DOWN: &str = "\x1b[B";
-    pub const RIGHT: &str = "\x1b[C";
-    pub const LEFT: &str = "\x1b[D";
-    pub const HOME: &str = "\x1b[H";
-    pub const END: &str = "\x1b[F";
-    pub const PAGE_UP: &str = "\x1b[5~";
-    pub const PAGE_DOWN: &str = "\x1b[6~";
 
     pub fn ctrl(letter: char) -> String {
         char::from(letter as u8 & 0x1f).to_string()

@@ -1,7 +1,7 @@
 //! `/auto-advisor` and `/advisor`, which counsel answers itself, also in the middle of a turn.
 
 use counsel_advisor::transport::ChosenTransport;
-use counsel_api::{Event, Turn, ids};
+use counsel_api::{Event, Model, Turn, ids};
 use counsel_config::{ADVISOR, Mode, mode};
 use counsel_session::{Body, Delivery, Note, Outcome, Prompt, Setting, VerifyChoice};
 
@@ -93,7 +93,7 @@ async fn advisor_effort(sessions: &Sessions, submission: Submission, level: &str
         let lineup = journal.read(|log| sessions.lineup(Some(journal.id()), log, &wish))?;
         let model = lineup.advisors_model();
         let mut levels: Vec<String> = models::describe(&lineup.config, model).variants.into_keys().collect();
-        levels.push("default".to_owned());
+        levels.push(Model::USUAL_EFFORT.to_owned());
         if !levels.iter().any(|known| known == level) {
             return Err(Error::invalid(format!(
                 "{model} has no effort \"{level}\". Choose from: {}.",

@@ -100,7 +100,7 @@ fn assert_only_reads(folder: &TempDir) {
         assert_eq!(store.load("a").unwrap().len(), 1);
         assert_eq!(store.totals("/app").unwrap().spend.total.to_string(), "2");
         assert_eq!(store.session("a").unwrap().family_spend.total.to_string(), "2");
-        assert!(matches!(store.set_header(&header("a")), Err(Error::ReadOnly(_))));
+        assert!(matches!(store.update_header("a", |stored| *stored = header("a")), Err(Error::ReadOnly(_))));
         assert!(matches!(store.lock("a"), Err(Error::ReadOnly(_))));
         assert!(matches!(Store::open(&folder.path().join("new")), Err(Error::ReadOnly(_))));
     };

@@ -24,6 +24,7 @@ use super::walk::Scope;
 use crate::call::Plan;
 use crate::files::{SAMPLE_BYTES, is_binary};
 use crate::limits::clip;
+use crate::lock::lock;
 use crate::paths::is_secret;
 use crate::{Output, ToolError, Toolbox};
 
@@ -131,7 +132,7 @@ impl Grep {
             move |entry: &DirEntry| {
                 let mut file = FileSearch::new(self, entry.path(), cancel);
                 if let Err(why) = file.search(&mut searcher, &mut opener, entry, toolbox) {
-                    *not_searched.lock().unwrap_or_else(PoisonError::into_inner).entry(why).or_default() += 1;
+                    *lock(not_searched).entry(why).or_default() += 1;
                 }
                 if file.count > 0 {
                     results.add(file.matches, file.count);

@@ -3,6 +3,8 @@
 use std::collections::BTreeSet;
 use std::sync::{Mutex, PoisonError};
 
+use crate::lock::lock;
+
 pub const MAX_RESULTS: usize = 100;
 
 /// Counts results and keeps the least, so that the answer does not depend on which thread was first.
@@ -20,7 +22,7 @@ impl<T: Ord> Results<T> {
 
     /// `results` are the first of `count`.
     pub fn add(&self, results: impl IntoIterator<Item = T>, count: usize) {
-        let mut found = self.0.lock().unwrap_or_else(PoisonError::into_inner);
+        let mut found = lock(&self.0);
         found.total += count;
         for result in results {
             found.kept.insert(result);
