@@ -62,10 +62,11 @@ impl App {
         };
         let told =
             if is_undo { format!("Undid {what}. /redo restores it.") } else { format!("Restored {what}.") };
-        self.notify(Notice::info(told));
+        // They come first, as they do when a frame has shown them already.
         for notice in notices {
             self.notify(notice);
         }
+        self.notify(Notice::info(told));
         self.refresh_lineup()
     }
 }

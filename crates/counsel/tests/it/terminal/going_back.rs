@@ -18,7 +18,8 @@ fn rewind_goes_back_to_the_chosen_prompt_with_its_files() {
     terminal.enter("Make two");
 
     terminal.wait_for("Undid 2 prompts from “Make two” on.");
-    terminal.wait_for("Files restored: three, two.");
+    let shown = terminal.transcript();
+    assert_has(&shown[..shown.find("Undid 2").unwrap()], "Files restored: three, two.");
     assert_eq!(["one", "two", "three"].map(|name| app.exists(name)), [true, false, false]);
     ask(&terminal, " again", "Another way.");
     assert_eq!(app.last_request().prompts(), ["Make one", "Make two again"]);
