@@ -5,7 +5,7 @@ use std::time::Duration;
 
 use serde_json::Value;
 
-use crate::{Millis, Subject, Todo, ToolPart, pasted, printable};
+use crate::{Millis, Subject, Todo, ToolPart, Trigger, pasted, printable};
 
 /// Spells control characters out. What the user is asked to approve must show every character, and
 /// [`printable`] would hide whatever stands inside a sequence.
@@ -130,9 +130,10 @@ pub fn consultation_name(subject: &Subject) -> &'static str {
 }
 
 /// A proposal without the gate's list of what is at stake, which quotes files and is for the reviewer alone.
-pub fn without_stakes(proposal: &str) -> &str {
-    match proposal.split_once("\n\nAt stake:") {
-        Some((command, _)) => command,
-        None => proposal,
+pub fn without_stakes(proposal: &str, trigger: Trigger) -> &str {
+    let is_listed = |line: &str| line.is_empty() || line.starts_with("- ") || line.starts_with("    ");
+    match proposal.rsplit_once("\n\nAt stake:") {
+        Some((command, list)) if trigger == Trigger::Gate && list.lines().all(is_listed) => command,
+        _ => proposal,
     }
 }

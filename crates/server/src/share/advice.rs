@@ -10,7 +10,9 @@ pub fn write(html: &mut Html, consultation: &Consultation, rebuttal: &str) {
         html.element("header", "", |html| heading(html, consultation));
         match &consultation.subject {
             Subject::Decision(decision) => return both_sides(html, decision, consultation),
-            Subject::RedTeam { proposal } => _ = html.leaf("pre", "asked", without_stakes(proposal)),
+            Subject::RedTeam { proposal } => {
+                _ = html.leaf("pre", "asked", without_stakes(proposal, consultation.trigger))
+            }
             // The prompt above holds the user's own question.
             _ => _ = html.leaf("p", "asked", consultation.executors_question().unwrap_or_default()),
         }

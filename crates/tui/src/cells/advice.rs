@@ -247,7 +247,7 @@ impl Card {
     fn red_team(&self, proposal: &str, width: usize) -> Vec<Vec<Row>> {
         let subject = match &self.held {
             Some(line) => hang(span("Held: ", MUTED), &[span(reveal(line), BOLD)], width),
-            None => paragraph(without_stakes(proposal), MUTED.italic(), width),
+            None => paragraph(without_stakes(proposal, self.trigger), MUTED.italic(), width),
         };
         let speech = |name: &str, text: &str| match markdown::render(text, width) {
             rows if rows.is_empty() => rows,
@@ -342,7 +342,7 @@ fn asked(subject: &Subject, trigger: Trigger) -> Option<&str> {
     match subject {
         Subject::Guidance { question } if trigger == Trigger::Executor => question.as_deref(),
         Subject::Decision(decision) => Some(&decision.question),
-        Subject::RedTeam { proposal } => Some(without_stakes(proposal)),
+        Subject::RedTeam { proposal } => Some(without_stakes(proposal, trigger)),
         _ => None,
     }
 }
