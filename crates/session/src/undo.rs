@@ -116,6 +116,7 @@ pub fn prompt_of(log: &Log, message: &str) -> Option<Pos> {
 pub fn turn_end(log: &Log, prompt: Pos) -> Pos {
     let start = log.entrance(prompt);
     let is_turn = log.prompt(prompt).is_some_and(|prompt| prompt.delivery.reaches_the_model());
-    let next = points(log).into_iter().map(|point| log.entrance(point)).find(|&point| point > start);
+    let next = (start + 1..log.len())
+        .find(|&pos| !log.is_undone(pos) && log.entering(pos, &log.entries()[pos].body).is_some());
     if is_turn { next.unwrap_or(log.len()) } else { start }
 }

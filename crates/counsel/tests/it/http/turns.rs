@@ -219,3 +219,20 @@ fn a_revert_goes_back_no_further_than_the_message_that_it_names() {
     assert_has(app.last_request().history(), "Three");
     assert_lacks(app.last_request().history(), "Four");
 }
+
+#[test]
+fn a_queued_prompt_with_no_response_has_an_empty_diff() {
+    let app = app!();
+    let (server, session) = with_queue(&app);
+    app.script(SONNET, [writes("made", "new"), says("Done.")]);
+    server.post(&format!("{session}/abort"), json!({}));
+    server.prompt(&session, "Four");
+
+    let messages = server.get(&format!("{session}/message"));
+    let changed = ["Two", "Three", "Four"].map(|prompt| {
+        let message = messages.as_array().unwrap().iter().find(|message| said(message) == prompt).unwrap();
+        column(&server.get(&format!("{session}/diff?messageID={}", text(&message["info"]["id"]))), "/file")
+    });
+
+    assert_eq!(json!(changed), json!([[], [], ["made"]]));
+}
