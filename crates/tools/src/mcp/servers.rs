@@ -186,7 +186,7 @@ impl Servers {
                 let ServerResult::GetPromptResult(result) = send(server, request, caller).await? else {
                     return Err(failed(server, "its answer is not a prompt"));
                 };
-                let mut content = content::of_prompt(result.messages);
+                let mut content = blocking(move || Ok(content::of_prompt(result.messages))).await?;
                 if !spare.is_empty() {
                     content.text += &format!("\n\n{}", spare.join(" "));
                 }
@@ -218,7 +218,9 @@ impl Servers {
         let server = self.server(server).ok_or_else(unknown)?;
         let request = ReadResourceRequest::new(ReadResourceRequestParams::new(uri));
         match send(server, ClientRequest::ReadResourceRequest(request), caller).await? {
-            ServerResult::ReadResourceResult(result) => Ok(content::of_resource(result.contents)),
+            ServerResult::ReadResourceResult(result) => {
+                blocking(move || Ok(content::of_resource(result.contents))).await
+            }
             _ => Err(failed(server, "its answer is not a resource")),
         }
     }
