@@ -3,8 +3,9 @@
 use std::collections::HashMap;
 
 use counsel_config::Checkpoint;
-use counsel_session::{Advice, Body, CallView, Log, Meaning, Reply, ToolEnd, ToolStatus, Trigger};
+use counsel_session::{Advice, Body, CallView, Log, Meaning, Pos, Reply, ToolStatus, Trigger};
 
+use crate::intent::is_for_the_executor;
 use crate::transcript::quote;
 
 /// The executor is stuck when one command fails this often with the same output,
@@ -25,7 +26,11 @@ pub fn trigger(checkpoint: Checkpoint) -> Trigger {
 /// Whether the log calls for `checkpoint`. The caller asks about `plan` before an edit, about `stuck` before
 /// a request, and about `done` when a turn that changed files is about to end.
 pub fn is_due(log: &Log, checkpoint: Checkpoint) -> bool {
-    let has_fired = log.turn_landmarks().any(|(_, body)| match body {
+    let from = match checkpoint {
+        Checkpoint::Plan | Checkpoint::Done => task_start(log),
+        Checkpoint::Stuck => log.turn_start(),
+    };
+    let has_fired = log.landmarks_from(from).any(|(_, body)| match body {
         Body::ConsultStart(start) => start.trigger == trigger(checkpoint),
         Body::CheckpointSkipped(skipped) => *skipped == trigger(checkpoint),
         _ => false,
@@ -34,22 +39,36 @@ pub fn is_due(log: &Log, checkpoint: Checkpoint) -> bool {
         return false;
     }
     match checkpoint {
-        Checkpoint::Plan => !was_guided(log) && edits(log).next().is_none(),
+        Checkpoint::Plan => !was_guided(log, from) && !has_edited(log, from),
         Checkpoint::Stuck => is_stuck(log),
         Checkpoint::Done => true,
     }
 }
 
-/// The results of this turn's calls that changed a file.
-pub fn edits(log: &Log) -> impl Iterator<Item = &ToolEnd> {
-    log.turn_results().filter(|end| {
+/// Where this turn began or, for a retry, the turn that it goes on with.
+pub fn task_start(log: &Log) -> Pos {
+    let mut is_retried = false;
+    for (pos, body) in log.landmarks().rev() {
+        let Some((_, prompt)) = log.entering(pos, body) else { continue };
+        if prompt.is_retry() {
+            is_retried = true;
+        } else if !is_retried || is_for_the_executor(prompt) {
+            return pos;
+        }
+    }
+    0
+}
+
+fn has_edited(log: &Log, from: Pos) -> bool {
+    log.visible_from(from).any(|(_, body)| {
+        let Body::ToolEnd(end) = body else { return false };
         end.status == ToolStatus::Completed
             && log.call(end.call).is_some_and(|call| matches!(&*call.name, "edit" | "write" | "apply_patch"))
     })
 }
 
-fn was_guided(log: &Log) -> bool {
-    log.turn_landmarks().any(|(_, body)| match body {
+fn was_guided(log: &Log, from: Pos) -> bool {
+    log.landmarks_from(from).any(|(_, body)| match body {
         Body::ConsultEnd(end) => matches!(end.reply, Reply::Prose(_)),
         Body::Block(logged) => {
             matches!(

@@ -1,5 +1,7 @@
 //! Prompts that counsel acts on in code, with no request to the executor.
 
+use counsel_session::{Prompt, PromptContent};
+
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Intent<'a> {
     /// `@advisor QUESTION`.
@@ -41,6 +43,12 @@ pub fn intent(prompt: &str) -> Option<Intent<'_>> {
         .or_else(|| argument("/compact").map(Intent::Compact))
         .or_else(|| (argument("/retry")?.is_empty()).then_some(Intent::Retry))
         .or_else(|| sentences(prompt).any(asks_for_review).then_some(Intent::RedTeam(prompt)))
+}
+
+/// Whether a logged prompt set the executor to work, which a shell line or a question to the advisor does not.
+pub fn is_for_the_executor(prompt: &Prompt) -> bool {
+    let is_shell_line = prompt.parts.iter().all(|part| matches!(part.content, PromptContent::Synthetic(_)));
+    prompt.is_retry() || (!is_shell_line && intent(&prompt.typed()).is_none())
 }
 
 /// The text from the start of each sentence on, outside fenced code.

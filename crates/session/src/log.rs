@@ -217,7 +217,7 @@ impl Log {
         self.landmarks_from(self.turn_start())
     }
 
-    pub(crate) fn turn_start(&self) -> Pos {
+    pub fn turn_start(&self) -> Pos {
         self.last_prompt().map_or(0, |(pos, _)| self.entrance(pos))
     }
 

@@ -4,6 +4,7 @@ use counsel_session::undo::{self, Changes};
 use counsel_session::{Body, ConsultEnd, Log, Outcome, Pos, Purpose, Reply, Round, RoundEvent};
 
 use crate::diff::Patch;
+use crate::intent::is_for_the_executor;
 
 /// The work as a reviewer is shown it.
 #[derive(Debug, Default)]
@@ -30,11 +31,15 @@ fn unverified(log: &Log) -> (Pos, bool) {
     let mut from = 0;
     let mut handed_on = false;
     let mut model_worked = false;
-    // What `from` was when the executor last worked.
+    // What `from` was when the executor last worked, or was given work.
     let mut task_from = 0;
     for (pos, body) in log.visible() {
+        match log.entering(pos, body) {
+            Some((_, prompt)) if prompt.is_retry() => from = task_from,
+            Some((_, prompt)) if is_for_the_executor(prompt) => task_from = from,
+            _ => {}
+        }
         match body {
-            Body::Prompt(prompt) if prompt.is_retry() => from = task_from,
             Body::StepStart(start) if start.protocol.is_some() => {
                 model_worked = true;
                 if start.purpose == Purpose::Work {

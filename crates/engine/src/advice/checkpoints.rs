@@ -43,7 +43,7 @@ impl Check for PlanCheck {
 pub async fn run_checkpoint(consultations: &Consultations, checkpoint: Checkpoint) -> Result<Then, Abort> {
     let mut diff = String::new();
     if checkpoint == Checkpoint::Done {
-        let from = consultations.journal.read(|log| log.turn().next().map_or(0, |(pos, _)| pos));
+        let from = consultations.journal.read(checkpoint::task_start);
         diff = diff::fit(&work_since(consultations, from).await.patches, LONGEST_DIFF);
         if diff.is_empty() {
             consultations.journal.append(Body::CheckpointSkipped(checkpoint::trigger(checkpoint)))?;

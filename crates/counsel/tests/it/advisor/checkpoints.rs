@@ -182,3 +182,35 @@ fn done_is_not_bought_when_the_executor_has_no_step_left_to_act_on_it() {
 
     assert!(app.record().is_empty());
 }
+
+#[test]
+fn done_reviews_what_a_retried_turn_changed() {
+    let app = checking(&["done"]);
+    app.script(SONNET, [edits("calc.py", "a - b", "a + b"), fails(400, "No"), says("Done."), says("Yes.")]);
+    app.script(LARGE, [says("Sure of it?")]);
+    app.run("Fix add").exits(1);
+
+    app.resume("/retry").ok();
+
+    assert_eq!(app.recorded(&["trigger"]), ["done"]);
+    assert_has(app.sent_to(LARGE)[0].history(), "+    return a + b");
+}
+
+#[test]
+fn plan_does_not_fire_again_in_a_retry_even_after_a_shell_line() {
+    let app = checking(&["plan"]);
+    app.script(
+        SONNET,
+        [writes("a.txt", "first"), fails(400, "No"), writes("a.txt", "second"), says("Done.")],
+    );
+    app.script(LARGE, [says("Start with a test.")]);
+    app.run("Build it").exits(1);
+    let server = crate::http::client::Server::start(&app);
+    let session = format!("/session/{}", app.session());
+    server.post(&format!("{session}/shell"), json!({ "agent": "build", "command": "true" }));
+
+    server.prompt(&session, "/retry");
+
+    assert_eq!(app.read("a.txt"), "second");
+    assert_eq!(app.recorded(&["trigger"]), ["plan"]);
+}

@@ -174,3 +174,17 @@ fn a_retry_that_changes_nothing_checks_what_the_failed_turn_changed() {
 
     assert_eq!(result(&app)["verified"], true);
 }
+
+#[test]
+fn a_retry_of_a_turn_that_never_got_to_work_leaves_the_turn_before_alone() {
+    let app = verifying(json!({ "check": CHECK }));
+    let [change, done] = attempt("a + b");
+    app.script(SONNET, [change, done.usage(990_000, 10), fails(401, "No summary")]);
+    app.run("Fix add").ok();
+    app.resume("Say hello").exits(1).reports("No summary");
+    app.script(SONNET, [says("A summary."), says("Hello.")]);
+
+    app.resume("/retry").ok().prints("Hello.");
+
+    assert_eq!(results(&app).len(), 1);
+}
