@@ -36,6 +36,11 @@ pub struct PromptInput {
 }
 
 impl PromptInput {
+    /// What `/retry` sends, even if the user has a command of that name.
+    pub fn retry() -> Self {
+        Self { parts: vec![PartInput::synthetic(counsel_session::RETRY.to_owned())], ..Self::default() }
+    }
+
     pub fn text(text: impl Into<String>) -> Self {
         Self { parts: vec![PartInput::text(text)], ..Self::default() }
     }

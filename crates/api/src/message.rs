@@ -28,6 +28,7 @@ impl MessageWithParts {
     /// Whether it is the prompt of a `/retry`, in which the user said nothing new.
     pub fn is_retry(&self) -> bool {
         self.parts.first().is_some_and(|part| matches!(&part.kind, PartKind::Text(text) if text.is_retry()))
+            && self.typed().is_none()
     }
 
     pub fn calls(&self) -> impl Iterator<Item = &ToolPart> {

@@ -147,6 +147,7 @@ pub const RETRY: &str =
 
 pub fn is_retry(parts: &[PromptPart]) -> bool {
     matches!(parts.first(), Some(PromptPart { content: PromptContent::Synthetic(text), .. }) if text == RETRY)
+        && typed(parts).is_empty()
 }
 
 /// See [`Prompt::typed`].

@@ -138,10 +138,13 @@ pub fn unknown(name: &str, others: &[counsel_api::Command]) -> String {
 /// The built-in commands, then the workspace's.
 pub fn suggestions(others: &[counsel_api::Command]) -> Vec<Item> {
     let mut items = Vec::new();
-    for own in BUILT_IN {
+    let is_replaced =
+        |own: &BuiltIn| own.command.yields() && others.iter().any(|other| other.name == own.name);
+    let built_in: Vec<&BuiltIn> = BUILT_IN.iter().filter(|own| !is_replaced(own)).collect();
+    for own in &built_in {
         items.push(Item::new(format!("/{}", own.name), own.about).aside(own.needs));
     }
-    for other in others.iter().filter(|other| BUILT_IN.iter().all(|own| own.name != other.name)) {
+    for other in others.iter().filter(|other| built_in.iter().all(|own| own.name != other.name)) {
         let about = other.description.clone().unwrap_or_default();
         items.push(Item::new(format!("/{}", other.name), about).aside(other.hints.join(" ")));
     }

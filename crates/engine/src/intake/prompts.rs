@@ -6,12 +6,13 @@ use counsel_advisor::intent::{Intent, intent};
 use counsel_api::mcp::resource_of;
 use counsel_api::{Notice, PartInput, PromptInput, Selection, ShellInput, Turn, ids};
 use counsel_config::CommandSource;
-use counsel_session::{PromptContent, PromptPart};
+use counsel_session::{PromptContent, PromptPart, is_retry};
 
 use super::mcp::Fetcher;
 use super::submit::submit;
 use super::{local, parts, retry, unattended, verify};
 use crate::error::{Abort, Error, Result};
+use crate::runtime::off_runtime;
 use crate::sessions::{Submission, TurnKind};
 use crate::turn::Services;
 
@@ -51,7 +52,9 @@ async fn complete_prompt(services: &Arc<Services>, session: &str, input: PromptI
             submission.parts = request_to_compact(focus).into_iter().map(part).collect();
             TurnKind::Compact
         }
-        Some(Intent::Retry) => retry::prepare(&services.sessions, &mut submission)?,
+        Some(Intent::Retry) if !is_defined("retry") => retry::prepare(&services.sessions, &mut submission)?,
+        // The interface asks in this way, which no command of the user's can shadow.
+        None if is_retry(&submission.parts) => retry::prepare(&services.sessions, &mut submission)?,
         Some(Intent::Verify(words)) if !is_defined("verify") => {
             return verify::show_or_change(&services.sessions, submission, words).await;
         }
@@ -101,11 +104,15 @@ pub(super) fn submission(
     kind: TurnKind,
 ) -> Result<Submission> {
     let warn = |warning| services.sessions.clients.notify(session, Notice::warning(warning));
+    let has_files = input.parts.iter().any(|part| matches!(part, PartInput::File { .. }));
+    let resolve = || parts::resolve(&services.sessions.config.latest(), input.parts, &warn);
+    // Scaling an image down can take a second.
+    let parts = if has_files { off_runtime(resolve) } else { resolve() }?;
     Ok(Submission {
         session: session.to_owned(),
         kind,
         message_id: input.message_id,
-        parts: parts::resolve(&services.sessions.config.latest(), input.parts, &warn)?,
+        parts,
         selection: input.selection,
         system: input.system,
         tools: input.tools.into_iter().collect(),

@@ -1,8 +1,8 @@
 //! `/retry`: a new turn that goes on with the work of one that was cut short.
 
-use counsel_advisor::intent::intent;
+use counsel_advisor::intent::is_for_the_executor;
 use counsel_api::ids;
-use counsel_session::{Body, Log, Pos, Prompt, PromptContent, PromptPart, RETRY};
+use counsel_session::{Body, Log, Pos, Prompt, PromptContent, PromptPart, RETRY, is_retry};
 
 use crate::error::{Error, Result};
 use crate::sessions::{Sessions, Submission, TurnKind};
@@ -13,18 +13,33 @@ pub fn prepare(sessions: &Sessions, submission: &mut Submission) -> Result<TurnK
     if sessions.handle(&submission.session).running().is_some() {
         return Err(Error::busy("The agent is still working, so there is nothing to retry."));
     }
-    let kind = sessions.read(&submission.session, kind_to_go_on_with)??;
-    submission.parts.retain(|part| !matches!(part.content, PromptContent::Text(_)));
-    let content = PromptContent::Synthetic(RETRY.to_owned());
-    submission.parts.insert(0, PromptPart { id: ids::part(), content });
+    let CutTurn { kind, tools, system } = sessions.read(&submission.session, cut_turn)??;
+    if submission.tools.is_empty() {
+        submission.tools = tools;
+    }
+    if submission.system.is_none() {
+        submission.system = system;
+    }
+    if !is_retry(&submission.parts) {
+        submission.parts.retain(|part| !matches!(part.content, PromptContent::Text(_)));
+        let content = PromptContent::Synthetic(RETRY.to_owned());
+        submission.parts.insert(0, PromptPart { id: ids::part(), content });
+    }
     Ok(kind)
 }
 
-fn kind_to_go_on_with(log: &Log) -> Result<TurnKind> {
+/// What a retry takes over.
+struct CutTurn {
+    kind: TurnKind,
+    tools: Vec<(String, bool)>,
+    system: Option<String>,
+}
+
+fn cut_turn(log: &Log) -> Result<CutTurn> {
     if !log.open_asks().is_empty() {
         return Err(Error::invalid("A question waits for you. Your answer makes the agent go on."));
     }
-    let Some(end) = where_cut_short(log) else {
+    let Some((prompt, end)) = where_cut_short(log) else {
         return Err(Error::invalid(
             "The executor's last turn ended without an error, so there is nothing to retry.",
         ));
@@ -33,25 +48,23 @@ fn kind_to_go_on_with(log: &Log) -> Result<TurnKind> {
         Body::Lineup(lineup) if pos < end => Some(lineup.goal),
         _ => None,
     });
-    Ok(if had_goal == Some(true) { TurnKind::Goal } else { TurnKind::Work })
+    let kind = if had_goal == Some(true) { TurnKind::Goal } else { TurnKind::Work };
+    Ok(CutTurn { kind, tools: prompt.tools.clone(), system: prompt.system.clone() })
 }
 
-/// The end of the executor's latest turn, unless that ran its course. The user may have tried to mend the cause since,
-/// with a shell line, a compaction or a question to the advisor.
-fn where_cut_short(log: &Log) -> Option<Pos> {
+/// The prompt and the end of the executor's latest turn, unless that ran its course. The user may have tried to mend
+/// the cause since, with a shell line, a compaction or a question to the advisor.
+fn where_cut_short(log: &Log) -> Option<(&Prompt, Pos)> {
     // A crash leaves a turn with no end.
     let mut cut_at = Some(log.len());
     for (pos, body) in log.visible().rev() {
         if let Body::TurnEnd(outcome) = body {
             cut_at = if outcome.is_cut_short() { Some(pos) } else { None };
-        } else if log.entering(pos, body).is_some_and(|(_, prompt)| is_for_the_executor(prompt)) {
-            return cut_at;
+        } else if let Some((_, prompt)) = log.entering(pos, body)
+            && is_for_the_executor(prompt)
+        {
+            return Some((prompt, cut_at?));
         }
     }
     None
-}
-
-fn is_for_the_executor(prompt: &Prompt) -> bool {
-    let is_shell_line = prompt.parts.iter().all(|part| matches!(part.content, PromptContent::Synthetic(_)));
-    prompt.is_retry() || (!is_shell_line && intent(&prompt.typed()).is_none())
 }

@@ -34,7 +34,11 @@ impl App {
     /// The engine takes up the work of a turn that was cut short.
     pub(super) fn go_on(&mut self) -> Result<()> {
         self.conversation.idle_session()?;
-        self.prompt("/retry")
+        let typed = "/retry";
+        let (id, message_id) = self.begin_turn(typed)?;
+        let input = PromptInput { message_id, selection: self.selection.clone(), ..PromptInput::retry() };
+        self.jobs.turn(typed.to_owned(), |workspace| async move { workspace.prompt(&id, input).await });
+        Ok(())
     }
 
     pub(super) fn shell(&mut self, typed: &str, command: &str) -> Result<()> {

@@ -177,7 +177,8 @@ impl Args {
 
     /// `/review main`, as in the interface. Piped text never names a command.
     fn typed_command<'a>(&self, workspace: &dyn Workspace, text: &'a str) -> Option<(&'a str, &'a str)> {
-        if !self.message.first()?.starts_with('/') || intent(text).is_some() {
+        let beats_a_command = matches!(intent(text), Some(Intent::RedTeam(_) | Intent::Compact("")));
+        if !self.message.first()?.starts_with('/') || beats_a_command {
             return None;
         }
         let line = text.strip_prefix('/')?;

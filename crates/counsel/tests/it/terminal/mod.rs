@@ -21,7 +21,7 @@ use counsel_testkit::*;
 const IDLE: &str = "Ask anything";
 
 /// Starts the interface on 80 columns.
-fn open(app: &App, args: &[&str]) -> Terminal {
+pub fn open(app: &App, args: &[&str]) -> Terminal {
     ready(app.command(args).terminal(24, 80))
 }
 
@@ -40,7 +40,7 @@ fn settle(terminal: &Terminal, text: &str) {
 
 /// Sends a prompt and waits for its turn.
 #[track_caller]
-fn ask(terminal: &Terminal, prompt: &str, answer: &str) {
+pub fn ask(terminal: &Terminal, prompt: &str, answer: &str) {
     terminal.enter(prompt);
     settle(terminal, answer);
 }

@@ -43,6 +43,7 @@ fn verify_proposes_the_projects_tests_and_turns_them_on() {
 fn at_a_cap_the_user_is_asked_whether_to_go_on() {
     let app = app!();
     app.script(SONNET, [bash("echo 1").usage(100_000, 0), bash("echo 2").usage(100_000, 0)]);
+    app.write(".opencode/command/retry.md", "A command of that name is not in the way.");
     let terminal = open(&app, &["--max-cost", "0.25", "--prompt", "Work"]);
     terminal.wait_for("Go on past the cap?");
     assert_has(terminal.transcript(), "cost cap of $0.25");
