@@ -1,5 +1,6 @@
 """The start with a test certificate, trusted beside all of the system's roots."""
 
+import contextlib
 import ssl
 from collections.abc import Iterator
 from functools import partial
@@ -15,17 +16,24 @@ from turn import take_turn
 SYSTEM_ROOTS = Path("/etc/ssl/certs/ca-certificates.crt")
 
 
-def tables(plan: Plan) -> Iterator[str]:
-    with sandbox(plan.counsel) as place:
-        key, certificate, roots = (place.root / name for name in ("key.pem", "certificate.pem", "roots.pem"))
+@contextlib.contextmanager
+def certificate(agent: Agent) -> Iterator[tuple[ssl.SSLContext, Path]]:
+    """Gives the server's side of it, and a file of roots that includes it."""
+    with sandbox(agent) as place:
+        key, public, roots = (place.root / name for name in ("key.pem", "certificate.pem", "roots.pem"))
         place.execute(
             *("openssl", "req", "-x509", "-nodes", "-newkey", "ec", "-pkeyopt", "ec_paramgen_curve:P-256"),
             *("-subj", "/CN=test", "-addext", "subjectAltName=IP:127.0.0.1", "-addext", "basicConstraints=CA:FALSE"),
-            *("-keyout", key, "-out", certificate),
+            *("-keyout", key, "-out", public),
         )
-        roots.write_text(SYSTEM_ROOTS.read_text() + certificate.read_text())
+        roots.write_text(SYSTEM_ROOTS.read_text() + public.read_text())
         secure = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
-        secure.load_cert_chain(certificate, key)
+        secure.load_cert_chain(public, key)
+        yield secure, roots
+
+
+def tables(plan: Plan) -> Iterator[str]:
+    with certificate(plan.counsel) as (secure, roots):
         providers = {"HTTP": None, "HTTPS, with the system's roots and a test certificate": secure}
         cases = {
             name: plan.in_turns(name, plan.counsels, partial(measure, tls, roots)) for name, tls in providers.items()
