@@ -199,7 +199,10 @@ fn a_tiny_window_does_no_harm() {
 
     terminal.resize(24, 80);
 
-    settle(&terminal, "That is all.");
+    // The answer may have been drawn at either width.
+    terminal.wait_until("the turn ends", |terminal| terminal.screen().contains(IDLE));
+    app.script(SONNET, [says("There is room again.")]);
+    ask(&terminal, "And now?", "There is room again.");
 }
 
 #[test]
