@@ -26,26 +26,37 @@ impl Framer {
             if self.line.len() + self.data.len() + piece.len() > LARGEST_EVENT {
                 return Err(too_large("an event", LARGEST_EVENT));
             }
-            self.line.extend_from_slice(piece);
-            let Some((&ending, rest)) = rest.split_first() else { break };
+            let Some((&ending, rest)) = rest.split_first() else {
+                self.line.extend_from_slice(piece);
+                break;
+            };
             (self.after_cr, bytes) = (ending == b'\r', rest);
-            self.end_line(&mut dispatch)?;
+            if self.line.is_empty() {
+                self.read_line(piece, &mut dispatch)?;
+            } else {
+                let mut line = std::mem::take(&mut self.line);
+                line.extend_from_slice(piece);
+                self.read_line(&line, &mut dispatch)?;
+            }
         }
         Ok(())
     }
 
-    fn end_line(&mut self, dispatch: &mut impl FnMut(&[u8]) -> Result<(), Error>) -> Result<(), Error> {
-        if let Some(data) = self.line.strip_prefix(b"data:") {
+    fn read_line(
+        &mut self,
+        line: &[u8],
+        dispatch: &mut impl FnMut(&[u8]) -> Result<(), Error>,
+    ) -> Result<(), Error> {
+        if let Some(data) = line.strip_prefix(b"data:") {
             self.data.extend_from_slice(data);
             self.data.push(b'\n');
-        } else if self.line.is_empty() {
+        } else if line.is_empty() {
             let data = self.data.trim_ascii();
             if !data.is_empty() {
                 dispatch(data)?;
             }
             self.data.clear();
         }
-        self.line.clear();
         Ok(())
     }
 }

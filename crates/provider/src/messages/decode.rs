@@ -73,21 +73,21 @@ pub(crate) struct Reader {
 
 impl Dialogue for Reader {
     fn event(&mut self, data: &str, blocks: &mut Blocks) -> Result<(), Error> {
+        if let Some((index, text)) = usual_text_delta(data) {
+            return self.block(index)?.say(&text, blocks);
+        }
         let Some(frame) = parse_event::<Frame>(data, EVENTS)? else { return Ok(()) };
-        let place = self.open.iter().rposition(|open| open.wire_index == frame.index);
         match frame.r#type.unwrap_or(if frame.error.is_some() { "error" } else { "" }) {
             "content_block_delta" => {
-                let open = place.and_then(|place| self.open.get_mut(place));
-                let (open, delta) =
-                    open.zip(frame.delta).ok_or_else(|| garbage("a delta without its block"))?;
-                open.extend(delta, blocks)?;
+                let delta = frame.delta.ok_or_else(|| garbage("a delta without its block"))?;
+                self.block(frame.index)?.extend(delta, blocks)?;
             }
             "content_block_start" => {
                 let block = frame.content_block.ok_or_else(|| garbage("a block without content"))?;
                 self.open.push(Open::new(frame.index, block, blocks)?);
             }
             "content_block_stop" => {
-                if let Some(place) = place {
+                if let Some(place) = self.open.iter().rposition(|open| open.wire_index == frame.index) {
                     self.open.remove(place).close(blocks)?;
                 }
             }
@@ -125,6 +125,11 @@ impl Dialogue for Reader {
 impl Reader {
     pub fn new(cache: Cache) -> Self {
         Self { cache, open: Vec::new(), account: None, settled: false, finish: None }
+    }
+
+    fn block(&mut self, wire_index: u64) -> Result<&mut Open, Error> {
+        let open = self.open.iter_mut().rfind(|open| open.wire_index == wire_index);
+        open.ok_or_else(|| garbage("a delta without its block"))
     }
 
     fn start(&mut self, message: Message<'_>, blocks: &mut Blocks) -> Result<(), Error> {
@@ -167,6 +172,15 @@ impl Reader {
         blocks.end(finish, self.account.as_ref().map(|account| account.usage(self.cache, self.settled)));
         Ok(())
     }
+}
+
+/// Nearly every event is a piece of text, written just so. This finds its block and its text without parsing the rest.
+fn usual_text_delta(data: &str) -> Option<(u64, String)> {
+    let (index, rest) = data.strip_prefix(r#"{"type":"content_block_delta","index":"#)?.split_once(',')?;
+    let rest = rest.strip_prefix(r#""delta":{"type":"text_delta","text":"#)?;
+    // Anthropic pads an event with spaces.
+    let text = rest.strip_suffix('}')?.trim_ascii_end().strip_suffix('}')?;
+    Some((index.parse().ok()?, serde_json::from_str(text).ok()?))
 }
 
 /// A block between its start and its stop.
@@ -317,4 +331,21 @@ impl Open {
 
 fn parse_raw(json: &str) -> serde_json::Result<Box<RawValue>> {
     serde_json::from_str(json)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::usual_text_delta;
+
+    #[test]
+    fn only_a_delta_with_nothing_but_text_is_read_the_short_way() {
+        let read = |rest: &str| {
+            let opening = r#"{"type":"content_block_delta","index":2,"delta":{"type":"text_delta","text":"#;
+            usual_text_delta(&format!("{opening}{rest}"))
+        };
+        assert_eq!(read(r#""a}},\n"}   }"#), Some((2, "a}},\n".to_owned())));
+        for unusual in [r#""a","signature":"b"}}"#, r#""a"},"usage":{"b":"c"}}"#, r#""cut}}"#, "null}}"] {
+            assert_eq!(read(unusual), None, "{unusual}");
+        }
+    }
 }
