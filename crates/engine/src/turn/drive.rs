@@ -41,7 +41,12 @@ async fn drive(
 ) -> Report {
     let Started { handle, journal, lineup, kind, prompt, cancel } = started;
     let is_work = matches!(kind, TurnKind::Work | TurnKind::Goal);
-    let git = if is_work && parent.is_none() { Some(situation::look(&lineup)) } else { None };
+    let mut git = services.take_early_look();
+    if !is_work || parent.is_some() {
+        git = None;
+    } else if git.is_none() {
+        git = Some(situation::look(&lineup.config));
+    }
     let session = journal.id().to_owned();
     let delegate = Arc::new(Subagents {
         services: services.clone(),

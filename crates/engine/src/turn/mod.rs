@@ -21,8 +21,6 @@ use counsel_advisor::{Duty, Policy};
 use counsel_api::Notice;
 use counsel_session::turn::{self, Next};
 use counsel_session::{Body, Outcome, Pos, Purpose};
-use counsel_tools::checkout::Status;
-use tokio::task::JoinHandle;
 use tokio_util::sync::CancellationToken;
 
 use self::crew::Crew;
@@ -51,7 +49,7 @@ pub struct Turn {
     /// Fixed when the turn starts, so that the executor cannot edit its way out.
     verify: Option<Verify>,
     /// What git says of the project as the turn begins.
-    git: Option<JoinHandle<Option<Status>>>,
+    git: Option<situation::Look>,
     stop_hooks: StopHooks,
     crew: Crew,
     freshness: Freshness,

@@ -1,6 +1,6 @@
 //! What the turns of one directory share.
 
-use std::sync::{Arc, Once};
+use std::sync::{Arc, Mutex, Once};
 
 use counsel_provider::Client;
 use counsel_tools::sandbox::Sandbox;
@@ -8,12 +8,14 @@ use counsel_tools::{Jobs, Toolbox};
 use tokio_util::sync::CancellationToken;
 use tokio_util::task::TaskTracker;
 
+use super::situation::{self, Look};
 use crate::advice::Consultations;
 use crate::calls::Pipeline;
 use crate::exchange::{Exchange, Meter};
 use crate::guard::{Guard, SavedApprovals};
 use crate::hooks::Lifecycle;
 use crate::lineup::{self, Lineup};
+use crate::runtime::lock;
 use crate::sessions::{Family, Journal, Sessions, snapshots, tidying};
 use crate::toolset::{self, Mcp};
 
@@ -26,6 +28,7 @@ pub struct Services {
     /// Whether a first snapshot has been started.
     warmed: Once,
     tidying: TaskTracker,
+    early_look: Mutex<Option<Look>>,
 }
 
 impl Services {
@@ -39,6 +42,7 @@ impl Services {
             approvals: Arc::new(approvals),
             warmed: Once::new(),
             tidying: TaskTracker::new(),
+            early_look: Mutex::default(),
         }
     }
 
@@ -94,6 +98,18 @@ impl Services {
         }
     }
 
+    /// Asks git what the next turn will need to know, unless a hook could change the answer first.
+    pub fn look_early(&self) {
+        let config = self.sessions.config.loaded();
+        if config.hooks.is_empty() {
+            *lock(&self.early_look) = Some(situation::look(&config));
+        }
+    }
+
+    pub(super) fn take_early_look(&self) -> Option<Look> {
+        lock(&self.early_look).take()
+    }
+
     /// A project's first snapshot is by far its slowest, so where someone waits, it is made while the model thinks.
     pub(super) fn warm_snapshots(&self, lineup: &Lineup) {
         if lineup.config.snapshot && self.sessions.clients.attend() {
@@ -113,6 +129,10 @@ impl Services {
     /// Cancels every turn, waits until each is closed in its log, and stops the MCP servers.
     pub async fn shutdown(&self) {
         self.sessions.shutdown().await;
+        if let Some(unused) = self.take_early_look() {
+            // Git must not outlive counsel.
+            _ = unused.await;
+        }
         self.lifecycle.end().await;
         self.mcp.shutdown().await;
         self.tidying.close();

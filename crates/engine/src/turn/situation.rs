@@ -3,12 +3,12 @@
 
 use std::time::Duration;
 
+use counsel_config::Config;
 use counsel_session::{Body, Log, Pos, Reminder};
 use counsel_tools::checkout::{self, Status};
-use tokio::task::JoinHandle;
+use tokio::task::{JoinHandle, spawn_blocking};
 
 use crate::error::Result;
-use crate::lineup::Lineup;
 use crate::sessions::Journal;
 
 const OPENING: &str = "<situation>\n";
@@ -16,10 +16,17 @@ const MOST_FILES: usize = 20;
 /// A turn does not wait longer for git.
 const PATIENCE: Duration = Duration::from_secs(2);
 
-/// Asks git, while the turn gets ready.
-pub fn look(lineup: &Lineup) -> JoinHandle<Option<Status>> {
-    let status = if lineup.config.is_git { Some(checkout::status(&lineup.config.root)) } else { None };
-    tokio::spawn(async move { tokio::time::timeout(PATIENCE, status?).await.ok()? })
+/// Git's answer, on its way.
+pub type Look = JoinHandle<Option<Status>>;
+
+/// Asks git, while the turn gets ready. Even starting it takes a while, so another thread does that.
+pub fn look(config: &Config) -> Look {
+    let root = config.root.clone();
+    let started = if config.is_git { Some(spawn_blocking(move || checkout::status(&root))) } else { None };
+    tokio::spawn(async move {
+        let status = started?.await.ok()?;
+        tokio::time::timeout(PATIENCE, status).await.ok()?
+    })
 }
 
 /// `prompt` is the one that starts the turn.

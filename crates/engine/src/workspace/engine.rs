@@ -66,6 +66,13 @@ impl Engine {
         Ok(self.project(directory, options)?)
     }
 
+    /// As [`Self::open`], for a caller that sends a prompt at once.
+    pub fn open_for_a_prompt(&self, directory: &Path, options: Options) -> Result<Arc<dyn Workspace>> {
+        let project = self.project(directory, options)?;
+        project.services.look_early();
+        Ok(project)
+    }
+
     /// The workspace of a config that the caller has made, such as a trial's.
     pub fn open_with(&self, config: Config, options: Options) -> Arc<dyn Workspace> {
         self.add_project(config, options)

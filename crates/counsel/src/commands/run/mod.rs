@@ -109,7 +109,7 @@ async fn attempt(args: &Args, context: &Context, workplace: &Workplace) -> Resul
         return Err(Error::usage("there is no prompt", hint));
     }
     let options = args.start.options(Attendance::Headless);
-    let workspace = context.engine.open(&workplace.directory, options)?;
+    let workspace = context.engine.open_for_a_prompt(&workplace.directory, options)?;
     output::report_notices(&workspace.notices());
     if let Some(argument) = args.mode_argument(&text) {
         let told = workspace.auto_advisor(argument, None)?;
