@@ -147,6 +147,12 @@ pub fn users_words(log: &Log, instructions: &str, room: u64) -> Vec<String> {
     items.fit(room, 3)
 }
 
+/// Whether [`users_words`] has grown since `from`.
+pub(crate) fn user_has_spoken(log: &Log, from: Pos) -> bool {
+    log.visible_from(from)
+        .any(|(pos, body)| log.entering(pos, body).is_some() || users_answer(log, body).is_some())
+}
+
 /// The user's answer to a decision or to the `question` tool, after what they were asked.
 fn users_answer(log: &Log, body: &Body) -> Option<String> {
     match body {

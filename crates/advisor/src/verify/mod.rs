@@ -59,7 +59,7 @@ pub fn next(log: &Log, settings: &VerifySettings, has_steps: bool) -> Move {
             are_open.map(|why| format!("{why}, and only a review closes one. Run /review")),
         );
     }
-    match (progress.review, are_open) {
+    match (progress.current_review(log), are_open) {
         (None, _) => Move::Review,
         (Some(Reply::Review(_)), None) => after_approval(&progress),
         (Some(Reply::Review(_)), Some(why)) => after_failure(&progress, settings, has_steps, why),
@@ -105,13 +105,13 @@ fn after_failure(progress: &Progress<'_>, settings: &VerifySettings, has_steps: 
 pub fn result(log: &Log, failure: Option<String>, changed_tests: Vec<String>) -> Verification {
     let progress = Progress::of(log);
     let mut objections = open_objections(log);
-    objections.extend(progress.minor.into_iter().cloned());
+    objections.extend(progress.minor.iter().copied().cloned());
     Verification {
         failure: failure.map(|why| why.trim_end_matches('.').to_owned()),
         rounds: progress.rounds,
         takeover: progress.takeover.is_some(),
         check: progress.check.map(|(command, end)| (command.to_owned(), end.status)),
-        reviewed: matches!(progress.review, Some(Reply::Review(_))),
+        reviewed: matches!(progress.current_review(log), Some(Reply::Review(_))),
         objections,
         changed_tests,
     }

@@ -2,6 +2,9 @@
 
 use counsel_session::{Body, CheckEnd, Log, Objection, Pos, Reply, Round, RoundEvent, Subject};
 
+use super::work::may_have_changed;
+use crate::transcript::user_has_spoken;
+
 #[derive(Debug, Default)]
 pub struct Progress<'a> {
     pub has_begun: bool,
@@ -16,8 +19,10 @@ pub struct Progress<'a> {
     /// How often the check has run since a model last worked.
     pub fresh_checks: u32,
     /// The review since a model last worked.
-    pub review: Option<&'a Reply>,
-    /// That review came after the latest run of the check.
+    review: Option<&'a Reply>,
+    /// The turn's latest review and where it began, if it approved.
+    approval: Option<(Pos, &'a Reply)>,
+    /// The latest review came after the latest run of the check.
     pub review_is_newer: bool,
     /// The minor objections of the turn's reviews.
     pub minor: Vec<&'a Objection>,
@@ -40,6 +45,16 @@ impl<'a> Progress<'a> {
     pub fn fresh_check(&self) -> Option<&'a CheckEnd> {
         let (_, end) = self.check?;
         if self.fresh_checks > 0 { Some(end) } else { None }
+    }
+
+    /// The review of the work as it is. An approval outlasts a round in which no model changed a file and the user
+    /// said nothing, as when the check fails by chance, because the reviewer would be asked the very same again.
+    pub fn current_review(&self, log: &Log) -> Option<&'a Reply> {
+        if self.review.is_some() {
+            return self.review;
+        }
+        let (pos, reply) = self.approval?;
+        if may_have_changed(log, pos) || user_has_spoken(log, pos) { None } else { Some(reply) }
     }
 
     /// Whether a round has begun that has neither sent a model back nor concluded.
@@ -70,8 +85,8 @@ impl<'a> Progress<'a> {
         }
     }
 
-    fn take_reply(&mut self, log: &'a Log, start: Pos, reply: &'a Reply) {
-        let Some(Body::ConsultStart(start)) = log.body(start) else { return };
+    fn take_reply(&mut self, log: &'a Log, pos: Pos, reply: &'a Reply) {
+        let Some(Body::ConsultStart(start)) = log.body(pos) else { return };
         match &start.subject {
             Subject::Takeover { session } => {
                 if self.takeover.is_none() {
@@ -85,7 +100,11 @@ impl<'a> Progress<'a> {
                 self.has_begun = true;
                 self.review = Some(reply);
                 self.review_is_newer = true;
+                self.approval = None;
                 let Reply::Review(review) = reply else { return };
+                if review.approved {
+                    self.approval = Some((pos, reply));
+                }
                 for objection in &review.objections {
                     if objection.id.is_none() && self.minor.iter().all(|known| known.claim != objection.claim)
                     {

@@ -97,3 +97,9 @@ pub fn work_from(log: &Log) -> Pos {
 pub fn changes(log: &Log, from: Pos) -> Changes {
     undo::changes(log, from..log.len())
 }
+
+/// Whether a call has changed a file since `from`. One that was not recorded may have.
+pub(super) fn may_have_changed(log: &Log, from: Pos) -> bool {
+    let changes = changes(log, from);
+    changes.missed || !changes.recorded.is_empty() || !changes.unfinished.is_empty()
+}

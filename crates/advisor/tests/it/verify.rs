@@ -108,7 +108,7 @@ fn an_executor_with_no_steps_left_is_not_sent_back() {
 }
 
 #[test]
-fn more_work_voids_the_check_and_the_review_and_nothing_else_does() {
+fn more_work_voids_the_check_and_another_check_does_not_void_the_review() {
     let settings = settings(true, false, 3);
     let mut story = worked();
     story.checked(0);
@@ -119,6 +119,30 @@ fn more_work_voids_the_check_and_the_review_and_nothing_else_does() {
 
     story.ran("edit", json!({}), "", 0);
     assert_eq!(verify::next(&story.log, &settings, true), Move::Check("make test".into()));
+}
+
+#[test]
+fn an_approval_stands_until_a_file_may_have_changed_or_the_user_speaks() {
+    let move_after = |meanwhile: &dyn Fn(&mut Story)| {
+        let mut story = worked();
+        story.checked(0);
+        story.reviewed(&[], json!([]));
+        story.checked(1);
+        story.ran("bash", json!({}), "", 0);
+        meanwhile(&mut story);
+        story.checked(0);
+        verify::next(&story.log, &settings(true, false, 3), true)
+    };
+    let call_leaves = |story: &mut Story, tree: &str| {
+        let opened = story.add(Body::Snapshot(Snapshot::Opened("same".into())));
+        story.add(Body::Snapshot(Snapshot::Closed { opened, tree: tree.into() }));
+    };
+    assert_eq!(move_after(&|story| call_leaves(story, "same")), Move::Conclude(None));
+    assert_eq!(move_after(&|story| call_leaves(story, "other")), Move::Review);
+    for unknown in [Snapshot::Missed, Snapshot::Opened("never closed".into())] {
+        assert_eq!(move_after(&|story| _ = story.add(Body::Snapshot(unknown.clone()))), Move::Review);
+    }
+    assert_eq!(move_after(&|story| _ = story.user("Keep the old name")), Move::Review);
 }
 
 #[test]

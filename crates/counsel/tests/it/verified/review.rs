@@ -102,6 +102,34 @@ fn files_that_change_during_the_review_are_checked_again() {
     assert_eq!(app.tool_parts("check").len(), 2);
 }
 
+/// The user saves a file during a review that approves, and the check then fails once by chance.
+fn reviews_bought_when_sent_back_to(work: Reply, takes_over: bool) -> usize {
+    let flaky = "echo >> .git/checks; [ $(wc -l < .git/checks) != 2 ]";
+    let rounds = if takes_over { 0 } else { 1 };
+    let app = verifying(json!({ "check": flaky, "review": true, "rounds": rounds, "takeover": true }));
+    let latch = Latch::new();
+    app.script(SONNET, attempt("a + b"));
+    app.script(LARGE, [reviews(&[], &[]).after(&latch)]);
+    app.script(if takes_over { LARGE } else { SONNET }, [work, says("It passes now.")]);
+    app.respond(|_| reviews(&[], &[]));
+    let running = app.spawn(["run", "Fix add"]);
+    latch.reached();
+    app.write("notes.txt", "saved meanwhile\n");
+    latch.release();
+
+    running.finish().ok().reports("the review left no objection open");
+    assert_eq!(app.tool_parts("check").len(), 3);
+    app.sent_to(LARGE).iter().filter(|request| request.offers("review")).count()
+}
+
+#[test]
+fn approved_work_is_reviewed_again_only_if_a_model_has_changed_it() {
+    for takes_over in [false, true] {
+        assert_eq!(reviews_bought_when_sent_back_to(bash("cat calc.py"), takes_over), 1);
+        assert_eq!(reviews_bought_when_sent_back_to(bash("echo '# more' >> calc.py"), takes_over), 2);
+    }
+}
+
 #[test]
 fn with_an_advisor_the_review_command_is_the_clean_review_of_what_is_uncommitted() {
     let app = verifying(Value::Null);
