@@ -47,8 +47,8 @@ impl<'a> Progress<'a> {
         if self.fresh_checks > 0 { Some(end) } else { None }
     }
 
-    /// The review of the work as it is. An approval outlasts a round in which no model changed a file and the user
-    /// said nothing, as when the check fails by chance, because the reviewer would be asked the very same again.
+    /// The review of the work as it is. An approval outlasts a round in which the models only read and the user said
+    /// nothing, as when the check fails by chance, because the reviewer would be asked the very same again.
     pub fn current_review(&self, log: &Log) -> Option<&'a Reply> {
         if self.review.is_some() {
             return self.review;

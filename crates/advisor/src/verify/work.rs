@@ -98,8 +98,8 @@ pub fn changes(log: &Log, from: Pos) -> Changes {
     undo::changes(log, from..log.len())
 }
 
-/// Whether a call has changed a file since `from`. One that was not recorded may have.
+/// Whether a call that can write has run since `from`. Equal snapshots would not prove that it wrote nothing: they
+/// leave out ignored files, and a job writes after its call.
 pub(super) fn may_have_changed(log: &Log, from: Pos) -> bool {
-    let changes = changes(log, from);
-    changes.missed || !changes.recorded.is_empty() || !changes.unfinished.is_empty()
+    log.visible_from(from).any(|(_, body)| matches!(body, Body::Snapshot(_)))
 }

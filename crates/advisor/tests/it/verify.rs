@@ -128,19 +128,14 @@ fn an_approval_stands_until_a_file_may_have_changed_or_the_user_speaks() {
         story.checked(0);
         story.reviewed(&[], json!([]));
         story.checked(1);
-        story.ran("bash", json!({}), "", 0);
+        story.ran("read", json!({}), "", 0);
         meanwhile(&mut story);
         story.checked(0);
         verify::next(&story.log, &settings(true, false, 3), true)
     };
-    let call_leaves = |story: &mut Story, tree: &str| {
-        let opened = story.add(Body::Snapshot(Snapshot::Opened("same".into())));
-        story.add(Body::Snapshot(Snapshot::Closed { opened, tree: tree.into() }));
-    };
-    assert_eq!(move_after(&|story| call_leaves(story, "same")), Move::Conclude(None));
-    assert_eq!(move_after(&|story| call_leaves(story, "other")), Move::Review);
-    for unknown in [Snapshot::Missed, Snapshot::Opened("never closed".into())] {
-        assert_eq!(move_after(&|story| _ = story.add(Body::Snapshot(unknown.clone()))), Move::Review);
+    assert_eq!(move_after(&|_| {}), Move::Conclude(None));
+    for snapshot in [Snapshot::Missed, Snapshot::Opened("tree".into())] {
+        assert_eq!(move_after(&|story| _ = story.add(Body::Snapshot(snapshot.clone()))), Move::Review);
     }
     assert_eq!(move_after(&|story| _ = story.user("Keep the old name")), Move::Review);
 }

@@ -22,9 +22,10 @@ const HITS_PER_STORE: u64 = 25;
 const COMPACT: &str = "/compact";
 /// Room for a few of `LARGE`'s consultations.
 const BUDGET: f64 = 0.6;
-/// It notes the files that it saw, and fails in one run of two.
-const CHECK: &str =
-    "cksum ./*.txt > trace/checked 2>&1; echo >> trace/checks; [ $(($(wc -l < trace/checks) % 2)) = 0 ]";
+/// It notes the files that it saw, and fails in one run of two. It prints how many commands have run, since a review
+/// after one more command is no repeat.
+const CHECK: &str = "cksum ./*.txt > trace/checked 2>&1; wc -l trace/ran; \
+    echo >> trace/checks; [ $(($(wc -l < trace/checks) % 2)) = 0 ]";
 const STALL_TIMEOUT_MS: u32 = 1500;
 
 fn setting(name: &str, default: u64) -> u64 {

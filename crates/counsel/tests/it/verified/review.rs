@@ -123,10 +123,11 @@ fn reviews_bought_when_sent_back_to(work: Reply, takes_over: bool) -> usize {
 }
 
 #[test]
-fn approved_work_is_reviewed_again_only_if_a_model_has_changed_it() {
+fn approved_work_is_reviewed_again_unless_the_model_only_read() {
     for takes_over in [false, true] {
-        assert_eq!(reviews_bought_when_sent_back_to(bash("cat calc.py"), takes_over), 1);
+        assert_eq!(reviews_bought_when_sent_back_to(reads("calc.py"), takes_over), 1);
         assert_eq!(reviews_bought_when_sent_back_to(bash("echo '# more' >> calc.py"), takes_over), 2);
+        assert_eq!(reviews_bought_when_sent_back_to(bash("echo '*' > .git/info/exclude"), takes_over), 2);
     }
 }
 
